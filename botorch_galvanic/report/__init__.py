@@ -1,0 +1,1 @@
+"""Figures and offline HTML pages, from plain frames and arrays."""
