@@ -1,0 +1,1 @@
+"""Accuracy and speed, measured beside the stock libraries."""

@@ -1,0 +1,1 @@
+"""Timings beside a peer, and at ten times the usual size."""
