@@ -1,0 +1,85 @@
+"""A built-in couple of 304 stainless steel and aluminium alloy 7050, with ASSUMED kinetics.
+
+The constants are plausible, not measured: they serve demonstrations and benchmarks, and must not
+be used to size a real joint. Potentials are against SCE.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from botorch_galvanic.corrosion import brine
+from botorch_galvanic.corrosion.checks import Array, finite, flattened, positive
+from botorch_galvanic.corrosion.couple import geometries, solve_cases
+from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
+from botorch_galvanic.corrosion.solution import CoupleSolution
+
+SMALL_BOX = {
+    "temperature": (25.0, 45.0),
+    "chloride": (1.0, 5.3),
+    "film_thickness": (1e-5, 5e-3),
+    "cathode_length": (0.01, 0.25),
+}
+LARGE_BOX = {
+    "temperature": (20.0, 50.0),
+    "chloride": (0.3, 5.3),
+    "film_thickness": (7e-6, 5e-2),
+    "cathode_length": (0.01, 0.5),
+}
+LOG_INPUTS = ("chloride", "film_thickness", "cathode_length")
+ANODE_LENGTH = 0.01  # m
+CONVECTION_LAYER = 0.8e-3
+
+_CATHODE_POTENTIALS = np.linspace(-0.8, 0.0, 801)
+_ACTIVATION_TEMPERATURE = 30e3 / 8.314  # K, for 30 kJ/mol
+
+
+def assumed_anode() -> PolarizationCurve:
+    """AA7050 in every environment: 0.02 A/m² at −0.77 V, rising tenfold every 40 mV."""
+    potential = np.linspace(-0.85, -0.55, 601)
+    return PolarizationCurve(potential, 0.02 * (10 ** ((potential + 0.77) / 0.04) - 1))
+
+
+def _steel(potential: Array, temperature: Array, chloride: Array, layer: Array) -> Array:
+    """Passive dissolution, less oxygen reduction and hydrogen evolution, in A/m²."""
+    kelvin = temperature + brine.ZERO_CELSIUS
+    arrhenius = np.exp(_ACTIVATION_TEMPERATURE * (1 / brine.ROOM_KELVIN - 1 / kelvin))
+    oxygen = brine.oxygen_solubility(temperature, chloride) / brine.oxygen_solubility(25, 0.6)
+    activation = 0.01 * arrhenius * oxygen * 10 ** (-(potential + 0.25) / 0.134)
+    hydrogen = 0.01 * arrhenius * 10 ** (-(potential + 0.8) / 0.148)
+    plateau = brine.limiting_current(temperature, chloride, layer)
+    return 0.002 - activation * plateau / (activation + plateau) - hydrogen
+
+
+def assumed_couple(
+    temperature: ArrayLike,
+    chloride: ArrayLike,
+    film_thickness: ArrayLike,
+    cathode_length: ArrayLike,
+    anode_length: ArrayLike = ANODE_LENGTH,
+) -> CoupleSolution:
+    """The whole solution for the assumed couple. The inputs (°C, mol/L, m, m, m) broadcast."""
+    shape, (celsius, molar, film, cathode, anode) = flattened(
+        temperature=finite("temperature", temperature),
+        chloride=finite("chloride", chloride),
+        film_thickness=positive("film_thickness", film_thickness),
+        cathode_length=positive("cathode_length", cathode_length),
+        anode_length=positive("anode_length", anode_length),
+    )
+    _, cases = geometries(brine.conductivity(celsius, molar), film, anode, cathode)
+    layer = np.minimum(film, CONVECTION_LAYER)
+
+    def cathodes(rows: np.ndarray) -> CurveFamily:
+        conditions = (column[rows, None] for column in (celsius, molar, layer))
+        return CurveFamily(_CATHODE_POTENTIALS, _steel(_CATHODE_POTENTIALS, *conditions))
+
+    return solve_cases(assumed_anode().family, cathodes, cases, shape)
+
+
+def assumed_current(
+    temperature: ArrayLike,
+    chloride: ArrayLike,
+    film_thickness: ArrayLike,
+    cathode_length: ArrayLike,
+) -> Array:
+    """The assumed couple's current in A/m with a 10 mm anode, from °C, mol/L, m and m."""
+    return assumed_couple(temperature, chloride, film_thickness, cathode_length).current
