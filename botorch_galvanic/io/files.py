@@ -1,0 +1,100 @@
+"""Reading a user's file within limits, and writing one without ever leaving half of it."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+PathLike = str | os.PathLike[str]
+
+MAX_BYTES = 250_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1_000
+
+# What instruments and spreadsheets write. Among all code pages, a lone µ or ° fits dozens.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+
+
+class FileError(ValueError):
+    """A fault in a user's file, with the place where it lies."""
+
+    def __init__(self, file: str, problem: str, row: int | None = None, column: str = "") -> None:
+        super().__init__(file, problem, row, column)
+
+    def __str__(self) -> str:
+        file, problem, row, column = self.args
+        place = [file, f"row {row}" if row else "", f"column {column!r}" if column else ""]
+        return f"{', '.join(filter(None, place))}: {problem}"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's name and bytes, read once so that what is parsed is what is archived."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: "PathLike | Source") -> "Source":
+        if isinstance(path, Source):
+            return path
+        file = Path(path)
+        if not file.is_file():
+            raise FileError(
+                str(file), "this is a folder, not a file." if file.is_dir() else "no such file."
+            )
+        check_size(str(file), file.stat().st_size)
+        return cls(str(file), file.read_bytes())
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.content.startswith(b"PK\x03\x04")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        text = str(from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=10).best())
+        if "\0" in text.rstrip("\0"):
+            raise FileError(
+                self.name, "this is a binary file. Save or export it as text, CSV or xlsx."
+            )
+        text = text.strip("\0\x1a\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
+        lines = text.replace("\r", "\n").removesuffix("\n").split("\n", MAX_ROWS + 1)
+        check_rows(self.name, len(lines))
+        return lines
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise FileError(name, f"{size / 1e6:,.0f} MB is over the limit of {MAX_BYTES // 10**6} MB.")
+
+
+def check_rows(name: str, count: int) -> None:
+    if count > MAX_ROWS + 1:
+        raise FileError(name, f"it has more than the limit of {MAX_ROWS:,} rows.")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once it is completely on disk."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_file(path: PathLike, content: str | bytes) -> Path:
+    """Write text (as UTF-8) or bytes; a crash or a full disk leaves the earlier file as it was."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(path)
