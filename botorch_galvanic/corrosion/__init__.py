@@ -8,16 +8,29 @@ from botorch_galvanic.corrosion.assumed import (
     assumed_anode,
     assumed_couple,
     assumed_current,
+    synthetic_scans,
+)
+from botorch_galvanic.corrosion.cell import (
+    REFERENCE_ELECTRODES,
+    Cell,
+    convert_reference,
+    reference_potential,
 )
 from botorch_galvanic.corrosion.couple import SolverError, solve_couple
 from botorch_galvanic.corrosion.curves import PolarizationCurve
+from botorch_galvanic.corrosion.humidity import brine_film
 from botorch_galvanic.corrosion.rates import corrosion_rate, mass_loss
+from botorch_galvanic.corrosion.scans import average_curves, simulate_scans
 from botorch_galvanic.corrosion.solution import CoupleSolution, Profile
+from botorch_galvanic.corrosion.thin_film import CathodeFit, fit_cathode
 
 __all__ = [
     "LARGE_BOX",
     "LOG_INPUTS",
+    "REFERENCE_ELECTRODES",
     "SMALL_BOX",
+    "CathodeFit",
+    "Cell",
     "CoupleSolution",
     "PolarizationCurve",
     "Profile",
@@ -25,8 +38,15 @@ __all__ = [
     "assumed_anode",
     "assumed_couple",
     "assumed_current",
+    "average_curves",
     "brine",
+    "brine_film",
+    "convert_reference",
     "corrosion_rate",
+    "fit_cathode",
     "mass_loss",
+    "reference_potential",
+    "simulate_scans",
     "solve_couple",
+    "synthetic_scans",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion import brine
+from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, STILL, Cell
 from botorch_galvanic.corrosion.checks import Array, finite, flattened, positive
 from botorch_galvanic.corrosion.couple import geometries, solve_cases
 from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
@@ -27,7 +28,6 @@ LARGE_BOX = {
 }
 LOG_INPUTS = ("chloride", "film_thickness", "cathode_length")
 ANODE_LENGTH = 0.01  # m
-CONVECTION_LAYER = 0.8e-3
 
 _CATHODE_POTENTIALS = np.linspace(-0.8, 0.0, 801)
 _ACTIVATION_TEMPERATURE = 30e3 / 8.314  # K, for 30 kJ/mol
@@ -39,9 +39,11 @@ def assumed_anode() -> PolarizationCurve:
     return PolarizationCurve(potential, 0.02 * (10 ** ((potential + 0.77) / 0.04) - 1))
 
 
-def _steel(potential: Array, temperature: Array, chloride: Array, layer: Array) -> Array:
+def _steel(
+    potential: Array, temperature: ArrayLike, chloride: ArrayLike, layer: ArrayLike
+) -> Array:
     """Passive dissolution, less oxygen reduction and hydrogen evolution, in A/m²."""
-    kelvin = temperature + brine.ZERO_CELSIUS
+    kelvin = np.add(temperature, brine.ZERO_CELSIUS)
     arrhenius = np.exp(_ACTIVATION_TEMPERATURE * (1 / brine.ROOM_KELVIN - 1 / kelvin))
     oxygen = brine.oxygen_solubility(temperature, chloride) / brine.oxygen_solubility(25, 0.6)
     activation = 0.01 * arrhenius * oxygen * 10 ** (-(potential + 0.25) / 0.134)
@@ -83,3 +85,24 @@ def assumed_current(
 ) -> Array:
     """The assumed couple's current in A/m with a 10 mm anode, from °C, mol/L, m and m."""
     return assumed_couple(temperature, chloride, film_thickness, cathode_length).current
+
+
+def synthetic_scans(
+    temperature: float, chloride: float, cell: Cell = STILL, noise: float = 0.02, seed: int = 0
+) -> tuple[PolarizationCurve, PolarizationCurve]:
+    """SYNTHETIC scans of the assumed anode and cathode in `cell`, against SCE.
+
+    Each current has a relative error of standard deviation `noise`, and a small absolute one.
+    """
+    generator = np.random.default_rng(seed)
+
+    def measured(potential: Array, current: Array) -> PolarizationCurve:
+        relative, absolute = noise * generator.standard_normal((2, len(potential)))
+        return PolarizationCurve(potential, current * (1 + relative) + 1e-3 * absolute)
+
+    anodic, cathodic = np.linspace(-0.82, -0.57, 251), np.linspace(-1.2, -0.05, 576)
+    layer = cell.diffusion_layer(temperature, chloride)
+    return (
+        measured(anodic, assumed_anode()(anodic)),
+        measured(cathodic, _steel(cathodic, temperature, chloride, layer)),
+    )

@@ -29,6 +29,8 @@ _CONDUCTIVITY = {
 _OXYGEN_IN_WATER = (-139.34411, 1.575701e5, -6.642308e7, 1.2438e10, -8.621949e11)
 # The logarithm of brine's viscosity over water's, fitted to four values at 25 °C.
 _RELATIVE_VISCOSITY = (0, 0.0853, 0.00808)
+# kg/m³, as a polynomial in the percentage of salt by mass.
+_DENSITY = (997.1, 7.41, -3.741e-2, 2.252e-3, -2.06e-5)
 
 
 def conductivity(temperature: ArrayLike, chloride: ArrayLike) -> Array:
@@ -57,6 +59,18 @@ def viscosity(temperature: ArrayLike, chloride: ArrayLike) -> Array:
     celsius, molar = _checked(temperature, chloride)
     water = 0.02939e-3 * np.exp(507.88 / (celsius + ZERO_CELSIUS - 149.3))
     return water * np.exp(polyval(molar, _RELATIVE_VISCOSITY))
+
+
+def molarity(mass_fraction: Array) -> Array:
+    """The mol/L of brine with that `mass_fraction` of salt, at 25 °C."""
+    return mass_fraction * polyval(100 * mass_fraction, _DENSITY) / NACL_MOLAR_MASS
+
+
+def density(chloride: ArrayLike) -> Array:
+    """Density in kg/m³ at 25 °C."""
+    _, molar = _checked(25, chloride)
+    fractions = np.linspace(0, 0.28, 57)
+    return np.interp(molar, molarity(fractions), polyval(100 * fractions, _DENSITY))
 
 
 def limiting_current(temperature: ArrayLike, chloride: ArrayLike, layer: ArrayLike) -> Array:

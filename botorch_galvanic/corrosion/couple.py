@@ -123,14 +123,15 @@ class _Metal:
 
     def check_range(self, cases: Cases, solved: np.ndarray) -> None:
         """Refuse a solution that rests on this curve beyond its data."""
-        potential, table = self.profile[1], self.curves
+        (_, potential, density), table = self.profile, self.curves
         for end, outwards in ((0, -1), (-1, 1)):
             overshoot = outwards * (potential - table.potential[end])
-            area = (self.mesh.weights * (overshoot > EXTENSION_LIMIT)).sum(axis=1)
-            # Towards zero current, all that the table can miss is the current at its end.
-            last = outwards * table.current_density[:, end]
-            harmless = (last < 0) & (-last * area <= 1e-3 * np.abs(self.current))
-            for case in np.flatnonzero(solved & (area > 0) & ~harmless):
+            beyond = overshoot > EXTENSION_LIMIT
+            # A branch that stops short of zero may be carried there, if little current rests on it.
+            fading = outwards * table.current_density[:, end] < 0
+            extended = (beyond * self.mesh.weights * np.abs(density)).sum(axis=1)
+            harmless = fading & (extended <= 0.01 * np.abs(self.current))
+            for case in np.flatnonzero(solved & beyond.any(axis=1) & ~harmless):
                 raise SolverError(
                     f"With {cases.describe(case)} the {self.name} reaches "
                     f"{potential[case, overshoot[case].argmax()]:.3f} V, but its curve covers only "

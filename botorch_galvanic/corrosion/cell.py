@@ -1,0 +1,73 @@
+"""The cell in which a scan was measured: its oxygen transport and its reference electrode."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from botorch_galvanic.corrosion import brine
+from botorch_galvanic.corrosion.checks import positive
+from botorch_galvanic.corrosion.curves import PolarizationCurve
+
+# The depth in metres beyond which natural convection keeps still brine saturated with air.
+CONVECTION_LAYER = 0.8e-3
+
+# Volts against the standard hydrogen electrode at 25 °C.
+REFERENCE_ELECTRODES = {
+    "SHE": 0.0,
+    "SCE": 0.241,
+    "Ag/AgCl saturated": 0.197,
+    "Ag/AgCl 3.5 M": 0.205,
+    "Ag/AgCl 3 M": 0.210,
+    "Ag/AgCl 1 M": 0.236,
+    "Cu/CuSO4": 0.316,
+}
+_OTHER_NAMES = {"NHE": "SHE", "saturated calomel": "SCE", "CSE": "Cu/CuSO4"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Still brine, or a disk electrode that rotates at `rpm`."""
+
+    rpm: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.rpm is not None:
+            positive("rpm", self.rpm)
+
+    def diffusion_layer(self, temperature: float, chloride: float) -> float:
+        """The layer that oxygen must cross, in m: on a disk, Levich's 1.61 D^⅓ ν^⅙ ω^−½."""
+        if self.rpm is None:
+            return CONVECTION_LAYER
+        diffusivity = brine.oxygen_diffusivity(temperature, chloride)
+        kinematic = brine.viscosity(temperature, chloride) / brine.density(chloride)
+        spin = 2 * math.pi * self.rpm / 60
+        levich = 1.61 * diffusivity ** (1 / 3) * kinematic ** (1 / 6) / math.sqrt(spin)
+        return min(float(levich), CONVECTION_LAYER)
+
+    def __str__(self) -> str:
+        return "a still cell" if self.rpm is None else f"a disk at {self.rpm:g} rpm"
+
+
+STILL = Cell()
+
+
+def reference_potential(name: str) -> float:
+    """The potential of a reference electrode, in V against the standard hydrogen electrode."""
+    for spelling, known in {**{key: key for key in REFERENCE_ELECTRODES}, **_OTHER_NAMES}.items():
+        if _letters(spelling) == _letters(name):
+            return REFERENCE_ELECTRODES[known]
+    raise ValueError(
+        f"The reference electrode {name!r} must be one of: {', '.join(REFERENCE_ELECTRODES)}."
+    )
+
+
+def convert_reference(curve: PolarizationCurve, source: str, target: str) -> PolarizationCurve:
+    """`curve`, measured against the `source` electrode, on the scale of the `target` one."""
+    shift = reference_potential(source) - reference_potential(target)
+    return PolarizationCurve(curve.potential + shift, curve.current_density)
+
+
+def _letters(name: str) -> str:
+    """What is left of a name without its case, punctuation and optional words."""
+    text = str(name).casefold().replace("₄", "4").replace(",5", ".5")
+    return re.sub(r"kcl|urated|'d|\.0|\.(?!\d)|[^a-z0-9.]", "", text)

@@ -1,0 +1,153 @@
+"""From a cathodic scan in a beaker, or on a rotating disk, to the curve under a thin film."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from botorch_galvanic.corrosion import brine
+from botorch_galvanic.corrosion.cathode_model import Reactions, fit_reactions
+from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, Cell
+from botorch_galvanic.corrosion.checks import Array, finite, positive
+from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
+
+# Oxygen models differ by up to 2x, and still cells by about as much; a wrong unit is 10x or more.
+PLATEAU_TOLERANCE = 3.5
+FEWEST_POINTS = 15
+BIN_WIDTH = 0.004  # V
+ANODIC_REACH = 0.04  # V above the corrosion potential that the fit uses; pitting starts beyond.
+
+
+@dataclass(frozen=True)
+class CathodeFit:
+    """A cathodic scan split into its reactions. Current densities are in A/m²."""
+
+    reactions: Reactions
+    layer: float  # m, that oxygen crossed during the scan
+    expected_plateau: float  # 4 F D C / layer
+    relative_error: float  # root mean square, of the reactions against the scan
+    potential: Array  # V, where the curves are tabulated
+    correction: Array  # the scan's cathodic current over that of the reactions, without its noise
+
+    @property
+    def plateau(self) -> float:
+        """The measured oxygen plateau."""
+        return float(self.reactions.plateau)
+
+    @property
+    def tafel_slope(self) -> float:
+        """Volts per decade of oxygen reduction under activation control."""
+        return float(1 / self.reactions.activation_rate)
+
+    def parts(self, potential: ArrayLike) -> dict[str, Array]:
+        """The size of the oxygen, hydrogen and dissolution currents in the scan."""
+        return self.reactions.parts(finite("potential", potential))
+
+    def curve(self, film_thickness: float | None = None) -> PolarizationCurve:
+        """The curve under a film of that many metres or, without one, as fitted to the scan."""
+        if film_thickness is None:
+            return PolarizationCurve(self.potential, self._current(1.0))
+        family = self.family(positive("film_thickness", film_thickness).reshape(1))
+        return PolarizationCurve(family.potential, family.current_density[0])
+
+    def family(self, film_thickness: Array) -> CurveFamily:
+        """One curve a film, its plateau multiplied by δ(scan) / δ(film)."""
+        factor = self.layer / np.minimum(film_thickness, CONVECTION_LAYER)
+        least_oxygen = self.parts(self.reactions.origin)["oxygen"]
+        if factor.max() > 2 and least_oxygen > 0.8 * self.plateau:
+            raise ValueError(
+                f"A film of {film_thickness.min():g} m needs the rise of oxygen reduction, but the "
+                f"cathodic scan is on its plateau up to {self.reactions.origin:.3f} V. Start the "
+                "scan at the corrosion potential, or measure on a rotating disk."
+            )
+        return CurveFamily(self.potential, self._current(factor[:, None]))
+
+    def _current(self, factor: Array | float) -> Array:
+        parts = self.reactions.parts(self.potential, factor)
+        return parts["dissolution"] - self.correction * (parts["oxygen"] + parts["hydrogen"])
+
+
+def fit_cathode(
+    scan: PolarizationCurve, cell: Cell, temperature: float, chloride: float
+) -> CathodeFit:
+    """Split `scan` into activation, oxygen-limited and hydrogen parts, and check its plateau.
+
+    `cell`, `temperature` (°C) and `chloride` (mol/L) are those of the measurement.
+    """
+    layer = cell.diffusion_layer(temperature, chloride)
+    expected = float(brine.limiting_current(temperature, chloride, layer))
+    potential, current = _cathodic_branch(scan)
+    noise = _noise(current)
+    reactions = fit_reactions(potential, current, noise)
+    parts = reactions.parts(potential)
+    _check_plateau(reactions, parts, expected, f"{cell} at {temperature:g} °C and {chloride:g} M")
+
+    reduction = parts["oxygen"] + parts["hydrogen"]
+    misfit = (reactions.current(potential) - current) / (reduction + parts["dissolution"])
+    weights = (reduction / np.hypot(noise, 0.02 * reduction)) ** 2
+    # Above the scan the cathodic current only fades, so the reactions can be carried further.
+    grid = np.arange(scan.potential[0], potential[-1] + 0.2, 0.001)
+    return CathodeFit(
+        reactions,
+        layer,
+        expected,
+        relative_error=float(np.sqrt(np.average(misfit**2, weights=weights))),
+        potential=grid,
+        correction=1 + _systematic(potential, misfit, weights, grid),
+    )
+
+
+def _cathodic_branch(scan: PolarizationCurve) -> tuple[Array, Array]:
+    """The scan up to just above its corrosion potential, averaged in bins."""
+    kept = scan.potential <= scan.corrosion_potential + ANODIC_REACH
+    potential, current = scan.potential[kept], scan.current_density[kept]
+    _, bins, counts = np.unique(potential // BIN_WIDTH, return_inverse=True, return_counts=True)
+    potential, current = np.bincount(bins, potential) / counts, np.bincount(bins, current) / counts
+    cathodic = potential[current < 0]
+    if len(cathodic) < FEWEST_POINTS or np.ptp(cathodic) < 0.15:
+        raise ValueError(
+            f"The cathodic scan needs {FEWEST_POINTS} points of negative current over at least "
+            f"0.15 V; it has {len(cathodic)} below {scan.corrosion_potential:.3f} V. "
+            "Check that it is the cathode's scan, and its sign."
+        )
+    return potential, current
+
+
+def _noise(current: Array) -> Array:
+    """Each point's scatter, from its neighbours' second differences, and at least 0.5%."""
+
+    def local_median(values: Array) -> Array:
+        return np.median(sliding_window_view(np.pad(values, 10, mode="reflect"), 21), axis=1)
+
+    size = np.convolve(np.pad(np.abs(current), 2, mode="edge"), np.full(5, 0.2), mode="valid")
+    size = np.maximum(size, 1e-6 * np.median(size) + 1e-30)
+    scatter = np.pad(np.abs(np.diff(current, 2)), 1, mode="edge") / (0.6745 * np.sqrt(6))
+    return size * np.hypot(local_median(scatter / size), 0.005)
+
+
+def _check_plateau(
+    reactions: Reactions, parts: dict[str, Array], expected: float, conditions: str
+) -> None:
+    visible = parts["oxygen"][parts["oxygen"] > parts["hydrogen"] / 2]
+    if visible.max(initial=0) < 0.6 * reactions.plateau:
+        raise ValueError(
+            "The cathodic scan shows no oxygen plateau, so it cannot be rescaled to a thin film. "
+            "Scan to lower potentials, in brine that is open to the air."
+        )
+    ratio = reactions.plateau / expected
+    if not 1 / PLATEAU_TOLERANCE <= ratio <= PLATEAU_TOLERANCE:
+        raise ValueError(
+            f"The cathodic scan's oxygen plateau is {reactions.plateau:.3g} A/m², {ratio:.3g}x "
+            f"the {expected:.3g} A/m² expected for {conditions}; the limit is a factor of "
+            f"{PLATEAU_TOLERANCE:g}. Check the electrode's area, the current's unit and the cell."
+        )
+
+
+def _systematic(potential: Array, misfit: Array, weights: Array, grid: Array) -> Array:
+    """The part of `misfit` that neighbouring points share, such as a second oxygen wave."""
+    scaled = misfit * np.sqrt(weights)
+    shared = np.clip(scaled[1:] @ scaled[:-1] / (scaled @ scaled + 1e-30), 0, 1)
+    width = max(0.012, np.median(np.diff(potential)))
+    kernel = weights * np.exp(-0.5 * ((grid[:, None] - potential) / width) ** 2)
+    return np.maximum(shared * (kernel @ misfit) / (kernel.sum(axis=1) + 1), -0.9)
