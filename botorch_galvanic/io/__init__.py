@@ -1,17 +1,24 @@
 """Tables, potentiostat files, COMSOL files and units. Nothing here needs torch."""
 
+from botorch_galvanic.io.comsol import write_comsol_curve, write_comsol_grid, write_comsol_sweep
 from botorch_galvanic.io.files import FileError, write_file
+from botorch_galvanic.io.polarization import Scan, read_polarization
 from botorch_galvanic.io.tables import Table, load_table, read_table
 from botorch_galvanic.io.units import convert, split_header
 from botorch_galvanic.io.writing import write_table
 
 __all__ = [
     "FileError",
+    "Scan",
     "Table",
     "convert",
     "load_table",
+    "read_polarization",
     "read_table",
     "split_header",
+    "write_comsol_curve",
+    "write_comsol_grid",
+    "write_comsol_sweep",
     "write_file",
     "write_table",
 ]

@@ -1,0 +1,86 @@
+"""Which columns of a potentiostat's table hold the potential and the current, and in what unit."""
+
+import re
+from dataclasses import dataclass
+
+from botorch_galvanic.io.tables import Table, name_key
+from botorch_galvanic.io.units import convert, is_convertible, split_header
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`names` are patterns for `name_key`, best first; `units` are those that it may reduce to."""
+
+    word: str
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    examples: str
+
+
+# The measured potential comes before the applied one, and the current before its density.
+POTENTIAL = Quantity(
+    "potential",
+    (
+        "vf|ewe|e|we1potential|potential",
+        "potentialapplied|eapplied|voltage|v|u",
+        "potential.*|evs.*",
+    ),
+    ("V",),
+    "V or mV",
+)
+CURRENT = Quantity(
+    "current",
+    ("im|i|we1current|current", "j|(we1)?currentdensity", "(abs|log|log10)+(i|j|current.*)"),
+    ("A", "A/m2"),
+    "A, mA, uA, A/cm2 or the like",
+)
+
+
+def find_column(
+    table: Table, quantity: Quantity, column: str | None, unit: str | None
+) -> tuple[str, str]:
+    """The column and its unit. `column` and `unit` are what the user said, if anything."""
+    found = table.require(column) if column else _recognize(table, quantity)
+    stated, word = split_header(found)[1], quantity.word
+    if not _fits(stated, quantity):
+        stated = found if _fits(found, quantity) else ""
+    if unit and stated and not (is_convertible(unit, stated) and _same(unit, stated)):
+        raise table.error(f"the file says {stated}, but --{word}-unit says {unit}.", column=found)
+    if not _fits(unit or stated, quantity):
+        raise table.error(
+            f"the unit of the {word} is not known. Give it with --{word}-unit ({word}_unit=): "
+            f"{quantity.examples}.",
+            column=found,
+        )
+    return found, unit or stated
+
+
+def is_logarithm(column: str) -> bool:
+    return re.match(r"\W*log", column, re.IGNORECASE) is not None
+
+
+def _fits(unit: str, quantity: Quantity) -> bool:
+    return any(is_convertible(unit, target) for target in quantity.units)
+
+
+def _same(unit: str, other: str) -> bool:
+    return convert(1.0, unit, other) == 1
+
+
+def _recognize(table: Table, quantity: Quantity) -> str:
+    headers = {column: split_header(column) for column in table.frame}
+    searches = [
+        [column for column, (name, _) in headers.items() if re.fullmatch(names, name_key(name))]
+        for names in quantity.names
+    ]
+    searches.append([column for column, (_, unit) in headers.items() if _fits(unit, quantity)])
+    found = next(filter(None, searches), [])
+    if len(found) == 1:
+        return found[0]
+    word, present = quantity.word, ", ".join(map(repr, (found or list(headers))[:12]))
+    problem = f"several columns could be the {word}" if found else f"no column holds a {word}"
+    if not found and quantity is CURRENT:
+        problem += " (an open-circuit record has none, and is not a polarization scan)"
+    raise table.error(
+        f"{problem}. If one of {present} is right, name it with --{word}-column ({word}_column=)."
+    )
