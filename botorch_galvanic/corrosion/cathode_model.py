@@ -1,7 +1,7 @@
 """The reactions on a cathode, and their least-squares fit to a scan."""
 
-from dataclasses import dataclass, fields
-from itertools import product
+from dataclasses import asdict, dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -46,19 +46,15 @@ class Reactions:
         return parts["dissolution"] - parts["oxygen"] - parts["hydrogen"]
 
 
-# The limits of the fit. Tafel slopes lie between 30 and 400 mV a decade; dissolution may be level.
-_LIMITS = {
-    "activation": (1e-12, 1e8),
-    "activation_rate": (2.5, 33.0),
-    "plateau": (1e-10, 1e10),
-    "dissolution": (1e-14, 1e8),
-    "dissolution_rate": (0.05, 50.0),
-    "hydrogen": (1e-40, 1e6),
-    "hydrogen_rate": (2.5, 20.0),
-    "sharpness": (0.5, 30.0),
-}
-_ESSENTIAL = ("activation", "activation_rate", "plateau", "dissolution")
-_OPTIONAL = (("hydrogen", "hydrogen_rate"), ("dissolution_rate",), ("sharpness",))
+Limits = dict[str, tuple[float, float]]
+
+# The parameters of each term, with their limits. Tafel slopes lie within 20 to 400 mV a decade.
+_OXYGEN: Limits = {"activation": (1e-12, 1e8), "activation_rate": (2.5, 33), "plateau": (1e-9, 1e9)}
+_HYDROGEN: Limits = {"hydrogen": (1e-40, 1e6), "hydrogen_rate": (2.5, 20)}
+_KNEE: Limits = {"sharpness": (0.5, 30)}
+# Only a passive metal dissolves at a level rate, and then slowly.
+_PASSIVE: Limits = {"dissolution": (1e-14, 0.05)}
+_ACTIVE: Limits = {"dissolution": (1e-14, 1e8), "dissolution_rate": (2.5, 50)}
 
 
 def fit_reactions(potential: Array, current: Array, noise: Array) -> Reactions:
@@ -66,22 +62,17 @@ def fit_reactions(potential: Array, current: Array, noise: Array) -> Reactions:
 
     A thin film carries the activation line decades past the measured plateau, so a term that the
     scan does not call for would turn noise into a large error. Each must earn its place by the
-    Bayesian information criterion.
+    Bayesian information criterion, with the penalty tripled.
     """
-    _, best = min(
-        (
-            _refine(start, (*_ESSENTIAL, *_OPTIONAL[0]), potential, current, noise)
-            for start in _starts(potential, current)
-        ),
-        key=lambda fit: fit[0],
-    )
-    values = {field.name: getattr(best, field.name) for field in fields(best)}
-    values |= {"dissolution_rate": 5.0}
-    fits = []
-    for chosen in product((False, True), repeat=len(_OPTIONAL)):
-        extras = [name for on, names in zip(chosen, _OPTIONAL, strict=True) if on for name in names]
-        fits.append(_refine(values, (*_ESSENTIAL, *extras), potential, current, noise))
-    return min(fits, key=lambda fit: fit[0])[1]
+    data, fits = (potential, current, noise), []
+    for dissolution in (_PASSIVE, _ACTIVE):
+        usual = _OXYGEN | dissolution | _HYDROGEN
+        tries = [_refine(start, usual, *data) for start in _starts(potential, current)]
+        fits.append(min(tries, key=itemgetter(0)))
+        start = asdict(fits[-1][1])
+        for limits in (_OXYGEN | dissolution, _OXYGEN | dissolution | _KNEE, usual | _KNEE):
+            fits.append(_refine(start, limits, *data))
+    return min(fits, key=itemgetter(0))[1]
 
 
 def _starts(potential: Array, current: Array) -> list[dict[str, float]]:
@@ -99,6 +90,7 @@ def _starts(potential: Array, current: Array) -> list[dict[str, float]]:
                 "activation_rate": 8.0,
                 "plateau": plateau,
                 "dissolution": max(current[-1] + activation, activation / 10),
+                "dissolution_rate": 8.0,
                 "hydrogen": hydrogen,
                 "hydrogen_rate": 7.0,
             }
@@ -107,7 +99,7 @@ def _starts(potential: Array, current: Array) -> list[dict[str, float]]:
 
 
 def _refine(
-    start: dict[str, float], free: tuple[str, ...], potential: Array, current: Array, noise: Array
+    start: dict[str, float], free: Limits, potential: Array, current: Array, noise: Array
 ) -> tuple[float, Reactions]:
     """The information criterion and the reactions, with only the `free` parameters present."""
     from scipy.optimize import least_squares  # Slow to import, and only fitting needs it.
@@ -115,7 +107,7 @@ def _refine(
     def reactions(logarithms: Array) -> Reactions:
         return Reactions(start["origin"], **dict(zip(free, np.exp(logarithms), strict=True)))
 
-    low, high = np.log([_LIMITS[name] for name in free]).T
+    low, high = np.log(list(free.values())).T
     result = least_squares(
         lambda logarithms: (reactions(logarithms).current(potential) - current) / noise,
         np.clip(np.log([start[name] for name in free]), low, high),
@@ -127,5 +119,5 @@ def _refine(
         max_nfev=100,
     )
     count = len(potential)
-    criterion = count * np.log(result.cost / count + 1e-6) + 2 * len(free) * np.log(count)
+    criterion = count * np.log(result.cost / count + 1e-6) + 3 * len(free) * np.log(count)
     return criterion, reactions(result.x)

@@ -13,7 +13,6 @@ from botorch_galvanic.corrosion.checks import Array
 
 MAX_STEPS = 400
 MAX_HALVINGS = 40
-LONGEST_STEP = 0.5  # V
 TOLERANCE = 1e-7  # Unbalanced current, as a share of all the current through the metals.
 ROUNDING = 1e-13  # V
 
@@ -21,8 +20,13 @@ ROUNDING = 1e-13  # V
 Kinetics = Callable[[Array, np.ndarray], tuple[Array, Array, Array]]
 
 
-def balance(conductance: Array, kinetics: Kinetics, start: Array) -> tuple[Array, np.ndarray]:
-    """The potentials, cases x n, reached from the uniform `start`, and which cases converged."""
+def balance(
+    conductance: Array, kinetics: Kinetics, start: Array, longest_step: Array
+) -> tuple[Array, np.ndarray]:
+    """The potentials, cases x n, reached from the uniform `start`, and which cases converged.
+
+    No node moves by more than its `longest_step` volts at a time.
+    """
     count, size, _ = conductance.shape
     result = np.repeat(start[:, None], size, axis=1)
     converged = np.zeros(count, dtype=bool)
@@ -51,7 +55,7 @@ def balance(conductance: Array, kinetics: Kinetics, start: Array) -> tuple[Array
                 )
             )
         step = _downhill(conductance, slope, current, residual)
-        step *= LONGEST_STEP / np.maximum(np.abs(step).max(axis=1, keepdims=True), LONGEST_STEP)
+        step /= np.maximum(np.abs(step / longest_step).max(axis=1, keepdims=True), 1)
         film_step = (conductance @ (step - step[:, :1])[..., None])[..., 0]
         for _ in range(MAX_HALVINGS):
             current, slope, new_integral = kinetics(potential + step, cases)

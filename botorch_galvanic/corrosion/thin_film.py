@@ -14,9 +14,10 @@ from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
 
 # Oxygen models differ by up to 2x, and still cells by about as much; a wrong unit is 10x or more.
 PLATEAU_TOLERANCE = 3.5
+HYDROGEN_REACH = 10  # expected plateaus
 FEWEST_POINTS = 15
 BIN_WIDTH = 0.004  # V
-ANODIC_REACH = 0.04  # V above the corrosion potential that the fit uses; pitting starts beyond.
+ANODIC_REACH = 0.08  # V above the corrosion potential that the fit uses; pitting starts beyond.
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ class CathodeFit:
     expected_plateau: float  # 4 F D C / layer
     relative_error: float  # root mean square, of the reactions against the scan
     potential: Array  # V, where the curves are tabulated
-    correction: Array  # the scan's cathodic current over that of the reactions, without its noise
+    oxygen_gain: Array  # the scan's departure from the oxygen reaction, such as a second wave
+    background: Array  # all the current that is not oxygen reduction
 
     @property
     def plateau(self) -> float:
@@ -64,8 +66,8 @@ class CathodeFit:
         return CurveFamily(self.potential, self._current(factor[:, None]))
 
     def _current(self, factor: Array | float) -> Array:
-        parts = self.reactions.parts(self.potential, factor)
-        return parts["dissolution"] - self.correction * (parts["oxygen"] + parts["hydrogen"])
+        oxygen = self.reactions.parts(self.potential, factor)["oxygen"]
+        return self.background - self.oxygen_gain * oxygen
 
 
 def fit_cathode(
@@ -79,22 +81,37 @@ def fit_cathode(
     expected = float(brine.limiting_current(temperature, chloride, layer))
     potential, current = _cathodic_branch(scan)
     noise = _noise(current)
-    reactions = fit_reactions(potential, current, noise)
-    parts = reactions.parts(potential)
-    _check_plateau(reactions, parts, expected, f"{cell} at {temperature:g} °C and {chloride:g} M")
+    # Far below the plateau, bubbles and ohmic drop bend the hydrogen line. Leave that part out,
+    # unless the plateau itself is far too high.
+    near = potential > potential[current > -HYDROGEN_REACH * expected].min(initial=np.inf) - 1e-9
+    for used in (near, np.ones_like(near)):
+        if np.sum(current[used] < 0) >= FEWEST_POINTS:
+            reactions = fit_reactions(potential[used], current[used], noise[used])
+            conditions = f"{cell} at {temperature:g} °C and {chloride:g} M"
+            fault = _plateau_fault(reactions, potential[used], expected, conditions)
+            if not fault or used.all():
+                break
+    if fault:
+        raise ValueError(fault)
 
+    parts = reactions.parts(potential)
     reduction = parts["oxygen"] + parts["hydrogen"]
     misfit = (reactions.current(potential) - current) / (reduction + parts["dissolution"])
-    weights = (reduction / np.hypot(noise, 0.02 * reduction)) ** 2
+    weights = (reduction / np.hypot(noise, 0.02 * (reduction + parts["dissolution"]))) ** 2
     # Above the scan the cathodic current only fades, so the reactions can be carried further.
     grid = np.arange(scan.potential[0], potential[-1] + 0.2, 0.001)
+    excess = _systematic(potential, misfit, weights, grid)
+    parts = reactions.parts(grid)
+    reduction = parts["oxygen"] + parts["hydrogen"]
+    oxygen_gain = 1 + excess * parts["oxygen"] / reduction
     return CathodeFit(
         reactions,
         layer,
         expected,
-        relative_error=float(np.sqrt(np.average(misfit**2, weights=weights))),
+        relative_error=float(np.sqrt(np.average(misfit[used] ** 2, weights=weights[used]))),
         potential=grid,
-        correction=1 + _systematic(potential, misfit, weights, grid),
+        oxygen_gain=oxygen_gain,
+        background=parts["dissolution"] - (1 + excess) * reduction + oxygen_gain * parts["oxygen"],
     )
 
 
@@ -126,22 +143,23 @@ def _noise(current: Array) -> Array:
     return size * np.hypot(local_median(scatter / size), 0.005)
 
 
-def _check_plateau(
-    reactions: Reactions, parts: dict[str, Array], expected: float, conditions: str
-) -> None:
+def _plateau_fault(reactions: Reactions, potential: Array, expected: float, conditions: str) -> str:
+    """Why the fitted plateau cannot be trusted, or nothing if it can."""
+    parts = reactions.parts(potential)
     visible = parts["oxygen"][parts["oxygen"] > parts["hydrogen"] / 2]
     if visible.max(initial=0) < 0.6 * reactions.plateau:
-        raise ValueError(
-            "The cathodic scan shows no oxygen plateau, so it cannot be rescaled to a thin film. "
-            "Scan to lower potentials, in brine that is open to the air."
+        return (
+            f"The cathodic scan shows no oxygen plateau; one near {expected:.3g} A/m² is expected "
+            f"for {conditions}. Scan to lower potentials, in brine that is open to the air."
         )
     ratio = reactions.plateau / expected
     if not 1 / PLATEAU_TOLERANCE <= ratio <= PLATEAU_TOLERANCE:
-        raise ValueError(
-            f"The cathodic scan's oxygen plateau is {reactions.plateau:.3g} A/m², {ratio:.3g}x "
-            f"the {expected:.3g} A/m² expected for {conditions}; the limit is a factor of "
+        return (
+            f"The cathodic scan's oxygen plateau is {reactions.plateau:.3g} A/m², {ratio:.3g} "
+            f"times the {expected:.3g} A/m² expected for {conditions}; the limit is a factor of "
             f"{PLATEAU_TOLERANCE:g}. Check the electrode's area, the current's unit and the cell."
         )
+    return ""
 
 
 def _systematic(potential: Array, misfit: Array, weights: Array, grid: Array) -> Array:
