@@ -1,6 +1,6 @@
 """Tables, potentiostat files, COMSOL files and units. Nothing here needs torch."""
 
-from botorch_galvanic.io.comsol import write_comsol_curve, write_comsol_grid, write_comsol_sweep
+from botorch_galvanic.io.comsol import write_comsol_curve, write_comsol_films, write_comsol_sweep
 from botorch_galvanic.io.files import FileError, write_file
 from botorch_galvanic.io.polarization import Scan, read_polarization
 from botorch_galvanic.io.tables import Table, load_table, read_table
@@ -17,7 +17,7 @@ __all__ = [
     "read_table",
     "split_header",
     "write_comsol_curve",
-    "write_comsol_grid",
+    "write_comsol_films",
     "write_comsol_sweep",
     "write_file",
     "write_table",

@@ -1,9 +1,8 @@
 """Files for COMSOL to load. Its exported tables are read by `read_table`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import PolarizationCurve
@@ -26,20 +25,30 @@ def write_comsol_sweep(
 
 def write_comsol_curve(curve: PolarizationCurve, path: PathLike, comment: str = "") -> Path:
     """A table for an interpolation function: potential in V, current density in A/m²."""
-    lines = [f"% {line}" for line in comment.splitlines()]
-    lines.append("% Potential (V)          Current density (A/m^2)")
-    points = zip(curve.potential.tolist(), curve.current_density.tolist(), strict=True)
-    lines += [f"{potential!r:<24} {current!r}" for potential, current in points]
-    return write_file(path, "\n".join(lines) + "\n")
+    rows = zip(curve.potential.tolist(), curve.current_density.tolist(), strict=True)
+    return _write_columns(path, comment, ("Potential (V)", "Current density (A/m^2)"), rows)
 
 
-def write_comsol_grid(curves: Mapping[float, PolarizationCurve], path: PathLike) -> Path:
-    """A function of potential and one parameter, in COMSOL's grid format, from a curve a value."""
-    values = sorted(curves)
-    potential = curves[values[0]].potential
-    rows = [curves[value](potential) for value in values]
-    grid, data = (
-        "".join(" ".join(map(repr, np.asarray(line).tolist())) + "\n" for line in block)
-        for block in ([potential, np.array(values)], rows)
+def write_comsol_films(
+    curves: Mapping[float, PolarizationCurve], path: PathLike, comment: str = ""
+) -> Path:
+    """A function of two arguments, potential and film thickness in m, from a curve for each film."""
+    rows = (
+        (potential, film, current)
+        for film, curve in sorted(curves.items())
+        for potential, current in zip(
+            curve.potential.tolist(), curve.current_density.tolist(), strict=True
+        )
     )
-    return write_file(path, f"%Grid\n{grid}%Data\n{data}")
+    names = ("Potential (V)", "Film thickness (m)", "Current density (A/m^2)")
+    return _write_columns(path, comment, names, rows)
+
+
+def _write_columns(
+    path: PathLike, comment: str, names: Sequence[str], rows: Iterable[Sequence[float]]
+) -> Path:
+    """COMSOL's spreadsheet format: comment lines, then columns between spaces."""
+    lines = [f"% {line}" for line in comment.translate(str.maketrans(_SPELLING)).splitlines()]
+    table = ((f"% {names[0]}", *names[1:]), *rows)
+    lines += [" ".join(f"{cell!s:<24}" for cell in row).rstrip() for row in table]
+    return write_file(path, "\n".join(lines) + "\n")

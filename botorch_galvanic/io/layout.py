@@ -9,6 +9,8 @@ from botorch_galvanic.io.cells import COMMENT_MARKS, SPACES, Grid, sample, split
 from botorch_galvanic.io.numbers import is_missing, is_number
 from botorch_galvanic.io.units import is_unit, with_unit
 
+# Such as "25 °C" or "(0.9)": a faulty row of data, not a row of names.
+_NUMBER_LIKE = re.compile(r"[-+−–(<>~]?\s*[.,]?\d")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -33,7 +35,7 @@ def find_layout(grid: Grid) -> Layout:
 
     def heads_table(at: int) -> bool:
         names = _names(grid, at, width)
-        words = sum(not is_missing(name) and not is_number(name) for name in names)
+        words = sum(not is_missing(name) and not _NUMBER_LIKE.match(name) for name in names)
         return (
             words >= min(2, width)
             and 2 * words > width

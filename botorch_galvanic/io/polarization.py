@@ -50,6 +50,7 @@ def read_polarization(
     area_cm2: float | None = None,
     reference: str | None = None,
     *,
+    default_area_cm2: float | None = None,
     potential_column: str | None = None,
     current_column: str | None = None,
     potential_unit: str | None = None,
@@ -67,6 +68,7 @@ def read_polarization(
     Args:
         area_cm2: The exposed area. It takes the place of an area that the file states.
         reference: The reference electrode, such as "SCE"; it is kept as `.reference`.
+        default_area_cm2: The usual area: for a file that states none, and a check on one that does.
         potential_column, current_column: For a table whose names do not tell.
         potential_unit, current_unit: For a table that states no units.
         sign: "as-is", "reversed", or "anodic" or "cathodic" for one branch without a sign.
@@ -81,10 +83,12 @@ def read_polarization(
     table = export.table
     current_column, current_unit = find_column(table, CURRENT, current_column, current_unit)
     potential_column, unit = find_column(table, POTENTIAL, potential_column, potential_unit)
-    potential = convert(table.numbers(potential_column, blanks=True), unit, "V")
-    current = table.numbers(current_column, blanks=True)
+    potential = convert(table.numbers(potential_column, unit, blanks=True, bare=True), unit, "V")
+    current = table.numbers(current_column, current_unit, blanks=True, bare=True)
     if is_logarithm(current_column):
         current = 10.0 ** np.minimum(current, 300)
+    if area_cm2 is None and default_area_cm2 is not None:
+        area_cm2 = _usual_area(export, default_area_cm2)
     density, area, area_note = _per_area(export, current, current_unit, area_cm2)
 
     filled = ~np.isnan(potential + density)
@@ -110,6 +114,16 @@ def read_polarization(
             sign_note,
         ),
     )
+
+
+def _usual_area(export: Export, usual: float) -> float:
+    # Instruments write 1 cm² when nobody has entered an area, so the file cannot simply win.
+    if export.area_cm2 and not math.isclose(export.area_cm2, usual, rel_tol=0.01):
+        raise export.table.error(
+            f"the file states an area of {export.area_cm2:g} cm², but the usual one is {usual:g} "
+            "cm². Say which is right with --area (area_cm2=)."
+        )
+    return export.area_cm2 or usual
 
 
 def _per_area(

@@ -61,12 +61,15 @@ class Table:
             raise self.error(f"there is no column {names[0]!r}. Its columns are {present}.")
         return column
 
-    def numbers(self, column: str, unit: str | None = None, *, blanks: bool = False) -> np.ndarray:
+    def numbers(
+        self, column: str, unit: str | None = None, *, blanks: bool = False, bare: bool = False
+    ) -> np.ndarray:
         """A column as finite floats, converted to `unit` if the header or a cell states another.
 
-        With `blanks`, an empty cell gives NaN rather than an error.
+        With `blanks`, an empty cell gives NaN rather than an error. With `bare`, the header is
+        only a name, even if it ends like a unit.
         """
-        stated = (split_header(column)[1] or unit) if unit else None
+        stated = (split_header(column)[1] or unit) if unit and not bare else unit
         cells = self.frame[column]
         if not pd.api.types.is_numeric_dtype(cells):
             cells = pd.Series([self._number(at, column, c, stated) for at, c in enumerate(cells)])

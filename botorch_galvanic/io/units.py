@@ -90,7 +90,7 @@ def is_unit(text: str) -> bool:
 
 def split_header(header: str) -> tuple[str, str]:
     """The name and unit in "Current (A)", "E [mV]", "<I>/mA" or "film_um"; "" for no unit."""
-    header = header.strip()
+    header = header.strip().translate(str.maketrans("（）［］", "()[]"))
     if bracketed := _BRACKETED.fullmatch(header):
         return bracketed[1], (bracketed[2] or bracketed[3] or "").strip()
     for gap in re.finditer(r"\s+in\s+|\s*[/,_]\s*|\s+", header):

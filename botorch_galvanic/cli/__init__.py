@@ -1,0 +1,60 @@
+"""The `botorch-galvanic` command: argument parsing and printing only.
+
+Commands import what they need when they run, so that `--help` and `status` start at once.
+"""
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import typer
+
+from botorch_galvanic.cli import recording, showcase, steps
+
+app = typer.Typer(
+    help="Learn a galvanic corrosion surrogate from few lab scans and simulations.\n\n"
+    "Start with `init`. Then repeat `next`, the work on its sheet, and `record` (or `simulate`), "
+    "until it says to stop. `report` and `predict` give the results.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("demo")(showcase.demo)
+app.command("init")(steps.init)
+app.command("next")(steps.next_sheets)
+app.command("record")(recording.record)
+for _step in (
+    steps.simulate,
+    steps.status,
+    steps.expand,
+    steps.predict,
+    steps.export,
+    steps.report,
+):
+    app.command()(_step)
+app.command("map")(showcase.regime_map)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. Bad input ends in one message and the status 1."""
+    with suppress(AttributeError):
+        # A pipe on Windows may have no way to write a µ.
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="botorch-galvanic")
+    except ValueError as error:
+        sys.exit(_complain(str(error)))
+    except OSError as error:
+        sys.exit(
+            _complain(
+                ": ".join(filter(None, (error.filename and str(error.filename), error.strerror)))
+                or str(error)
+            )
+        )
+
+
+def _complain(message: str) -> int:
+    typer.echo(f"Error: {message}", err=True)
+    return 1

@@ -1,0 +1,3 @@
+from botorch_galvanic.cli import main
+
+main()

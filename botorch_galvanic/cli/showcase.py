@@ -1,0 +1,84 @@
+"""The commands that need no study: `demo` and `map`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from botorch_galvanic.cli.options import Decimal, Sheet, option, say
+
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Name = str | None
+Thresholds = tuple[float, float] | None
+
+
+def demo(
+    out: Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")] = Path(
+        "demo"
+    ),
+    seed: Seed = 0,
+) -> None:
+    """Run a staggered campaign on the built-in couple (assumed kinetics), and write a report."""
+    from botorch_galvanic.study.demo import run_demo
+
+    say([run_demo(out, seed=seed)])
+
+
+def regime_map(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of tribocorrosion tests.")],
+    x: Annotated[str, option("--x", "The condition on the horizontal axis.", "COLUMN")],
+    y: Annotated[str, option("--y", "The condition on the vertical axis.", "COLUMN")],
+    out: Annotated[Path, typer.Option(help="Where to write the map.")] = Path("map.html"),
+    wear: Annotated[str, typer.Option(help="The loss by wear.", metavar="COLUMN")] = "Kw",
+    corrosion: Annotated[str, typer.Option(help="The loss by corrosion.", metavar="COLUMN")] = "Kc",
+    condition: Annotated[
+        list[str] | None, option("--condition", "A further condition; repeatable.", "COLUMN")
+    ] = None,
+    log: Annotated[
+        list[str] | None, option("--log", "A condition on a log scale; repeatable.", "COLUMN")
+    ] = None,
+    total: Annotated[Name, option("--total", "The total loss.", "COLUMN")] = None,
+    pure_wear: Annotated[Name, option("--pure-wear", "Wear without corrosion.", "COLUMN")] = None,
+    pure_corrosion: Annotated[
+        Name, option("--pure-corrosion", "Corrosion without wear.", "COLUMN")
+    ] = None,
+    charge: Annotated[Name, option("--charge", "The charge passed.", "COLUMN")] = None,
+    equivalent_weight: Annotated[
+        float | None, option("--equivalent-weight", "In g/mol, to turn charge into loss.")
+    ] = None,
+    wastage: Annotated[Thresholds, option("--wastage", "Two thresholds.", "LOW HIGH")] = None,
+    synergy: Annotated[Thresholds, option("--synergy", "Two thresholds.", "LOW HIGH")] = None,
+    suggest: Annotated[int, typer.Option(help="How many tests to suggest.")] = 4,
+    clusters: Annotated[int | None, option("--clusters", "Default: the best number.")] = None,
+    kernel: Annotated[Name, option("--kernel", "linear, poly, rbf or sigmoid.", "NAME")] = None,
+    seed: Seed = 0,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+) -> None:
+    """Map the regimes of wear and corrosion, and suggest the next tests."""
+    from botorch_galvanic.tribocorrosion import map_file
+
+    result = map_file(
+        file,
+        x=x,
+        y=y,
+        out=out,
+        wear=wear,
+        corrosion=corrosion,
+        conditions=condition or (),
+        log=log or (),
+        total=total,
+        pure_wear=pure_wear,
+        pure_corrosion=pure_corrosion,
+        charge=charge,
+        equivalent_weight=equivalent_weight,
+        wastage=wastage,
+        synergy=synergy,
+        suggest=suggest,
+        clusters=clusters,
+        kernel=kernel,
+        seed=seed,
+        sheet=sheet,
+        decimal=decimal,
+    )
+    say([result.summary])
