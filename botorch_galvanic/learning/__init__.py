@@ -1,0 +1,8 @@
+"""Tables in the user's units: the surrogate, its validation, the pool loop and stop rules."""
+
+from botorch_galvanic.learning.sensitivity import sobol_indices
+from botorch_galvanic.learning.stopping import StopRule
+from botorch_galvanic.learning.surrogate import Surrogate
+from botorch_galvanic.learning.validation import Validation, cross_validate
+
+__all__ = ["StopRule", "Surrogate", "Validation", "cross_validate", "sobol_indices"]

@@ -1,0 +1,79 @@
+"""What a planner knows when it plans."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import torch
+from botorch.models.model import Model
+from torch import Tensor
+
+from botorch_galvanic.acquisition import VarianceReduction
+from botorch_galvanic.acquisition.variance_reduction import INTEGRATION_POINTS
+from botorch_galvanic.design.greedy import Greedy
+from botorch_galvanic.design.region import Region
+from botorch_galvanic.models.checks import checked_points
+from botorch_galvanic.models.process_model import ProcessModel
+from botorch_galvanic.models.reading import read_processes
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The model and the runs so far, in the model's coordinates.
+
+    Attributes:
+        model: The fitted GP. With None, batches fill space around the runs so far.
+        done: `n x d` runs with results.
+        pending: `p x d` runs whose results are still to come. They count as run.
+        failed: `f x d` runs to keep away from.
+        weights: Maps `m x d` points to the weight of their variance, as
+            `Surrogate.error_weights` does.
+    """
+
+    model: Model | None = None
+    done: Tensor | None = None
+    pending: Tensor | None = None
+    failed: Tensor | None = None
+    weights: Callable[[Tensor], Tensor] | None = None
+
+
+def rows(X: Tensor | None, name: str, d: int, like: Tensor) -> Tensor:
+    """`X` as `n x d`, with no rows for None."""
+    if X is None or len(X) == 0:
+        return like.new_zeros(0, d)
+    return checked_points(X, name, d).detach().to(like)
+
+
+class Outlook:
+    """The uncertainty that is left in a region once the pending runs are in."""
+
+    def __init__(self, evidence: Evidence, region: Region, pending: Tensor, seed: int) -> None:
+        assert evidence.model is not None
+        # In standardized units, so that a plan cannot depend on the units of the output.
+        processes = [replace(p, offset=0.0, scale=1.0) for p in read_processes(evidence.model)]
+        self.model = ProcessModel([process.after(pending) for process in processes])
+        self._region, self._weights, self._seed = region, evidence.weights, seed
+
+    @cached_property
+    def reduction(self) -> VarianceReduction:
+        points = self._region.sample(INTEGRATION_POINTS, self._seed)
+        weights = None if self._weights is None else self._weights(points)
+        return VarianceReduction(self.model, integration_points=points, weights=weights)
+
+    @cached_property
+    def variance(self) -> Tensor:
+        """The weighted mean variance before any further run."""
+        parts = [process.variance(targets) for process, targets in self.reduction.conditioned()]
+        return torch.stack(parts).mean(0) @ self.reduction.weights
+
+    def gain(self, X: Tensor) -> float:
+        """The share of that variance which the `q x d` runs remove."""
+        return float(self.reduction(X[None]) / self.variance) if len(X) else 0.0
+
+    def precision(self, X: Tensor) -> Tensor:
+        """1 - log(share of the variance left): for refinement, whose last gains are relative."""
+        return 1 - torch.log1p(-(self.reduction(X) / self.variance).clamp_max(1 - 1e-9))
+
+    def greedy(self, candidates: Tensor) -> Greedy:
+        process, targets = self.reduction.conditioned()[0]
+        return Greedy(process, candidates, targets, self.reduction.weights)

@@ -1,0 +1,103 @@
+"""Turns held-out residuals into honest intervals and fusion weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import ndtri
+from torch import Tensor
+
+from botorch_galvanic.learning.holdout import HeldOut, held_out_ensemble, held_out_gp, random_folds
+from botorch_galvanic.learning.selection import ScaledData
+from botorch_galvanic.models.fusion import fuse
+from botorch_galvanic.models.process import Process
+
+FOLDS = 5
+# Short of this many rows, or where the GP's held-out error is below this share of the output's
+# SD, small ReLU networks were not seen to help, so the default does not train them.
+LEAST_ROWS = 60
+NETWORKS_REACH = 0.05
+
+
+def error_scale(held: HeldOut) -> float:
+    """The factor on the SD with which 95% intervals would have covered the held-out rows.
+
+    It is a conformal quantile. With few rows that is unsteady, so the root mean square bounds it
+    from below, and no factor is under 1.
+    """
+    z = (held.residual / held.sd).abs().sort().values.numpy()
+    rank = min(len(z), int(np.ceil(0.95 * (len(z) + 1))))
+    quantile = float(z[rank - 1] / ndtri(0.975))
+    return max(quantile, 0.1) if len(z) >= 40 else max(quantile, float(np.sqrt(np.mean(z**2))), 1.0)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """The arguments of `FusedModel`, and the factor on its SD."""
+
+    error_scales: tuple[float, float]
+    correlation: float
+    sd_scale: float = 1.0
+
+    def combine(self, gp: HeldOut, ensemble: HeldOut) -> HeldOut:
+        sds = [
+            part.sd * scale for part, scale in zip((gp, ensemble), self.error_scales, strict=True)
+        ]
+        residual, sd, _ = fuse([gp.residual, ensemble.residual], sds, self.correlation)
+        return HeldOut(residual, sd * self.sd_scale)
+
+
+def held_out_networks(data: ScaledData, folds: np.ndarray, seed: int) -> HeldOut:
+    """Every row, predicted by an ensemble that is trained without its fold."""
+    X, Y, bounds, _ = data.tensors()
+    residual, sd = torch.empty_like(Y[:, 0]), torch.empty_like(Y[:, 0])
+    for fold in np.unique(folds):
+        held = torch.from_numpy(folds == fold)
+        part = held_out_ensemble(X, Y, bounds, held, seed)
+        residual[held], sd[held] = part.residual, part.sd
+    return HeldOut(residual, sd)
+
+
+def calibrate_fusion(
+    data: ScaledData, process: Process, groups: np.ndarray, seed: int, *, always: bool
+) -> Fusion | None:
+    """How to fuse the GP with the ensemble; None if that would not help, unless `always`."""
+    folds = random_folds(groups, FOLDS, seed)
+    if folds.max() == 0:
+        return None
+    gp = held_out_gp(process, folds)
+    slope = torch.tensor(data.output.slope(data.y))
+    if not always and not _promising(data, gp, slope, folds, seed):
+        return None
+    ensemble = held_out_networks(data, folds, seed)
+    scales = error_scale(gp), error_scale(ensemble)
+    z = torch.stack([part.residual / part.sd for part in (gp, ensemble)])
+    rho = float(torch.cosine_similarity(z[0], z[1], dim=0).clamp(0, 0.9))
+
+    def errors(tilt: float) -> Tensor:
+        fusion = Fusion((scales[0], scales[1] * tilt), rho)
+        return (slope * fusion.combine(gp, ensemble).residual).abs()
+
+    # Tilting the ensemble's scale moves the weights, at the extremes to one member alone. The
+    # better member stands unless a blend beats it by more than chance.
+    alone = min((1e6, 1e-6), key=lambda tilt: float(errors(tilt).mean())) if always else 1e6
+    blend = min((1.0, 2.0, 0.5, 4.0, 0.25), key=lambda tilt: float(errors(tilt).mean()))
+    gain = errors(alone) - errors(blend)
+    helps = gain.mean() > 2 * gain.std() / len(gain) ** 0.5
+    helps &= errors(blend).square().mean() < errors(alone).square().mean()
+    if not (helps or always):
+        return None
+    tilt = blend if helps else alone
+    chosen = (scales[0] / min(tilt, 1), scales[1] * max(tilt, 1))
+    return Fusion(chosen, rho, error_scale(Fusion(chosen, rho).combine(gp, ensemble)))
+
+
+def _promising(data: ScaledData, gp: HeldOut, slope: Tensor, folds: np.ndarray, seed: int) -> bool:
+    """A cheap look, at no more than one fold, before all are trained."""
+    X, Y, bounds, _ = data.tensors()
+    if len(Y) < LEAST_ROWS or gp.residual.std() <= NETWORKS_REACH * Y.std():
+        return False
+    held = torch.from_numpy(folds == 0)
+    ensemble = held_out_ensemble(X, Y, bounds, held, seed)
+    first, second = ((slope[held] * r).abs().mean() for r in (gp.residual[held], ensemble.residual))
+    return bool(second < 1.1 * first)

@@ -1,0 +1,96 @@
+"""A GP on scaled data, with its calibration and any ensemble beside it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from botorch.models.model import Model
+from torch import Tensor
+
+from botorch_galvanic.learning.calibration import Fusion, calibrate_fusion, error_scale
+from botorch_galvanic.learning.holdout import held_out_gp
+from botorch_galvanic.learning.selection import ScaledData
+from botorch_galvanic.models import FittedGP, FusedModel, NeuralEnsemble, fit_gp
+from botorch_galvanic.models.likelihood import Hyperparameters
+from botorch_galvanic.models.process import Process
+from botorch_galvanic.models.reading import read_processes
+
+KERNELS = {"default": "auto", "paper": "rbf"}
+METHODS = tuple(KERNELS)
+
+
+@dataclass
+class Fit:
+    """Everything is on the model's scales here. `sd_scale` calibrates the GP's SD."""
+
+    data: ScaledData
+    groups: np.ndarray
+    gp: FittedGP
+    sd_scale: float = 1.0
+    ensemble: NeuralEnsemble | None = None
+    fusion: Fusion | None = None
+
+    @cached_property
+    def process(self) -> Process:
+        return read_processes(self.gp)[0]
+
+    @cached_property
+    def model(self) -> Model:
+        if self.ensemble is None or self.fusion is None:
+            return self.gp
+        scales = [scale * self.fusion.sd_scale for scale in self.fusion.error_scales]
+        return FusedModel(
+            self.gp, self.ensemble, error_scales=scales, correlation=self.fusion.correlation
+        )
+
+    def mean(self, points: Tensor) -> np.ndarray:
+        if self.ensemble is not None:
+            return self.moments(points)[0]
+        return self.process.means(points).numpy()
+
+    def moments(self, points: Tensor, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the calibrated SD at `m x d` points."""
+        process = self.process
+        noise_sd = (process.scale**2 * self.gp.likelihood.noise.detach().mean()).sqrt()
+
+        def block(X: Tensor) -> Tensor:
+            mean, bare = process.marginals(X)
+            sd = torch.hypot(bare, noise_sd)
+            if isinstance(self.model, FusedModel):
+                other_mean, other_sd = self.model.members[1].marginals(X)
+                mean, total, _ = self.model.fuse([mean, other_mean], [sd, other_sd])
+            else:
+                total = sd * self.sd_scale
+            return torch.cat([mean, total if noise else total * bare / sd], 1)
+
+        mean, sd = process.in_blocks(block, points[:, None]).numpy().T
+        return mean, sd
+
+    def error_weights(self, points: Tensor) -> Tensor:
+        """The predicted y² on a log scale, up to a factor, and 1 on a linear one."""
+        if not self.data.output.log:
+            return torch.ones_like(points[:, 0])
+        latent = self.process.means(points)
+        # Rounded, so that the units of the output cannot change a batch.
+        return (2 * (latent - latent.max())).exp().float().double()
+
+
+def fit_gp_only(
+    data: ScaledData, method: str, start: Hyperparameters | None = None, max_steps: int = 60
+) -> Fit:
+    """The method's GP, not yet calibrated."""
+    gp = fit_gp(*data.tensors(), kernel=KERNELS[method], start=start, max_steps=max_steps)
+    return Fit(data, np.arange(len(data.y)), gp)
+
+
+def fit_models(data: ScaledData, groups: np.ndarray, method: str, seed: int) -> Fit:
+    """The method's GP and, where it takes one, its ensemble, calibrated on held-out groups."""
+    fit = fit_gp_only(data, method)
+    fit.groups = groups
+    if groups.max() > 0:
+        fit.sd_scale = error_scale(held_out_gp(fit.process, groups))
+    fit.fusion = calibrate_fusion(data, fit.process, groups, seed, always=method == "paper")
+    if fit.fusion is not None:
+        fit.ensemble = NeuralEnsemble(*data.tensors()[:3], seed=seed)
+    return fit

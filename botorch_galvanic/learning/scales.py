@@ -1,0 +1,75 @@
+"""Linear and logarithmic scales, between the user's units and the model's."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class InputScales:
+    """Which inputs the model sees in log10, and the `2 x d` domain in the user's units."""
+
+    log: np.ndarray
+    domain: np.ndarray
+
+    def forward(self, X: np.ndarray) -> Tensor:
+        """`n x d` inputs in the model's coordinates."""
+        scaled = np.array(X, dtype=float, order="C")
+        values = scaled[:, self.log]
+        # Where the fit chose the log, not the user, zero is a fair question; it lies far outside.
+        scaled[:, self.log] = np.log10(
+            np.where(values > 0, values, 1e-3 * self.domain[0, self.log])
+        )
+        return torch.from_numpy(scaled)
+
+    def inverse(self, points: Tensor) -> np.ndarray:
+        X = points.numpy().copy()
+        X[:, self.log] = 10 ** X[:, self.log]
+        return X
+
+    @property
+    def bounds(self) -> Tensor:
+        """The domain in the model's coordinates. A constant input gets a width of its own size."""
+        low, high = self.forward(self.domain)
+        half = torch.where(high > low, 0, torch.where(low == 0, 1, low.abs()) / 2)
+        return torch.stack([low - half, high + half])
+
+
+def refuse_nonpositive(X: np.ndarray, log: np.ndarray, names: Sequence[Hashable]) -> None:
+    """Name a column that is declared logarithmic, but holds a value that has no logarithm."""
+    for column in np.flatnonzero(log & (X <= 0).any(0)):
+        raise ValueError(
+            f"{names[column]!r} is on a log scale, so it must be positive, "
+            f"but it has {X[:, column].min():g}."
+        )
+
+
+@dataclass(frozen=True)
+class OutputScale:
+    """The model sees y, or log(sign · y)."""
+
+    log: bool = False
+    sign: float = 1.0
+
+    def forward(self, y: np.ndarray) -> np.ndarray:
+        return np.log(self.sign * y) if self.log else y
+
+    def inverse(self, latent: np.ndarray) -> np.ndarray:
+        """Of a latent mean, this gives the median."""
+        return self.sign * np.exp(np.minimum(latent, 700)) if self.log else latent
+
+    def slope(self, y: np.ndarray) -> np.ndarray:
+        """|dy / d latent|."""
+        return np.abs(y) if self.log else np.ones_like(y)
+
+    def interval(self, mean: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The latent interval mean ± reach in the user's units, low end first."""
+        ends = self.inverse(mean - reach), self.inverse(mean + reach)
+        return np.minimum(*ends), np.maximum(*ends)
+
+    def sd(self, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """The SD in the user's units; on a log scale, half the width of the 68% interval."""
+        return np.abs(self.inverse(mean)) * np.sinh(np.minimum(sd, 50)) if self.log else sd

@@ -1,0 +1,106 @@
+"""Cross-validation of a fitted surrogate."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from botorch_galvanic.learning.calibration import held_out_networks
+from botorch_galvanic.learning.fitting import Fit
+from botorch_galvanic.learning.holdout import HeldOut, held_out_gp, random_folds
+from botorch_galvanic.learning.surrogate import Surrogate, summary
+from botorch_galvanic.learning.tables import Table, column_mask, group_numbers
+from botorch_galvanic.models.checks import checked_count
+
+# The ensemble has no closed form, so it is retrained for at most this many folds.
+MOST_REFITS = 10
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Held-out predictions in the user's units: `observed`, `predicted`, `sd`, `low`, `high`."""
+
+    predictions: pd.DataFrame
+
+    @property
+    def errors(self) -> pd.Series:
+        return self.predictions["predicted"] - self.predictions["observed"]
+
+    @property
+    def mae(self) -> float:
+        return float(self.errors.abs().mean())
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(self.errors.pow(2).mean()))
+
+    @property
+    def relative_error(self) -> float:
+        """The MAE over the mean of |y|, which stays finite where y crosses zero."""
+        size = float(self.predictions["observed"].abs().mean())
+        return self.mae / size if size else 0.0
+
+    @property
+    def coverage(self) -> float:
+        """The share of the observations that lie inside their intervals."""
+        table = self.predictions
+        return float(table["observed"].between(table["low"], table["high"]).mean())
+
+    def __repr__(self) -> str:
+        return (
+            f"Validation(mae={self.mae:.4g}, rmse={self.rmse:.4g}, "
+            f"relative_error={self.relative_error:.3g}, coverage={self.coverage:.3g})"
+        )
+
+
+def cross_validate(
+    surrogate: Surrogate,
+    folds: int | Literal["loo"] = 10,
+    groups: Table = None,
+    *,
+    environment: Sequence[Hashable] = (),
+    level: float = 0.95,
+    seed: int = 0,
+) -> Validation:
+    """Predict each training row without its fold. Scales and hyperparameters stay as fitted.
+
+    Rows of one group are always left out together, so `folds="loo"` with `environment` is
+    leave-one-environment-out. Without groups, those given to `fit` count, or else rows with the
+    same inputs.
+
+    Args:
+        surrogate: A fitted surrogate.
+        folds: Their number, or "loo" for one a group.
+        groups: A label for each row, or a table of them.
+        environment: The columns whose values make a group, in place of `groups`.
+        level: The probability of the intervals.
+        seed: Fixes the folds.
+    """
+    check_is_fitted(surrogate)
+    fit = surrogate.fit_
+    if len(environment):
+        if groups is not None:
+            raise ValueError("Pass groups or environment, not both.")
+        groups = fit.data.X[:, column_mask(environment, surrogate.input_names_, "environment")]
+    labels = fit.groups if groups is None else group_numbers(groups, len(fit.data.y))
+    if labels.max() == 0:
+        raise ValueError("Cross-validation needs at least two groups of rows, and there is one.")
+    if folds != "loo":
+        labels = random_folds(labels, checked_count(folds, "folds (or 'loo')", least=2), seed)
+    return validate_fit(fit, labels, level, surrogate.seed)
+
+
+def validate_fit(fit: Fit, folds: np.ndarray, level: float = 0.95, seed: int = 0) -> Validation:
+    """The validation of `fit` on the given fold of each row."""
+    held = held_out_gp(fit.process, folds)
+    if fit.fusion is None:
+        held = HeldOut(held.residual, held.sd * fit.sd_scale)
+    else:
+        held = fit.fusion.combine(held, held_out_networks(fit.data, folds % MOST_REFITS, seed))
+    scale, y = fit.data.output, fit.data.y
+    table = summary(scale, scale.forward(y) - held.residual.numpy(), held.sd.numpy(), level)
+    table.insert(0, "observed", y)
+    return Validation(table)

@@ -1,0 +1,171 @@
+"""The posterior of one Gaussian process, in standardized units and double precision."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from linear_operator.utils.cholesky import psd_safe_cholesky
+from torch import Tensor
+
+from botorch_galvanic.models.kernels import Box
+from botorch_galvanic.models.priors import BLOCK_ENTRIES, Prior, Sites
+
+# A posterior variance below this share of the prior variance is round-off.
+ROUND_OFF = 1e-15
+# The least noise of a planned run, as a share of the prior variance. It keeps a batch with
+# repeated points positive definite.
+JITTER = 1e-12
+
+
+@dataclass(frozen=True)
+class View:
+    """Sites, with their prior covariance to the data whitened: L⁻¹ k(data, sites)."""
+
+    sites: Sites
+    whitened: Tensor  # ... x q x n
+
+
+@dataclass(frozen=True)
+class Process:
+    """A GP given its data. The caller's output is `offset + scale * f`.
+
+    With K = L Lᵀ the prior covariance of the data with noise, and w(x) = L⁻¹ k(data, x), the
+    posterior mean is m(x) + w(x)ᵀ L⁻¹ (y - m) and the covariance is k(x, x') - w(x)ᵀ w(x').
+    """
+
+    prior: Prior
+    noise_level: Tensor | Callable[[Sites], Tensor]
+    data: tuple[Sites, ...]
+    root: Tensor  # L
+    residual: Tensor  # L⁻¹ (y - m)
+    offset: float = 0.0
+    scale: float = 1.0
+    d: int | None = None  # the number of inputs, where the model tells
+    box: Box | None = None  # inputs that are averaged out
+    categorical: tuple[int, ...] = ()
+
+    def at(self, X: Tensor) -> View:
+        """The process at `... x q x d` points."""
+        if self.d is not None and X.shape[-1] != self.d:
+            raise ValueError(f"The model takes {self.d} inputs, but X has shape {tuple(X.shape)}.")
+        return self._view(self.prior.sites(self._widened(X), self.box))
+
+    def over(self, bounds: Tensor) -> View:
+        """The mean of the process over `2 x d` bounds, as one site."""
+        whole = self._widened(bounds, self.box.bounds if self.box else None)
+        return self._view(self.prior.sites(whole[:1], Box(tuple(range(whole.shape[1])), whole)))
+
+    def mean(self, view: View) -> Tensor:
+        """`... x q`."""
+        return self.prior.mean(view.sites) + view.whitened @ self.residual
+
+    def variance(self, view: View) -> Tensor:
+        """`... x q`, never below round-off."""
+        prior = self._prior_variance(view)
+        left = prior - view.whitened.square().sum(-1)
+        return torch.maximum(left, (ROUND_OFF * prior).clamp_min(1e-300))
+
+    def marginals(self, X: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and SD at `... x q x d` points, in the caller's units: each `... x q`."""
+        view = self.at(X)
+        sd = abs(self.scale) * self.variance(view).sqrt()
+        return self.offset + self.scale * self.mean(view), sd
+
+    def means(self, X: Tensor) -> Tensor:
+        """The mean alone at `m x d` points, in the caller's units, at a cost linear in the data."""
+        alpha = torch.linalg.solve_triangular(self.root.mT, self.residual[:, None], upper=True)[
+            :, 0
+        ]
+
+        def block(points: Tensor) -> Tensor:
+            sites = self.prior.sites(self._widened(points[:, 0]), self.box)
+            return self.prior.mean(sites) + self._to_data(sites) @ alpha
+
+        return self.offset + self.scale * self.in_blocks(block, X[:, None])
+
+    def covariance(self, a: View, b: View) -> Tensor:
+        """`... x p x q`. `b` has the batch shape of `a`, or none."""
+        return self.prior.covariance(a.sites, b.sites) - a.whitened @ b.whitened.mT
+
+    def noise(self, view: View) -> Tensor:
+        """The noise variance of a new run, which broadcasts to `... x q`."""
+        return self.noise_level(view.sites) if callable(self.noise_level) else self.noise_level
+
+    def run_noise(self, view: View) -> Tensor:
+        """The same with a floor, for planning: `... x q`."""
+        return torch.maximum(self.noise(view), JITTER * self._prior_variance(view).detach())
+
+    def run_root(self, view: View) -> Tensor:
+        """The Cholesky factor of the covariance of runs at the sites, with noise: `... x q x q`."""
+        if view.whitened.shape[-2] == 1:
+            return (self.variance(view) + self.run_noise(view)).sqrt().unsqueeze(-1)
+        noisy = self.covariance(view, view) + self.run_noise(view).diag_embed()
+        sd = noisy.diagonal(dim1=-2, dim2=-1).detach().abs().sqrt().clamp_min(1e-150).unsqueeze(-1)
+        # On the correlations, so that any jitter is relative.
+        return sd * psd_safe_cholesky(noisy / sd / sd.mT)
+
+    def explained(self, runs: View, targets: View) -> Tensor:
+        """The variance that `... x q` runs remove at each of `m` targets: cᵀ V⁻¹ c, `... x m`."""
+        root, shared = self.run_root(runs), self.covariance(runs, targets)
+        if root.shape[-1] == 1:
+            return (shared / root).square().squeeze(-2)
+        return torch.linalg.solve_triangular(root, shared, upper=False).square().sum(-2)
+
+    def after(self, X: Tensor | None) -> "Process":
+        """The process once the `q x d` points are run. The covariance needs no results for that."""
+        if X is None or X.numel() == 0:
+            return self
+        view = self.at(X.detach().reshape(-1, X.shape[-1]))
+        root = torch.block_diag(self.root, self.run_root(view))
+        root[len(self.root) :, : len(self.root)] = view.whitened
+        residual = torch.cat([self.residual, self.residual.new_zeros(len(view.whitened))])
+        return replace(self, data=(*self.data, view.sites), root=root, residual=residual)
+
+    def averaged(self, columns: Sequence[int], bounds: Tensor) -> "Process":
+        """The process of the other inputs that is the mean over `columns` within `2 x d` bounds."""
+        own = self._own_columns(bounds.shape[1])
+        gone = (*(self.box.columns if self.box else ()), *(own[column] for column in columns))
+        kept = [column for column in range(len(own)) if column not in columns]
+        return replace(
+            self,
+            box=Box(gone, self._widened(bounds, self.box.bounds if self.box else None)),
+            d=len(kept),
+            categorical=tuple(kept.index(c) for c in self.categorical if c in kept),
+        )
+
+    def in_blocks(self, function: Callable[[Tensor], Tensor], X: Tensor, width: int = 0) -> Tensor:
+        """`function(X)` for `b x q x d` points, in blocks of bounded memory.
+
+        `width` counts the values that the function holds for each point, beside the data's.
+        """
+        size = max(1, BLOCK_ENTRIES // 4 // (X.shape[1] * (len(self.root) + width + 64)))
+        return torch.cat([function(block) for block in X.split(size)])
+
+    def _prior_variance(self, view: View) -> Tensor:
+        single = view.sites.singly()
+        return self.prior.covariance(single, single)[..., 0, 0]
+
+    def _view(self, sites: Sites) -> View:
+        shared = self._to_data(Sites(sites.points.flatten(0, -3), sites.box))
+        whitened = torch.linalg.solve_triangular(self.root, shared.mT, upper=False).mT
+        return View(sites, whitened.reshape(*sites.points.shape[:-2], len(self.root)))
+
+    def _to_data(self, sites: Sites) -> Tensor:
+        """The prior covariance of `q` sites with the data: `q x n`."""
+        blocks = [self.prior.covariance(sites, block) for block in self.data]
+        if len(blocks) == 1:
+            return blocks[0]
+        return torch.cat([self.root.new_zeros(len(sites.points), 0), *blocks], -1)
+
+    def _own_columns(self, d: int) -> list[int]:
+        gone = self.box.columns if self.box else ()
+        return [column for column in range(d + len(gone)) if column not in gone]
+
+    def _widened(self, X: Tensor, filler: Tensor | None = None) -> Tensor:
+        """`X` with the averaged inputs put back, at `filler` or their lower bounds."""
+        X = X.to(self.root)
+        if self.box is None:
+            return X
+        wide = (self.box.bounds[0] if filler is None else filler).expand(*X.shape[:-1], -1).clone()
+        wide[..., self._own_columns(X.shape[-1])] = X
+        return wide
