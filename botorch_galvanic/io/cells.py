@@ -77,9 +77,9 @@ def _separator(lines: Sequence[str]) -> str:
     # In "0,5 1,5", and in a single column under a name, the commas are decimal marks.
     all_numbers = [row for row in words if all(map(is_number, row))]
     names = [line for line in lines if re.search("[A-DF-Za-df-z]", line)]
-    if 2 * len(all_numbers) >= len(body) and all_numbers:
-        if len(all_numbers[-1]) > 1 or (names and "," not in names[-1]):
-            counts[","] = 0
+    mostly = all_numbers and 2 * len(all_numbers) >= len(body)
+    if mostly and (len(all_numbers[-1]) > 1 or (names and "," not in names[-1])):
+        counts[","] = 0
     if best := max(counts.values()):
         return next(separator for separator, count in counts.items() if count >= 0.7 * best)
     return next((mark for mark in "\t;|," if body and all(mark in line for line in body)), "\t")

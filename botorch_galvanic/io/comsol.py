@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from botorch_galvanic.corrosion import PolarizationCurve
-from botorch_galvanic.io.files import PathLike, write_file
+from botorch_galvanic.io.files import PathLike
+from botorch_galvanic.saving import write_file
 
 _SPELLING = {"°": "deg", "µ": "u", "μ": "u", "²": "^2", "³": "^3", "·": "*"}
 
@@ -32,7 +33,7 @@ def write_comsol_curve(curve: PolarizationCurve, path: PathLike, comment: str = 
 def write_comsol_films(
     curves: Mapping[float, PolarizationCurve], path: PathLike, comment: str = ""
 ) -> Path:
-    """A function of two arguments, potential and film thickness in m, from a curve for each film."""
+    """A function of two arguments, potential and film thickness in m, from one curve a film."""
     rows = (
         (potential, film, current)
         for film, curve in sorted(curves.items())

@@ -1,9 +1,7 @@
-"""Reading a user's file within limits, and writing one without ever leaving half of it."""
+"""Reading a user's file within limits, and naming the place of a fault in it."""
 
+import math
 import os
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +14,8 @@ MAX_BYTES = 250_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
 
-# What instruments and spreadsheets write. Among all code pages, a lone µ or ° fits dozens.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# What instruments and spreadsheets write, likeliest first. A lone µ or ° fits dozens of others.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
 
 
 class FileError(ValueError):
@@ -57,7 +55,8 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
-        text = str(from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=10).best())
+        readings = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=math.inf)
+        text = str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
         if "\0" in text.rstrip("\0"):
             raise FileError(
                 self.name, "this is a binary file. Save or export it as text, CSV or xlsx."
@@ -76,25 +75,3 @@ def check_size(name: str, size: int) -> None:
 def check_rows(name: str, count: int) -> None:
     if count > MAX_ROWS + 1:
         raise FileError(name, f"it has more than the limit of {MAX_ROWS:,} rows.")
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once it is completely on disk."""
-    target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
-    try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def write_file(path: PathLike, content: str | bytes) -> Path:
-    """Write text (as UTF-8) or bytes; a crash or a full disk leaves the earlier file as it was."""
-    with replacing(path) as scratch:
-        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
-    return Path(path)

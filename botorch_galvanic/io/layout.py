@@ -91,7 +91,7 @@ def _are_units(cells: list[str]) -> bool:
     known = sum(
         is_unit(cell) or (cell[0], cell[-1]) in {("(", ")"), ("[", "]")} for cell in written
     )
-    return 2 * known > len(written)
+    return 2 * known > len(written) or (not written and "-" in cells)
 
 
 def _join(names: list[str], units: list[str]) -> list[str]:

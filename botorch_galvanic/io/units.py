@@ -71,7 +71,8 @@ def convert(values: Values, unit: str, target: str) -> Values:
     for (size, powers), (goal, wanted) in product(_readings(have), _readings(want)[:1]):
         if powers == wanted and not (have == "m" and "mol" in wanted):
             return values * float(f"{size / goal:.14g}")
-    if have.lower() == want.lower() and not _readings(want):
+    # In a header all in one case, the difference between mPa and MPa is lost anyway.
+    if have in (want.lower(), want.upper()) and not _readings(want):
         return values
     raise ValueError(f"the unit {unit!r} cannot be converted to {target or 'a plain number'}.")
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from botorch_galvanic.io.files import PathLike, write_file
+from botorch_galvanic.io.files import PathLike
+from botorch_galvanic.saving import write_file
 
 MAX_WORKBOOK_ROWS = 1_048_575  # Excel's own limit, less the header.
 _FORMULA_STARTS = ("=", "+", "-", "@")

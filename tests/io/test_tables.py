@@ -1,0 +1,184 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from botorch_galvanic.io import FileError, Table, files, load_table, read_table, write_table
+from botorch_galvanic.saving import replacing
+
+CLEAN = pd.DataFrame(
+    {
+        "run": [1, 2, 3],
+        "film (µm)": [7.5, 1250.0, 0.125],
+        "T (°C)": [-1.234, 31.7, 50.0],
+        "note": ["first try", "rust, heavy", "Müller"],
+    }
+)
+
+
+def saved(tmp_path, content, name="table.csv", encoding="utf-8"):
+    path = tmp_path / name
+    path.write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+    return path
+
+
+def workbook(tmp_path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    return tmp_path / "book.xlsx"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
+@pytest.mark.parametrize("decimal", [".", ","])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_how_a_table_is_saved_makes_no_difference(tmp_path, encoding, separator, decimal, newline):
+    header, *rows = CLEAN.to_csv(index=False, sep=separator, decimal=decimal).splitlines()
+    titles = ["Results, March 2024", "", f"Operator{separator}Ana", f"Area{separator}1"]
+    lines = [*titles, header, "", rows[0], separator * 3, header, *rows[1:], "", "End of report"]
+    path = saved(tmp_path, newline.join(lines), encoding=encoding)
+    pd.testing.assert_frame_equal(read_table(path), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
+        ("a,b\n1,5\n2,25\n", {"a": [1, 2], "b": [5, 25]}),
+        ("E (V) I (A)\n0,5 1,5\n0,6 2,5\n", {"E (V)": [0.5, 0.6], "I (A)": [1.5, 2.5]}),
+        ("0.5 1\n0.6 2\n", {"column 1": [0.5, 0.6], "column 2": [1, 2]}),
+        ("a;b\n1.234,5;1,234\n−2,5;2,000\n", {"a": [1234.5, -2.5], "b": [1.234, 2.0]}),
+        ('a,b\n"1,234",0.5\n"12,000",1\n', {"a": [1234, 12000], "b": [0.5, 1.0]}),
+        ("a;b\n1 234,5;1D-3\n2;1e3\n", {"a": [1234.5, 2.0], "b": [0.001, 1000.0]}),
+        ("E,I\nV,mA\n1,2\n3,4\n", {"E (V)": [1, 3], "I (mA)": [2, 4]}),
+        ("a,b\n-,-\n1,2\n", {"a": [1], "b": [2]}),
+        ("sep=;\na;b;\n1;2;\n", {"a": [1], "b": [2]}),
+        ("a,b\n1,2\n# redone\n3,4\nTotal,6\n", {"a": [1, 3], "b": [2, 4]}),
+        ("a,b\n1 V,2 A\n3,4\n5,6\n", {"a": ["1 V", 3, 5], "b": ["2 A", 4, 6]}),
+        ('a,b\n1,"two\nlines"\n2,x\n', {"a": [1, 2], "b": ["two\nlines", "x"]}),
+        ("a,b\n", {"a": [], "b": []}),
+    ],
+)
+def test_layouts(tmp_path, text, expected):
+    assert read_table(saved(tmp_path, text)).to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "% run                    film_thickness (m)       Total current (A/m)\n"
+        "41                       2.5E-5                   -0.012345678901234567\n",
+        "% run,film_thickness (m),Total current (A/m)\n41,2.5E-5,-0.012345678901234567\n",
+        "% run  film_thickness (m) Total current (A/m)\n41  2.5E-5  -0.012345678901234567\n",
+    ],
+)
+def test_comsol_exports(tmp_path, body):
+    head = "% Model:   couple.mph\n% Date:  Jan 2 2024, 10:00\n% Table:  Table 1 - Integration 1\n"
+    assert read_table(saved(tmp_path, head + body)).to_dict("list") == {
+        "run": [41],
+        "film_thickness (m)": [2.5e-5],
+        "Total current (A/m)": [-0.012345678901234567],
+    }
+
+
+def test_a_comsol_name_that_fills_its_column(tmp_path):
+    text = "% run                    a_very_long_parameter_name Total current (A/m)\n1  2  3\n"
+    names = ["run", "a_very_long_parameter_name", "Total current (A/m)"]
+    assert list(read_table(saved(tmp_path, text))) == names
+
+
+def test_a_workbook_with_a_cover_a_title_and_numbers_as_text(tmp_path):
+    rows = [["Title"], [], [None, "a", "b"], [None, 1, "2,5"], [], [None, 2, 3.5]]
+    path = workbook(tmp_path, Cover=[["Made in", 2024]], Data=rows)
+    table = load_table(path)
+    assert table.frame.to_dict("list") == {"a": [1, 2], "b": [2.5, 3.5]}
+    assert table.rows == [4, 6]
+
+
+def test_two_sheets_of_data_need_a_choice(tmp_path):
+    path = workbook(tmp_path, A=[["x", "y"], [1, 2], [3, 4]], B=[["x", "y"], [5, 6], [7, 8]])
+    with pytest.raises(FileError, match=r"--sheet.*'A', 'B'"):
+        read_table(path)
+    assert read_table(path, sheet="b")["x"].tolist() == [5, 7]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("a\tb\n1\t2\n1,234\t3\n", r"row 3, column 'a'.*--decimal"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "row 3: it has 3 cells under 2 names"),
+        ("a b c\n1 2 3\n4 6\n7 8 9\n", "row 3: it has 2 cells under 3 names"),
+        ('a,b\n1,"open\n2,x\n3,y\n', "row 2.*quotation mark"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(range(256)) * 3 + b"\0\0\0x", "binary"),
+        (b"PK\x03\x04 cut off", "not a readable xlsx"),
+        (",".join(["1"] * 1001), "limit of 1,000 columns"),
+    ],
+)
+def test_refusals_name_the_cause(tmp_path, content, message):
+    with pytest.raises(FileError, match=message):
+        read_table(saved(tmp_path, content))
+
+
+def test_the_decimal_option_settles_an_ambiguous_file(tmp_path):
+    path = saved(tmp_path, "a\tb\n1,234\t3\n")
+    assert [read_table(path, decimal=mark)["a"][0] for mark in ",."] == [1.234, 1234]
+
+
+@pytest.mark.parametrize(("limit", "word"), [("MAX_BYTES", "MB"), ("MAX_ROWS", "rows")])
+def test_size_limits(tmp_path, monkeypatch, limit, word):
+    monkeypatch.setattr(files, limit, 5)
+    with pytest.raises(FileError, match=f"limit of .* {word}"):
+        read_table(saved(tmp_path, "a\n" + "1\n" * 10))
+
+
+def test_numbers_convert_units_and_name_the_faulty_cell(tmp_path):
+    table = load_table(saved(tmp_path, "Title\nFilm Thickness [um],T\n10,1\n2 mm,warm\n"))
+    film = table.require("film_thickness")
+    np.testing.assert_allclose(table.numbers(film, "m"), [1e-5, 2e-3])
+    with pytest.raises(FileError, match="row 4, column 'T': 'warm' is not a number"):
+        table.numbers("T")
+    with pytest.raises(FileError, match="'um' cannot be converted to V"):
+        table.numbers(film, "V")
+
+
+def test_a_repeated_name_is_not_resolved_in_silence(tmp_path):
+    with pytest.raises(FileError, match="Keep one"):
+        load_table(saved(tmp_path, "a,a\n1,2\n")).find("a")
+    assert Table.from_frame(pd.DataFrame({"k": [1], "K": [2]})).find("K") == "K"
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=8),
+    st.sampled_from(["=1+1", "@SUM(A1)", "-x", "+cmd|' /C calc'!A0", 'a;b,"c"', "µ 👍 Несе"]),
+)
+def test_csv_keeps_every_digit_and_every_text(tmp_path_factory, values, text):
+    frame = pd.DataFrame({"x": values, "y": 1.5, "note": text})
+    path = write_table(frame, tmp_path_factory.mktemp("csv") / "out.csv")
+    pd.testing.assert_frame_equal(read_table(path), frame)
+    assert not pd.read_csv(path)["note"][0].startswith(tuple("=+-@"))
+
+
+def test_a_workbook_holds_no_formula(tmp_path):
+    frame = pd.DataFrame({"=x": [-1.5, np.nan], "n": [1, 2], "note": ["=1+1", "#N/A"]})
+    sheet = openpyxl.load_workbook(write_table(frame, tmp_path / "out.xlsx")).active
+    assert [(cell.value, cell.data_type) for cell in sheet["C"][1:]] == [
+        ("=1+1", "s"),
+        ("#N/A", "s"),
+    ]
+    assert (sheet["A1"].data_type, sheet["A2"].value, sheet["A3"].value) == ("s", -1.5, None)
+
+
+def test_a_failed_write_keeps_the_earlier_file(tmp_path):
+    path = saved(tmp_path, "old")
+    with pytest.raises(OSError, match="full"), replacing(path) as scratch:
+        scratch.write_text("half")
+        raise OSError("disk full")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("table.csv", "old")]
