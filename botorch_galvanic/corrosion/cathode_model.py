@@ -119,5 +119,7 @@ def _refine(
         max_nfev=100,
     )
     count = len(potential)
-    criterion = count * np.log(result.cost / count + 1e-6) + 3 * len(free) * np.log(count)
+    # Level and rising dissolution are about equally common, so the choice between them is cheap.
+    penalty = sum(0.5 if name == "dissolution_rate" else 3 for name in free)
+    criterion = count * np.log(result.cost / count + 1e-6) + penalty * np.log(count)
     return criterion, reactions(result.x)

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.checks import Array, flattened, positive
-from botorch_galvanic.corrosion.curves import EXTENSION_LIMIT, CurveFamily, PolarizationCurve
+from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
 from botorch_galvanic.corrosion.film import DEGREE, MetalMesh, film_conductance, join
+from botorch_galvanic.corrosion.metal import Metal
 from botorch_galvanic.corrosion.newton import balance
 from botorch_galvanic.corrosion.solution import CoupleSolution, Profile
 
 ANODE_ELEMENTS, CATHODE_ELEMENTS = 5, 8
 # Each refinement of the mesh, with the relative error estimate that it must meet.
-REFINEMENTS = {1: 3e-4, 2: 3e-4, 4: 1e-3, 8: 2e-3, 16: 1e-2}
+REFINEMENTS = {1: 5e-4, 2: 5e-4, 4: 1e-3, 8: 2e-3, 16: 1e-2}
 CASES_AT_ONCE = 64
 
 
@@ -30,7 +31,7 @@ class Cases(NamedTuple):
     anode_length: Array
     cathode_length: Array
 
-    def describe(self, case: int) -> str:
+    def describe(self, case: int | np.integer) -> str:
         return (
             f"a film of {self.film_thickness[case]:g} m "
             f"and a cathode of {self.cathode_length[case]:g} m"
@@ -87,8 +88,10 @@ def solve_cases(
                 # Noise in the curves inflates the estimate, so two fine meshes may agree instead.
                 change = np.abs(currents[0, rows] - metals[0].current)
                 error = np.where(np.isinf(error), error, np.minimum(error, 2 * change))
-            rough.append(rows[error > tolerance * np.abs(metals[0].current) + 1e-12])
+            accepted = error <= tolerance * np.abs(metals[0].current) + 1e-12
+            rough.append(rows[~accepted])
             for metal, total, profile in zip(metals, currents, profiles, strict=True):
+                _check_range(metal, chunk, accepted)
                 total[rows] = metal.current
                 profile[:, rows] = metal.profile[..., ::refinement]
         pending = np.concatenate(rough)
@@ -106,53 +109,15 @@ def _empty_profile(cases: int, elements: int) -> Array:
     return np.zeros((3, cases, DEGREE * elements + 1))
 
 
-class _Metal:
-    """One metal of each case: its curve, its mesh and, once solved, its state."""
-
-    def __init__(self, name: str, curves: CurveFamily, mesh: MetalMesh) -> None:
-        self.name, self.curves, self.mesh = name, curves, mesh
-
-    def nodal_terms(self, potential: Array, cases: np.ndarray) -> list[Array]:
-        weights = self.mesh.weights[cases]
-        return [weights * term for term in self.curves.evaluate(potential, cases)]
-
-    def settle(self, potential: Array) -> None:
-        cases = np.arange(len(potential))
-        density, _, _ = self.curves.evaluate(potential, cases)
-        self.profile = np.stack([self.mesh.distance, potential, density])
-        self.current = (self.mesh.weights * density).sum(axis=1)
-        fine, weights = self.mesh.oversample(potential)
-        fine_density, _, _ = self.curves.evaluate(fine, cases)
-        self.error = np.abs((weights * fine_density).sum(axis=1) - self.current)
-
-    def check_range(self, cases: Cases, solved: np.ndarray) -> None:
-        """Refuse a solution that rests on this curve beyond its data."""
-        (_, potential, density), table = self.profile, self.curves
-        for end, outwards in ((0, -1), (-1, 1)):
-            overshoot = outwards * (potential - table.potential[end])
-            beyond = overshoot > EXTENSION_LIMIT
-            # A branch that stops short of zero may be carried there, if little current rests on it.
-            fading = outwards * table.current_density[:, end] < 0
-            extended = (beyond * self.mesh.weights * np.abs(density)).sum(axis=1)
-            harmless = fading & (extended <= 0.01 * np.abs(self.current))
-            for case in np.flatnonzero(solved & beyond.any(axis=1) & ~harmless):
-                raise SolverError(
-                    f"With {cases.describe(case)} the {self.name} reaches "
-                    f"{potential[case, overshoot[case].argmax()]:.3f} V, but its curve covers only "
-                    f"{table.potential[0]:.3f} to {table.potential[-1]:.3f} V. Measure a wider "
-                    "range, and check that both curves are on one reference scale."
-                )
-
-
 def _solve(
     anodes: CurveFamily, cathodes: CurveFamily, cases: Cases, refinement: int
-) -> tuple[tuple[_Metal, _Metal], Array]:
+) -> tuple[tuple[Metal, Metal], Array]:
     """Both metals in their solved state, and each case's estimated error in A/m."""
     finest = _finest_element(anodes, cathodes, cases) / refinement
-    anode = _Metal(
+    anode = Metal(
         "anode", anodes, MetalMesh(cases.anode_length, finest, refinement * ANODE_ELEMENTS)
     )
-    cathode = _Metal(
+    cathode = Metal(
         "cathode", cathodes, MetalMesh(cases.cathode_length, finest, refinement * CATHODE_ELEMENTS)
     )
     junction = anode.mesh.distance.shape[1] - 1
@@ -172,9 +137,18 @@ def _solve(
     potential, converged = balance(film, kinetics, start, longest_step)
     anode.settle(potential[:, junction::-1])
     cathode.settle(potential[:, junction:])
-    for metal in (anode, cathode):
-        metal.check_range(cases, converged)
-    return (anode, cathode), np.where(converged, anode.error + cathode.error, np.inf)
+    trusted = converged & anode.mesh.is_gradual & cathode.mesh.is_gradual
+    return (anode, cathode), np.where(trusted, anode.error + cathode.error, np.inf)
+
+
+def _check_range(metal: Metal, cases: Cases, solved: np.ndarray) -> None:
+    reached, potential = metal.beyond_data(), metal.curves.potential
+    for case in np.flatnonzero(solved & np.isfinite(reached)):
+        raise SolverError(
+            f"With {cases.describe(case)} the {metal.name} reaches {reached[case]:.3f} V, but its "
+            f"curve covers only {potential[0]:.3f} to {potential[-1]:.3f} V. Measure a wider "
+            "range, and check that both curves are on one reference scale."
+        )
 
 
 def _finest_element(anodes: CurveFamily, cathodes: CurveFamily, cases: Cases) -> Array:
@@ -191,7 +165,10 @@ def _finest_element(anodes: CurveFamily, cathodes: CurveFamily, cases: Cases) ->
         )
     supply = np.abs(anodes.evaluate(high[:, None], rows)[0][:, 0])
     demand = np.abs(cathodes.evaluate(low[:, None], rows)[0][:, 0])
-    # The inverse of the polarization length κ Rp, for the metal that holds the current back.
-    reach = supply * demand / (supply + demand + 1e-30) / (cases.conductivity * (high - low + 1e-6))
+    limit = supply * demand / (supply + demand + 1e-30)
+    raised = np.interp(limit, np.maximum.accumulate(anodes.current_density[0]), anodes.potential)
+    # The total current follows the metal that holds it back; its peak, a far steeper anode.
+    drop = np.minimum(high - low, 30 * np.abs(raised - low)) + 1e-4 * (high - low) + 1e-9
+    reach = limit / (cases.conductivity * drop)  # The inverse of the polarization length κ Rp.
     shortest = 1 / cases.anode_length + 1 / cases.cathode_length
     return 0.01 / (reach + np.sqrt(reach / cases.film_thickness) + shortest)

@@ -10,6 +10,8 @@ from numpy.polynomial import legendre
 from botorch_galvanic.corrosion.checks import Array
 
 DEGREE = 4
+# The mean logarithm of the ratio between neighbouring elements, above which accuracy suffers.
+STEEPEST_GRADING = 1.6
 _NODES = np.r_[-1.0, legendre.Legendre.basis(DEGREE).deriv().roots(), 1.0]  # Gauss-Lobatto
 _WEIGHTS = 2 / (DEGREE * (DEGREE + 1) * legendre.Legendre.basis(DEGREE)(_NODES) ** 2)
 _SHAPES = np.linalg.inv(legendre.legvander(_NODES, DEGREE))
@@ -29,8 +31,8 @@ _TO_FINE = legendre.legval(_FINE_POINTS, _SHAPES)
 class MetalMesh:
     """Elements on one metal for each case, numbered away from the junction.
 
-    They grow geometrically from about `finest` up to a tenth of the metal's length, and move
-    smoothly with both, so that the discretization error is a smooth function of the geometry.
+    They grow geometrically from a few times `finest`, and move smoothly with it and with the
+    metal's length, so that the discretization error is a smooth function of the geometry.
     """
 
     def __init__(self, length: Array, finest: Array, elements: int) -> None:
@@ -38,6 +40,7 @@ class MetalMesh:
         # Bending the exponent spends more elements far out, where most of the area lies.
         steps = np.linspace(0, 1, elements + 1)
         edges = finest[:, None] * np.expm1(span * steps * (1.6 - 0.6 * steps))
+        self.is_gradual = span[:, 0] <= STEEPEST_GRADING * elements
         self.half_widths = np.diff(edges) / 2
         self.index = DEGREE * np.arange(elements)[:, None] + np.arange(DEGREE + 1)
         self.distance = np.zeros((len(length), elements * DEGREE + 1))
@@ -74,9 +77,12 @@ def film_conductance(
     for start in range(0, elements * DEGREE, DEGREE):
         pattern[start : start + DEGREE, start : start + DEGREE + 1] = _GRADIENT
     gradient = pattern / np.sqrt(np.repeat(half_widths, DEGREE, axis=1))[..., None]
-    weights = join(anode.weights, cathode.weights)
-    squares, modes = np.linalg.eigh((gradient / weights[:, None]) @ gradient.mT)
+    scaled = gradient / np.sqrt(join(anode.weights, cathode.weights))[:, None]
+    squares, modes = np.linalg.eigh(scaled @ scaled.mT)
     wavenumber = np.sqrt(np.maximum(squares, 1e-20))
+    # Squaring drowns the long waves of a very fine mesh in rounding. The slower SVD does not.
+    drowned = wavenumber[:, -1] * thickness > 1e6
+    modes[drowned], wavenumber[drowned], _ = np.linalg.svd(scaled[drowned], full_matrices=False)
     gain = conductivity[:, None] * np.tanh(wavenumber * thickness[:, None]) / wavenumber
     factor = np.sqrt(gain)[..., None] * (modes.mT @ gradient)
     return factor.mT @ factor

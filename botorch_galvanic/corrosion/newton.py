@@ -80,7 +80,7 @@ def _downhill(conductance: Array, slope: Array, current: Array, residual: Array)
     def solve(rows: slice | np.ndarray, slopes: Array) -> Array:
         matrix = conductance[rows].copy()
         np.einsum("cii->ci", matrix)[:] += (slopes + trace)[rows]
-        return -np.linalg.solve(matrix, residual[rows, :, None])[..., 0]
+        return np.linalg.solve(matrix, -residual[rows, :, None])[..., 0].astype(float)
 
     step = solve(slice(None), slope)
     climbs = (step * residual).sum(axis=1) >= 0

@@ -16,6 +16,7 @@ from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
 PLATEAU_TOLERANCE = 3.5
 HYDROGEN_REACH = 10  # expected plateaus
 FEWEST_POINTS = 15
+SHORTEST_BRANCH = 0.15  # V
 BIN_WIDTH = 0.004  # V
 ANODIC_REACH = 0.08  # V above the corrosion potential that the fit uses; pitting starts beyond.
 
@@ -122,11 +123,12 @@ def _cathodic_branch(scan: PolarizationCurve) -> tuple[Array, Array]:
     _, bins, counts = np.unique(potential // BIN_WIDTH, return_inverse=True, return_counts=True)
     potential, current = np.bincount(bins, potential) / counts, np.bincount(bins, current) / counts
     cathodic = potential[current < 0]
-    if len(cathodic) < FEWEST_POINTS or np.ptp(cathodic) < 0.15:
+    span = np.ptp(cathodic) if len(cathodic) else 0
+    if len(cathodic) < FEWEST_POINTS or span < SHORTEST_BRANCH:
         raise ValueError(
-            f"The cathodic scan needs {FEWEST_POINTS} points of negative current over at least "
-            f"0.15 V; it has {len(cathodic)} below {scan.corrosion_potential:.3f} V. "
-            "Check that it is the cathode's scan, and its sign."
+            f"The cathodic scan needs {FEWEST_POINTS} points of negative current over "
+            f"{SHORTEST_BRANCH} V or more; it has {len(cathodic)} over {span:.2f} V. Check that it "
+            "is the cathode's scan, and that it runs down past the oxygen plateau."
         )
     return potential, current
 

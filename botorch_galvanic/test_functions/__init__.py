@@ -1,0 +1,5 @@
+"""BoTorch test functions."""
+
+from botorch_galvanic.test_functions.galvanic import GalvanicCouple
+
+__all__ = ["GalvanicCouple"]
