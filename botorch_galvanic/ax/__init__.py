@@ -1,0 +1,36 @@
+"""The Ax plug-in. Importing it registers everything, which must happen before a load."""
+
+from .growth import expand_domain
+from .history import error_history, stop_reason
+from .registration import register
+from .steering import (
+    compare_costs,
+    discard_trial,
+    fitted_surrogate,
+    more_geometries,
+    next_batch,
+    switch_strategy,
+)
+from .storage import load_client, save_client
+from .strategy import one_stage_strategy, staggered_strategy
+from .tables import attach_tables, read_tables
+
+register()
+
+__all__ = [
+    "attach_tables",
+    "compare_costs",
+    "discard_trial",
+    "error_history",
+    "expand_domain",
+    "fitted_surrogate",
+    "load_client",
+    "more_geometries",
+    "next_batch",
+    "one_stage_strategy",
+    "read_tables",
+    "save_client",
+    "staggered_strategy",
+    "stop_reason",
+    "switch_strategy",
+]

@@ -1,0 +1,82 @@
+"""Fitted surrogates in the shape of Ax's modular BoTorch generator, in the user's units."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from ax.core.search_space import SearchSpaceDigest
+from ax.generators.torch.botorch_modular.generator import BoTorchGenerator
+from ax.generators.torch.botorch_modular.surrogate import Surrogate as AxSurrogate
+from botorch.models.model import Model
+from botorch.posteriors import GPyTorchPosterior
+from botorch.utils.datasets import SupervisedDataset
+from gpytorch.distributions import MultivariateNormal
+from linear_operator.operators import DiagLinearOperator
+from torch import Tensor
+
+from botorch_galvanic.learning import Surrogate
+
+
+class UserUnitsModel(Model):
+    """Surrogates on the model's input coordinates, with outputs in the user's units."""
+
+    def __init__(self, surrogates: Sequence[Surrogate]) -> None:
+        super().__init__()
+        self.surrogates = surrogates
+        # Ax finds a model's device from its parameters.
+        self.gps = torch.nn.ModuleList(surrogate.gp_ for surrogate in surrogates)
+
+    @property
+    def num_outputs(self) -> int:
+        return len(self.surrogates)
+
+    def subset_output(self, idcs: list[int]) -> "UserUnitsModel":
+        return UserUnitsModel([self.surrogates[index] for index in idcs])
+
+    def moments(self, X: Tensor, noise: bool) -> tuple[Tensor, Tensor]:
+        """`n x d` -> the `n x m` predictions and variances."""
+        first = self.surrogates[0]
+        table = pd.DataFrame(first.fit_.data.inputs.inverse(X.detach()), columns=first.input_names_)
+        parts = [part.predict(table, return_std=True, noise=noise) for part in self.surrogates]
+        mean, sd = torch.from_numpy(np.stack(parts, axis=-1))
+        return mean, sd.square()
+
+    def posterior(self, X: Tensor, *args: Any, **options: Any) -> GPyTorchPosterior:
+        """Marginals of one output at `n x d` points: what Ax's sensitivity analysis needs."""
+        (surrogate,) = self.surrogates
+        mean, variance = (part[:, 0] for part in self.moments(X, noise=False))
+        if X.requires_grad:
+            latent = surrogate.fit_.process.means(X)
+            mean = mean + (mean if surrogate.log_output_ else 1) * (latent - latent.detach())
+        return GPyTorchPosterior(MultivariateNormal(mean, DiagLinearOperator(variance)))
+
+
+class _FittedSurrogate(AxSurrogate):
+    def predict(self, X: Tensor, use_posterior_predictive: bool = False) -> tuple[Tensor, Tensor]:
+        """Not through `posterior`, where GPyTorch would floor the variance at 1e-10."""
+        assert isinstance(self.model, UserUnitsModel)
+        mean, variance = self.model.moments(X, noise=use_posterior_predictive)
+        return mean, torch.diag_embed(variance)
+
+
+class SurrogateGenerator(BoTorchGenerator):
+    """Serves predictions from `surrogates`, by metric signature. It fits nothing itself."""
+
+    def __init__(self, surrogates: Mapping[str, Surrogate]) -> None:
+        super().__init__(surrogate=_FittedSurrogate())
+        self._surrogates = surrogates
+
+    def fit(
+        self,
+        datasets: Sequence[SupervisedDataset],
+        search_space_digest: SearchSpaceDigest,
+        *args: Any,
+        **options: Any,
+    ) -> None:
+        holder = self.surrogate
+        holder._outcomes = [dataset.outcome_names[0] for dataset in datasets]
+        holder._model = UserUnitsModel([self._surrogates[name] for name in holder._outcomes])
+        holder._training_data = list(datasets)
+        holder._last_search_space_digest = search_space_digest

@@ -1,0 +1,69 @@
+"""Makes the plug-in's classes known to BoTorch and to Ax's JSON and SQL storage."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from ax.storage.botorch_modular_registry import register_acquisition_function
+from ax.storage.json_store.encoders import transition_criterion_to_dict
+from ax.storage.json_store.registry import CORE_DECODER_REGISTRY, CORE_ENCODER_REGISTRY
+from botorch.acquisition.input_constructors import (
+    ACQF_INPUT_CONSTRUCTOR_REGISTRY,
+    acqf_input_constructor,
+)
+from botorch.acquisition.objective import PosteriorTransform
+from botorch.models.model import Model
+from torch import Tensor
+
+from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
+
+from .nodes import StageIsDue, StageNode
+
+
+def _pointwise_inputs(
+    model: Model,
+    X_pending: Tensor | None = None,
+    posterior_transform: PosteriorTransform | None = None,
+    output_index: int | None = None,
+) -> dict[str, Any]:
+    """Outcome constraints are ignored: they say where to optimize, not what to learn."""
+    if output_index is not None:
+        posterior_transform = None
+    elif posterior_transform is None and model.num_outputs > 1:
+        raise ValueError(
+            f"The model has {model.num_outputs} outputs and no single objective. Choose one with "
+            'botorch_acqf_options={"output_index": ...}, in the order of their sorted names.'
+        )
+    return {
+        "model": model,
+        "X_pending": X_pending,
+        "posterior_transform": posterior_transform,
+        "output_index": output_index,
+    }
+
+
+def _domain_inputs(
+    model: Model,
+    bounds: Sequence[tuple[float, float]],
+    X_pending: Tensor | None = None,
+    posterior_transform: PosteriorTransform | None = None,
+    output_index: int | None = None,
+) -> dict[str, Any]:
+    inputs = _pointwise_inputs(model, X_pending, posterior_transform, output_index=output_index)
+    return inputs | {"bounds": torch.tensor(bounds, dtype=torch.float64).T}
+
+
+def register() -> None:
+    """Safe to call again, unlike BoTorch's own registration."""
+    for acquisition, inputs in (
+        (PredictiveSD, _pointwise_inputs),
+        (ExpectedInformationGain, _domain_inputs),
+        (VarianceReduction, _domain_inputs),
+    ):
+        if acquisition not in ACQF_INPUT_CONSTRUCTOR_REGISTRY:
+            acqf_input_constructor(acquisition)(inputs)
+        register_acquisition_function(acquisition)
+    CORE_ENCODER_REGISTRY[StageNode] = StageNode.to_dict
+    CORE_ENCODER_REGISTRY[StageIsDue] = transition_criterion_to_dict
+    for stored in (StageNode, StageIsDue):
+        CORE_DECODER_REGISTRY[stored.__name__] = stored

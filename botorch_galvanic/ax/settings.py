@@ -1,0 +1,57 @@
+"""What the user asked of a strategy."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ax.core.experiment import Experiment
+
+from botorch_galvanic.design.planner import ACQUISITIONS
+from botorch_galvanic.learning.fitting import METHODS
+from botorch_galvanic.models.checks import checked_choice, checked_count
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain values only, because Ax stores them as JSON. No `environment` means one stage."""
+
+    environment: tuple[str, ...]
+    n_environments: int
+    n_geometries: int
+    seed: int
+    acquisition: str
+    refine: bool
+    method: str
+    metric: str | None
+    max_pending: int | None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "environment", tuple(self.environment))
+        for name, count in Counter(self.environment).items():
+            if count > 1 or not isinstance(name, str):
+                raise ValueError(f"environment must list distinct parameter names, got {name!r}.")
+        checked_count(self.n_environments, "n_environments")
+        checked_count(self.n_geometries, "n_geometries")
+        checked_count(self.seed, "seed", least=0)
+        if self.max_pending is not None:
+            checked_count(self.max_pending, "max_pending", least=0)
+        checked_choice(self.acquisition, "acquisition", ACQUISITIONS)
+        checked_choice(self.method, "method", METHODS)
+
+    def output(self, experiment: Experiment) -> str:
+        """The name of the metric to learn."""
+        if self.metric is not None:
+            if self.metric not in experiment.metrics:
+                raise ValueError(
+                    f"metric={self.metric!r} is not among the experiment's metrics, "
+                    f"{sorted(experiment.metrics)}."
+                )
+            return self.metric
+        if experiment.optimization_config is None:
+            raise ValueError("Name the output with client.configure_optimization(objective=...).")
+        names = experiment.optimization_config.objective.metric_names
+        if len(names) != 1:
+            raise ValueError(
+                f"The objective has {len(names)} metrics, {names}, and the strategy learns one. "
+                "Choose it with metric=."
+            )
+        return names[0]

@@ -1,0 +1,84 @@
+"""Saving a client to JSON without losing digits or an earlier file."""
+
+import copy
+import json
+from collections import OrderedDict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ax.api.client import Client
+from ax.api.configs import StorageConfig
+from ax.core.data import Data
+from ax.core.experiment import Experiment
+from ax.exceptions.core import DataRequiredError
+from ax.generation_strategy.generation_strategy import GenerationStrategy
+from ax.storage.json_store.encoder import object_to_json
+from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
+
+from botorch_galvanic.io import write_file
+
+from .internals import experiment_of, storage_registries, strategy_of
+from .nodes import StageNode
+
+
+def save_client(client: Client, path: str | Path) -> None:
+    """Write a file that `Client.load_from_json_file` reads, whatever the client's strategy.
+
+    Unlike `Client.save_to_json_file`, it keeps every digit of the outcomes, and a save that fails
+    leaves the earlier file as it was.
+    """
+    experiment, strategy = experiment_of(client), strategy_of(client)
+    registries = storage_registries(client)
+    stock = registries.get("encoder_registry", CORE_ENCODER_REGISTRY)
+    registries["encoder_registry"] = stock | {
+        type(experiment): lambda whole: _with_one_table(whole, stock),
+        Data: _exact_table,
+        # The loader hands the strategy the client's experiment, so a second copy is never read.
+        GenerationStrategy: lambda whole: stock[GenerationStrategy](whole) | {"experiment": None},
+    }
+    # The strategy goes first: it may give the experiment digits that an earlier save dropped.
+    snapshot = {
+        "_type": "Client",
+        "generation_strategy": object_to_json(strategy, **registries),
+        "experiment": object_to_json(experiment, **registries),
+    }
+    write_file(path, json.dumps(snapshot))
+
+
+def load_client(path: str | Path, storage_config: StorageConfig | None = None) -> Client:
+    """`Client.load_from_json_file`, after which `predict` works under a stock strategy too."""
+    try:
+        client = Client.load_from_json_file(str(path), storage_config=storage_config)
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+        raise ValueError(f"{path} is not a complete saved Ax client: {error!r}") from error
+    make_predictive(client)
+    return client
+
+
+def make_predictive(client: Client, fit: bool = True) -> None:
+    """A stock strategy has no model until it next generates, unless it is told to fit one."""
+    strategy = strategy_of(client)
+    if strategy is None:
+        return
+    if isinstance(node := strategy.current_node, StageNode):
+        node.campaign.restore(strategy.experiment)
+    elif fit and not strategy.experiment.data.empty:
+        with suppress(DataRequiredError):
+            strategy.fit(strategy.experiment)
+
+
+def _with_one_table(experiment: Experiment, stock: dict) -> dict[str, Any]:
+    """The loader joins the tables of all trials anyway, and one large table is far quicker."""
+    without_data = copy.copy(experiment)
+    without_data.data = Data()
+    tables = {} if experiment.data.empty else {0: OrderedDict({0: experiment.data})}
+    return stock[type(experiment)](without_data) | {"data_by_trial": tables}
+
+
+def _exact_table(data: Data) -> dict[str, Any]:
+    """Numbers go as text: pandas rounds them both ways in JSON, and `Data` converts text."""
+    frame = data.full_df.copy()
+    for column in frame.select_dtypes(float):
+        frame[column] = [repr(number) for number in frame[column].tolist()]
+    return {"__type": "Data", "df": frame}

@@ -1,0 +1,77 @@
+"""Figures of how accurate a surrogate is."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from .design import log_axis
+from .style import COLOURS, GREY, plain, styled
+
+
+def learning_curve(
+    history: pd.DataFrame,
+    x: str = "runs",
+    errors: Mapping[str, str] | None = None,
+    unit: str = "",
+) -> go.Figure:
+    """Error against effort. `errors` maps the columns to draw to their legend entries."""
+    errors = errors or {"error": "Error"}
+    figure = go.Figure(
+        [
+            go.Scatter(x=history[x], y=history[column], name=plain(label), mode="lines+markers")
+            for column, label in errors.items()
+        ]
+    )
+    return styled(
+        figure,
+        xaxis={"title": plain(x.capitalize())},
+        yaxis={
+            "title": "Mean absolute error" + (f" ({plain(unit)})" if unit else ""),
+            **_axis(history[list(errors)]),
+        },
+        showlegend=len(errors) > 1,
+    )
+
+
+def parity_plot(
+    observed: ArrayLike,
+    predicted: ArrayLike,
+    low: ArrayLike | None = None,
+    high: ArrayLike | None = None,
+    label: str = "",
+) -> go.Figure:
+    """Predicted against observed values, with the intervals from `low` to `high` if given."""
+    observed, predicted = np.asarray(observed, dtype=float), np.asarray(predicted, dtype=float)
+    both = np.concatenate([observed, predicted])
+    ends = [np.nanmin(both), np.nanmax(both)]
+    points = go.Scatter(x=observed, y=predicted, mode="markers", name="Runs")
+    points.marker = {"color": COLOURS[0], "size": 6, "opacity": 0.7}
+    if low is not None and high is not None:
+        points.error_y = {
+            "array": np.asarray(high) - predicted,
+            "arrayminus": predicted - np.asarray(low),
+            "color": COLOURS[4],
+            "thickness": 1,
+            "width": 0,
+        }
+    line = {"color": GREY, "dash": "dash", "width": 1}
+    diagonal = go.Scatter(x=ends, y=ends, mode="lines", line=line, hoverinfo="skip")
+    return styled(
+        go.Figure([diagonal, points]),
+        xaxis={"title": f"Observed {plain(label)}".strip(), **_axis(both)},
+        yaxis={"title": f"Predicted {plain(label)}".strip(), **_axis(both)},
+        showlegend=False,
+        height=520,
+    )
+
+
+def _axis(values: ArrayLike) -> dict[str, object]:
+    """A log axis where the values are positive and span more than a factor of ten."""
+    known = np.asarray(values, dtype=float)
+    known = known[np.isfinite(known)]
+    if known.size and 0 < 10 * known.min() < known.max():
+        return log_axis(known.min(), known.max())
+    return {}

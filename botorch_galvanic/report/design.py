@@ -1,0 +1,103 @@
+"""Figures over two inputs: where the runs lie, and maps of any quantity."""
+
+import math
+from collections.abc import Collection, Mapping
+from itertools import cycle
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from .style import COLOUR_SCALE, COLOURS, GREY, plain, styled
+
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
+
+
+def design_plot(
+    points: pd.DataFrame,
+    x: str,
+    y: str,
+    group: str | None = None,
+    log: Collection[str] = (),
+    labels: Mapping[str, str] | None = None,
+) -> go.Figure:
+    """A scatter of `points`, a trace for each value of the column `group`.
+
+    The first of several groups is taken for the starting data, and is drawn small and grey.
+    `log` lists the columns on a log axis, and `labels` maps columns to axis titles.
+    """
+    groups = list(points.groupby(group, sort=False)) if group else [("Runs", points)]
+    looks = zip(cycle(COLOURS), cycle(_SYMBOLS))
+    figure = go.Figure()
+    for position, (name, rows) in enumerate(groups):
+        marker: dict[str, object] = {"color": GREY, "size": 5}
+        if position > 0 or len(groups) == 1:
+            colour, symbol = next(looks)
+            marker = {"color": colour, "symbol": symbol, "size": 9, "opacity": 0.85}
+        columns = {"x": _values(rows[x]), "y": _values(rows[y])}
+        figure.add_scatter(**columns, mode="markers", name=plain(name), marker=marker)
+    return styled(figure, **_axes(points, x, y, log, labels), showlegend=len(groups) > 1)
+
+
+def heat_map(
+    grid: pd.DataFrame,
+    x: str,
+    y: str,
+    value: str,
+    log: Collection[str] = (),
+    labels: Mapping[str, str] | None = None,
+    points: pd.DataFrame | None = None,
+) -> go.Figure:
+    """Contours of the column `value` of `grid`, which has a row for each pair of `x` and `y`.
+
+    `points` are marked on top. `log` and `labels` are as for `design_plot`.
+    """
+    table = grid.pivot_table(index=y, columns=x, values=value, dropna=False)
+    title = {"text": plain((labels or {}).get(value, value)), "side": "right"}
+    figure = go.Figure(
+        go.Contour(
+            x=_values(table.columns.to_series()),
+            y=_values(table.index.to_series()),
+            z=table.to_numpy(),
+            colorscale=COLOUR_SCALE,
+            colorbar={"title": title, "exponentformat": "e"},
+            contours={"coloring": "heatmap", "showlines": False},
+            name="",
+        )
+    )
+    if points is not None:
+        figure.add_scatter(
+            x=_values(points[x]),
+            y=_values(points[y]),
+            mode="markers",
+            name="",
+            marker={"color": "white", "size": 10, "line": {"color": "black", "width": 1.5}},
+            cliponaxis=False,
+        )
+    return styled(figure, **_axes(grid, x, y, log, labels), showlegend=False)
+
+
+def log_axis(low: float, high: float) -> dict[str, object]:
+    """A log axis with whole labels. Plotly's own label the minor ticks with bare digits."""
+    multiples = (1,) if high > 1e3 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
+    ticks = [
+        tick
+        for power in range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        for multiple in multiples
+        if low / 2 <= (tick := multiple * 10.0**power) <= high * 2
+    ]
+    return {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:g}" for tick in ticks]}
+
+
+def _values(column: pd.Series) -> pd.Series:
+    return column if pd.api.types.is_numeric_dtype(column) else column.map(plain)
+
+
+def _axes(
+    frame: pd.DataFrame, x: str, y: str, log: Collection[str], labels: Mapping[str, str] | None
+) -> dict[str, dict[str, object]]:
+    axes = {}
+    for axis, column in (("xaxis", x), ("yaxis", y)):
+        positive = frame[column][frame[column] > 0] if column in log else []
+        scale = log_axis(min(positive), max(positive)) if len(positive) else {}
+        axes[axis] = {"title": plain((labels or {}).get(column, column)), **scale}
+    return axes
