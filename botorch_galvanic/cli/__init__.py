@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `status` start at once.
 """
 
+import logging
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -42,17 +43,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with suppress(AttributeError):
         # A pipe on Windows may have no way to write a µ.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Ax has news for programmers even as it is imported.
+    logging.disable(logging.INFO)
     try:
         app(arguments, prog_name="botorch-galvanic")
     except ValueError as error:
         sys.exit(_complain(str(error)))
     except OSError as error:
-        sys.exit(
-            _complain(
-                ": ".join(filter(None, (error.filename and str(error.filename), error.strerror)))
-                or str(error)
-            )
-        )
+        place = error.filename2 or error.filename
+        hint = " Is it open in another program?" * isinstance(error, PermissionError)
+        sys.exit(_complain(f"{place}: {error.strerror}.{hint}" if place else str(error)))
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _complain(message: str) -> int:

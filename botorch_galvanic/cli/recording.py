@@ -62,7 +62,7 @@ def record(
     sheet: Sheet = None,
     decimal: Decimal = None,
 ) -> None:
-    """Record scans or results, mark failures, or correct and withdraw entries.
+    """Record scans, results and failures, or correct them.
 
     \b
     record DIR filled-in-sheet.xlsx comsol-table.txt
@@ -86,7 +86,9 @@ def record(
         "current_unit": current_unit,
         "sign": sign,
     }
-    of_files = common | of_scans | {"replicate": replicate, "sheet": sheet, "decimal": decimal}
+    of_files: dict[str, Any] = (
+        common | of_scans | {"replicate": replicate, "sheet": sheet, "decimal": decimal}
+    )
     if files and (failed or withdraw or runs):
         raise ValueError("--run, --failed and --withdraw take no file.")
     if not files and any(value is not None for value in of_scans.values()):

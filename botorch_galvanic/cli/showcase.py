@@ -55,7 +55,7 @@ def regime_map(
     sheet: Sheet = None,
     decimal: Decimal = None,
 ) -> None:
-    """Map the regimes of wear and corrosion, and suggest the next tests."""
+    """Map wear-corrosion regimes, and suggest the next tests."""
     from botorch_galvanic.tribocorrosion import map_file
 
     result = map_file(

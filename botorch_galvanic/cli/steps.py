@@ -70,14 +70,14 @@ def next_sheets(
     ] = False,
     anyway: Annotated[bool, option("--anyway", "Go on although the stop rule is met.")] = False,
 ) -> None:
-    """Write what to do now: a bench sheet, or a run sheet with COMSOL files."""
+    """Write the bench sheet or the run sheet of what to do now."""
     with _working("Planning"):
         plan = open_study(folder).next(geometries=geometries, anyway=anyway)
     say([plan])
 
 
 def simulate(folder: Folder, accept: Accept = False) -> None:
-    """Do the pending runs with the built-in solver, on the recorded scans."""
+    """Do the pending runs with the built-in solver, on the scans."""
     with _working("Solving"):
         messages = open_study(folder).simulate(accept=accept)
     say(messages)
@@ -145,7 +145,7 @@ def export(
     ] = None,
     ax: Annotated[bool, option("--ax", "Also save the Ax client as JSON.")] = False,
 ) -> None:
-    """Write the results, the history and the original files as plain files."""
+    """Write out the results, the history and the original files."""
     say([f"Wrote {open_study(folder).export(out, ax=ax)}"])
 
 
@@ -153,7 +153,7 @@ def report(
     folder: Folder,
     out: Annotated[Path | None, option("--out", "Default: DIR/report.html.", "FILE")] = None,
 ) -> None:
-    """Write one offline HTML page on the curves, the design, the accuracy and whether to stop."""
+    """Write one offline HTML page, which says whether to stop."""
     with _working("Fitting and drawing"):
         page = open_study(folder).report(out)
     say([f"Wrote {page}"])

@@ -26,8 +26,8 @@ def find_layout(grid: Grid) -> Layout:
     rows = grid.rows
     data = [row for row in sample(rows) if not _is_comment(row) and any(map(is_number, row))]
     if not data:
-        header = max(range(min(len(rows), 50)), key=lambda at: _filled(rows[at]))
-        return Layout(_names(grid, header, 0), list(range(header + 1, len(rows))))
+        widest = max(range(min(len(rows), 50)), key=lambda at: _filled(rows[at]))
+        return Layout(_names(grid, widest, 0), list(range(widest + 1, len(rows))))
     counts = Counter(at for row in data for at, cell in enumerate(row) if is_number(cell))
     numeric = [at for at, count in counts.items() if 2 * count > max(counts.values())]
     width = Counter(map(_filled, reversed(data))).most_common(1)[0][0]

@@ -1,0 +1,90 @@
+"""A runner and a metric with which `Client.run_trials` calls a simulator on any executor."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import Executor, Future
+from typing import Any
+
+from ax.api.protocols.metric import IMetric
+from ax.api.protocols.runner import IRunner
+from ax.core.base_trial import BaseTrial
+from ax.core.trial_status import TrialStatus
+from ax.storage.json_store.encoders import metric_to_dict, runner_to_dict
+from ax.storage.json_store.registry import CORE_DECODER_REGISTRY, CORE_ENCODER_REGISTRY
+from ax.storage.metric_registry import CORE_METRIC_REGISTRY
+from ax.storage.runner_registry import CORE_RUNNER_REGISTRY
+
+from botorch_galvanic.io.execution import Simulator, SimulatorPool, outcome
+
+RESULT, FAILURE, IS_ENVIRONMENT = "result", "failure", "is_environment"
+
+
+class SimulatorRunner(IRunner):
+    """Runs each trial as `simulator(**parameters)`; see `SimulatorPool` for the other arguments.
+
+    An environment's trial has nothing to simulate, and completes at once. A run that raises,
+    crashes or times out fails, with the reason under "failure" in its `run_metadata`.
+
+    A saved client keeps the results but not the simulator: call `configure_runner` after a load.
+    """
+
+    def __init__(
+        self,
+        simulator: Simulator | None = None,
+        executor: Executor | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        self._pool = None if simulator is None else SimulatorPool(simulator, executor, timeout)
+        self._futures: dict[int, Future] = {}
+
+    @classmethod
+    def serialize_init_args(cls, obj: Any) -> dict[str, Any]:
+        return {}
+
+    def run(self, trial: BaseTrial) -> dict[str, Any]:
+        if trial.arms[0].parameters.keys() < trial.experiment.search_space.parameters.keys():
+            return {IS_ENVIRONMENT: True}
+        return super().run(trial)
+
+    def run_trial(self, trial_index: int, parameterization: Mapping[str, Any]) -> dict[str, Any]:
+        if self._pool is None:
+            raise ValueError("The runner has no simulator. Pass a new one to configure_runner.")
+        self._futures[trial_index] = self._pool.submit(parameterization)
+        return {IS_ENVIRONMENT: False}
+
+    def poll_trial(self, trial_index: int, trial_metadata: Any) -> TrialStatus:
+        # The outcome goes into the trial's own metadata, where the metric and a save find it.
+        future = self._futures.get(trial_index)
+        if future is not None and not future.done():
+            return TrialStatus.RUNNING
+        if future is not None:
+            found = outcome(self._futures.pop(trial_index))
+            trial_metadata.update(
+                {FAILURE: found.failure} if found.failure else {RESULT: found.value}
+            )
+        if trial_metadata.get(IS_ENVIRONMENT) or RESULT in trial_metadata:
+            return TrialStatus.COMPLETED
+        trial_metadata.setdefault(FAILURE, "the process that ran it has ended")
+        return TrialStatus.FAILED
+
+    def stop_trial(self, trial_index: int, trial_metadata: Mapping[str, Any]) -> dict[str, Any]:
+        if (future := self._futures.pop(trial_index, None)) is not None:
+            future.cancel()
+        return {}
+
+
+class SimulatorMetric(IMetric):
+    """The result that `SimulatorRunner` got, or NaN for an environment."""
+
+    @classmethod
+    def is_available_while_running(cls) -> bool:
+        return False
+
+    def fetch(self, trial_index: int, trial_metadata: Mapping[str, Any]) -> tuple[int, float]:
+        return 0, math.nan if trial_metadata.get(IS_ENVIRONMENT) else trial_metadata[RESULT]
+
+
+# Ax's `register_` functions return copies, which the stock save and load never see.
+CORE_ENCODER_REGISTRY.update({SimulatorRunner: runner_to_dict, SimulatorMetric: metric_to_dict})
+CORE_DECODER_REGISTRY.update(SimulatorRunner=SimulatorRunner, SimulatorMetric=SimulatorMetric)
+CORE_RUNNER_REGISTRY[SimulatorRunner] = CORE_METRIC_REGISTRY[SimulatorMetric] = 73050

@@ -1,0 +1,321 @@
+"""A study on disk, and the steps that the commands call."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from botorch_galvanic.io import write_file, write_table
+from botorch_galvanic.io.execution import Simulator
+from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.study import exporting, scans, simulation, status
+from botorch_galvanic.study.book import Book, load_settings, open_book
+from botorch_galvanic.study.entries import typed_point
+from botorch_galvanic.study.environments import (
+    close_environment,
+    fail_environment,
+    find_environment,
+    update_environment,
+)
+from botorch_galvanic.study.intake import Handed, Reading, TableLike, record_table, typed_rows
+from botorch_galvanic.study.prediction import predictions, read_conditions
+from botorch_galvanic.study.records import ScanEntry
+from botorch_galvanic.study.results import Consent, withdraw_runs
+from botorch_galvanic.study.rounds import Plan, plan_next
+from botorch_galvanic.study.scans import Conditions
+from botorch_galvanic.study.settings import Settings, Value
+from botorch_galvanic.study.sheets import SHEETS_FOLDER, write_missing
+from botorch_galvanic.study.starting import expand_bounds, start_study
+
+if TYPE_CHECKING:
+    from ax.api.client import Client
+
+Values = Mapping[str, Value]
+
+
+class Study:
+    """The study in `folder`. It holds nothing in memory: each method is one transaction.
+
+    Methods that change the record return what they did, as sentences. Their options are those of
+    the commands. `correct` replaces what is on record, `replicate` adds to it, and `accept` lets
+    in a value that is in doubt. Values are in the units of study.toml, or text such as "50 µm".
+    """
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        self.notes: list[str] = []
+        load_settings(self.folder)
+
+    @classmethod
+    def create(
+        cls,
+        folder: PathLike,
+        data: TableLike | None = None,
+        *,
+        output: str | None = None,
+        costly: Sequence[str] = (),
+        columns: Mapping[str, str] | None = None,
+        absolute: bool = False,
+        accept: bool = False,
+        sheet: str | None = None,
+        decimal: str | None = None,
+    ) -> Self:
+        """Start a study, from earlier results if there is `data`. `.notes` says what was done."""
+        handed = None if data is None else Handed.load(data, sheet, decimal)
+        reading = Reading(columns, absolute=absolute, ignore_numbers=True)
+        notes = start_study(Path(folder), handed, output, costly, reading, Consent(accept=accept))
+        study = cls(folder)
+        study.notes = notes
+        return study
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(self.folder)
+
+    def next(self, *, geometries: bool = False, anyway: bool = False) -> Plan:
+        """Write the sheets of what to do now. Until something is recorded, they stay the same.
+
+        `geometries` plans a round in measured environments alone. `anyway` passes the stop rule.
+        """
+        with open_book(self.folder, write=True) as book:
+            plan, writers = plan_next(book, geometries_only=geometries, anyway=anyway)
+        write_missing(writers)
+        return plan
+
+    def record(
+        self,
+        *tables: TableLike,
+        columns: Mapping[str, str] | None = None,
+        environment: int | None = None,
+        values: Values | None = None,
+        absolute: bool = False,
+        ignore_numbers: bool = False,
+        area_cm2: float | None = None,
+        reference: str | None = None,
+        rpm: float | None = None,
+        note: str = "",
+        correct: bool = False,
+        replicate: bool = False,
+        accept: bool = False,
+        **reading: Any,
+    ) -> list[str]:
+        """Record tables of results or filled-in bench sheets, as files or frames.
+
+        Args:
+            columns: The table's column for an input or the output that it names otherwise.
+            environment, values: For rows that state neither their run nor all their inputs.
+            absolute: Record the size of each result, as for COMSOL's cathodic currents.
+            ignore_numbers: The table's run numbers are not this study's.
+            area_cm2, reference, rpm, reading: As in `record_scans`, for a bench sheet's scans.
+        """
+        how = Reading(columns, environment, values, absolute, ignore_numbers, note)
+        conditions = Conditions(area_cm2, reference, rpm, note, reading)
+        loaded = [Handed.load(t, reading.get("sheet"), reading.get("decimal")) for t in tables]
+        with open_book(self.folder, write=True) as book:
+            for handed in loaded:
+                record_table(book, handed, how, conditions, Consent(correct, replicate, accept))
+        return book.messages
+
+    def record_scans(
+        self,
+        *files: PathLike,
+        environment: int | str,
+        metal: str | None,
+        values: Values | None = None,
+        area_cm2: float | None = None,
+        reference: str | None = None,
+        rpm: float | None = None,
+        note: str = "",
+        correct: bool = False,
+        replicate: bool = False,
+        accept: bool = False,
+        **reading: Any,
+    ) -> list[str]:
+        """Record the scans of one metal. Several files are replicates, and are averaged.
+
+        Args:
+            environment: Its number; "new", at `values`; or "all", for an anode that serves all.
+            metal: "anode" or "cathode". The cathode's scan makes the environment measured.
+            values: The costly inputs as really used, where they differ from the sheet.
+            area_cm2, reference, rpm: Where they differ from study.toml; rpm 0 is still brine.
+            reading: Further options of `read_polarization`.
+        """
+        sources = [Source.read(file) for file in files]
+        conditions = Conditions(area_cm2, reference, rpm, note, reading)
+        consent = Consent(correct, replicate, accept)
+        with open_book(self.folder, write=True) as book:
+            scans.record_for(book, sources, environment, metal, values or {}, conditions, consent)
+        return book.messages
+
+    def record_environment(
+        self,
+        environment: int | str,
+        values: Values | None = None,
+        *,
+        failed: bool = False,
+        note: str = "",
+        correct: bool = False,
+        accept: bool = False,
+    ) -> list[str]:
+        """Mark an environment measured (at `values`) without handing in its scans, or failed."""
+        consent = Consent(correct=correct, accept=accept)
+        with open_book(self.folder, write=True) as book:
+            used = typed_point(book.settings, values or {}, book.settings.costly)
+            found = find_environment(book, environment, used)
+            if failed:
+                fail_environment(book, found, consent, note)
+            else:
+                update_environment(book, found, used, consent, measured=True, note=note)
+        return book.messages or ["That is already on record."]
+
+    def record_runs(
+        self,
+        runs: Sequence[int],
+        values: Values | None = None,
+        *,
+        failed: bool = False,
+        note: str = "",
+        correct: bool = False,
+        replicate: bool = False,
+        accept: bool = False,
+    ) -> list[str]:
+        """Mark runs failed, or give one its result in `values` (with the inputs, if it is new)."""
+        if len(runs) > 1 and not failed:
+            raise ValueError(f"A typed result is for one run, not {len(runs)}.")
+        with open_book(self.folder, write=True) as book:
+            handed = typed_rows(book, runs, values or {}, failed)
+            consent = Consent(correct, replicate, accept)
+            record_table(book, handed, Reading(note=note), Conditions(), consent)
+        return book.messages
+
+    def withdraw(
+        self,
+        *,
+        runs: Sequence[int] = (),
+        scan: int | None = None,
+        environment: int | str | None = None,
+        metal: str | None = None,
+        note: str = "",
+    ) -> list[str]:
+        """Take back results, one scan, a metal's scans in an environment, or an environment."""
+        if bool(runs) + (scan is not None) + (environment is not None) != 1:
+            raise ValueError("Say what to withdraw, with one of --run, --scan and --environment.")
+        with open_book(self.folder, write=True) as book:
+            if runs:
+                withdraw_runs(book, runs, note)
+            elif scan is not None:
+                scans.withdraw_scans(book, [book.ledger.get(ScanEntry, scan)], note)
+            elif metal is not None or environment == scans.EVERYWHERE:
+                scans.withdraw_scans(book, scans.held_scans(book, environment, metal), note)
+            else:
+                found = find_environment(book, str(environment), {})
+                close_environment(book, replace(found, status="withdrawn", note=note))
+        return book.messages
+
+    def simulate(
+        self,
+        simulator: Simulator | None = None,
+        *,
+        executor: Executor | None = None,
+        timeout: float | None = None,
+        accept: bool = False,
+    ) -> list[str]:
+        """Do the pending runs: with the built-in solver on the scans, or as `simulator(**inputs)`.
+
+        A simulator runs on this machine's cores, or on `executor`; see `SimulatorPool`. A run that
+        raises, crashes or takes over `timeout` seconds is marked failed. Each outcome is recorded
+        as it arrives, so an interruption keeps the finished ones.
+        """
+        if simulator is not None:
+            return simulation.run_simulator(self.folder, simulator, executor, timeout)
+        if executor is not None or timeout is not None:
+            raise ValueError("executor and timeout are for a simulator of your own.")
+        with open_book(self.folder, write=True) as book:
+            simulation.solve_pending(book, accept=accept)
+        return book.messages
+
+    def expand(self, bounds: Mapping[str, tuple[Value | None, Value | None]]) -> list[str]:
+        """Widen the bounds of inputs in study.toml. None leaves an end where it is."""
+        with open_book(self.folder, write=True) as book:
+            expand_bounds(book, bounds)
+        return book.messages
+
+    def status(self) -> status.Status:
+        return self._read(status.study_status)
+
+    def results(self) -> pd.DataFrame:
+        """The runs that have a result."""
+        return self._read(lambda book: exporting.runs_frame(book, "done"))
+
+    def history(self) -> pd.DataFrame:
+        """Every change to the record, oldest first."""
+        return self._read(exporting.history_frame)
+
+    def client(self) -> "Client":
+        """An Ax client rebuilt from the record. What is done to it does not change the study."""
+        from botorch_galvanic.study.learner import Learner
+
+        return Learner(self._read(lambda book: book)).client
+
+    def predict(
+        self,
+        conditions: TableLike,
+        *,
+        level: float = 0.95,
+        columns: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+    ) -> pd.DataFrame:
+        """The table with the mean, its interval, the corrosion rate and an extrapolation flag."""
+        if not 0 < level < 1:
+            raise ValueError(f"--level must lie between 0 and 1, such as 0.95, not {level}.")
+        book = self._read(lambda book: book)
+        table = Handed.load(conditions, sheet, decimal).table
+        inputs, shown = read_conditions(table, book.settings, columns)
+        status.require_results(book)
+        from botorch_galvanic.study.learner import Learner
+
+        return predictions(Learner(book), inputs, shown, level)
+
+    def export(self, out: PathLike | None = None, *, ax: bool = False) -> Path:
+        """Write the results to a .csv or .xlsx file, or the whole record to a folder.
+
+        The default is the folder `export` in the study. With `ax`, it also gets the Ax client.
+        """
+        target = Path(out or self.folder / "export")
+        if target.suffix and not target.is_dir():
+            if ax:
+                raise ValueError(f"--ax writes into a folder, and {target} names a file.")
+            return write_table(self.results(), self.output_path(target))
+        self._read(lambda book: exporting.export_all(book, target))
+        if ax:
+            from botorch_galvanic.ax import save_client
+
+            save_client(self.client(), target / "ax-client.json")
+        return target
+
+    def report(self, out: PathLike | None = None) -> Path:
+        """Write one HTML page that needs no network; by default, report.html in the study."""
+        target = Path(out or self.folder / "report.html")
+        if target.suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"{target}: the report is a file whose name ends in .html.")
+        from botorch_galvanic.study.reporting import report_page
+
+        return write_file(target, report_page(self.folder))
+
+    def output_path(self, out: PathLike, *inputs: PathLike) -> Path:
+        """`out`, unless a table written there would replace a sheet or one of `inputs`."""
+        target = Path(out)
+        is_sheet = target.resolve().parent == (self.folder / SHEETS_FOLDER).resolve()
+        if target.exists() and (is_sheet or any(map(target.samefile, inputs))):
+            raise ValueError(
+                f"Writing {target} would replace your own entries. Choose another --out."
+            )
+        return target
+
+    def _read(self, look: Callable[[Book], Any]) -> Any:
+        with open_book(self.folder, write=False) as book:
+            return look(book)

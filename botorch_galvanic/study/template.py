@@ -1,0 +1,112 @@
+"""Writing study.toml: the first version, and a change of bounds that keeps the comments."""
+
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, REFERENCE_ELECTRODES
+from botorch_galvanic.io import Table, split_header
+from botorch_galvanic.io.numbers import is_number
+from botorch_galvanic.io.tables import name_key
+from botorch_galvanic.io.units import is_convertible
+from botorch_galvanic.study.couple import CURRENT_UNIT, SOLVER_UNITS
+from botorch_galvanic.study.settings import RESERVED_NAMES
+
+_STEPS = {"temperature": 0.5, "chloride": 0.01}
+_MAX_CHOICES = 12
+
+
+def first_settings(
+    name: str, data: Table | None = None, output: str | None = None, costly: Sequence[str] = ()
+) -> str:
+    """The galvanic template or, for data with other columns, settings that follow the data."""
+    from jinja2 import Environment  # Only `init` needs it.
+
+    galvanic = data is None or (
+        name_key(output or "current") == "current" and all(map(data.find, [*LARGE_BOX, "current"]))
+    )
+    if galvanic or data is None:
+        inputs = {key: _galvanic_input(key) for key in LARGE_BOX}
+        result = {"name": output or "current", "unit": "mA/m", "positive": True}
+    else:
+        inputs, result = _from_data(data, output)
+    keys = {name_key(key): key for key in inputs}
+    if unknown := [key for key in costly if name_key(key) not in keys]:
+        raise ValueError(f"--costly {unknown[0]!r} must be one of: {', '.join(inputs)}.")
+    for key, original in keys.items():
+        inputs[original]["costly"] = key in map(name_key, costly or _STEPS)
+    environment = Environment(trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"toml": _toml, "key": _key}
+    text = files("botorch_galvanic.study").joinpath("study.toml.jinja").read_text("utf-8")
+    return environment.from_string(text).render(
+        name=name,
+        inputs=inputs,
+        output=result,
+        from_data=not galvanic,
+        couple=is_convertible(str(result["unit"]), CURRENT_UNIT),
+        references=[known for known in REFERENCE_ELECTRODES if known != "SCE"],
+    )
+
+
+def _galvanic_input(name: str) -> dict[str, Any]:
+    scale = "log" if name in LOG_INPUTS else "linear"
+    step = {"step": _STEPS[name]} if name in _STEPS else {}
+    return {"unit": SOLVER_UNITS[name], "bounds": LARGE_BOX[name], "scale": scale, **step}
+
+
+def _from_data(data: Table, output: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    columns = [
+        column
+        for column in data.frame
+        if name_key(column).removesuffix("s") not in (*RESERVED_NAMES, "comment", "id", "date")
+    ]
+    numeric = [
+        column
+        for column in columns
+        if 2 * data.frame[column].dropna().map(is_number).sum() > data.frame[column].count()
+    ]
+    if len(numeric) < 2:
+        raise data.error("it needs a column of numbers for the result, and at least one input.")
+    target = data.require(output) if output else numeric[-1]
+    inputs: dict[str, Any] = {}
+    for column in columns:
+        name, unit = _name_and_unit(column)
+        levels = pd.unique(data.frame[column].dropna())
+        if column == target or len(levels) < 2:
+            continue
+        if column in numeric:
+            values = data.numbers(column, blanks=True)
+            low, high = float(np.nanmin(values)), float(np.nanmax(values))
+            scale = "log" if 0 < 30 * low <= high else "linear"
+            inputs[name] = {"unit": unit, "bounds": (low, high), "scale": scale}
+        elif len(levels) <= min(_MAX_CHOICES, len(data.frame) / 2):
+            choices = {name_key(str(level)): str(level) for level in reversed(levels)}
+            inputs[name] = {"choices": sorted(choices.values())}
+    name, unit = _name_and_unit(target)
+    return inputs, {"name": name, "unit": unit, "positive": False}
+
+
+def _name_and_unit(column: str) -> tuple[str, str]:
+    """Only brackets split a name here: the "a" of "param_a" is not an ampere."""
+    return split_header(column) if column.endswith((")", "]")) else (column, "")
+
+
+def _toml(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name)
+
+
+def with_bounds(text: str, name: str, bounds: tuple[float, float]) -> str:
+    """`text` with one input's bounds replaced; unchanged if it is not laid out as `init` does."""
+    section = (
+        rf"""(?m)(^\[inputs\.["']?{re.escape(name)}["']?\].*\n(?:(?!\[).*\n)*?\s*bounds\s*=\s*)"""
+    )
+    return re.sub(section + r"\[[^\]]*\]", lambda found: found[1] + _toml(bounds), text, count=1)
