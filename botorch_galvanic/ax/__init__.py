@@ -3,6 +3,7 @@
 from .growth import expand_domain
 from .history import error_history, stop_reason
 from .registration import register
+from .runner import SimulatorMetric, SimulatorRunner
 from .steering import (
     compare_costs,
     discard_trial,
@@ -18,6 +19,8 @@ from .tables import attach_tables, read_tables
 register()
 
 __all__ = [
+    "SimulatorMetric",
+    "SimulatorRunner",
     "attach_tables",
     "compare_costs",
     "discard_trial",

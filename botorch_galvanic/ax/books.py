@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ax.core.arm import Arm
+from ax.core.base_trial import BaseTrial
 from ax.core.experiment import Experiment
 from ax.core.generator_run import GeneratorRun
 from ax.core.trial_status import TrialStatus
@@ -28,7 +29,8 @@ _STATUS = {
 class Entry:
     """One arm of one trial. `note` is what the strategy wrote on it: empty if it did not make it.
 
-    `results` maps each metric to its mean and standard error.
+    `results` maps each metric to its mean and standard error. `proposed` has the parameters that
+    were measured at other values.
     """
 
     trial: int
@@ -38,6 +40,7 @@ class Entry:
     round: int
     note: dict[str, Any]
     results: dict[str, tuple[float, float]] = field(default_factory=dict)
+    proposed: Parameters = field(default_factory=dict)
 
     @property
     def parent(self) -> int | None:
@@ -82,11 +85,15 @@ def noted_run(parameters: Parameters, stage: str | None, note: dict[str, Any]) -
     )
 
 
+def note_of(trial: BaseTrial) -> dict[str, Any]:
+    runs = trial.generator_runs
+    return (runs[0].gen_metadata or {}).get(NOTE_KEY, {}) if runs else {}
+
+
 def _entries(experiment: Experiment) -> Iterator[Entry]:
     latest_round = 0
     for index, trial in sorted(experiment.trials.items()):
-        runs = trial.generator_runs
-        note = (runs[0].gen_metadata or {}).get(NOTE_KEY, {}) if runs else {}
+        note = note_of(trial)
         round_ = note.get("round", latest_round)
         latest_round = max(latest_round, round_)
         abandoned = {arm.name for arm in trial.abandoned_arms}

@@ -9,7 +9,7 @@ from ax.core.experiment import Experiment
 
 from .adapter import SurrogateAdapter
 from .books import Parameters, read_books
-from .planning import plan_next_batch
+from .due import plan_next_batch
 from .precision import exact_outcomes, restore_outcomes
 from .schedule import Batch, due_stage
 from .settings import Settings

@@ -56,14 +56,13 @@ class Domain:
 
     def allows(self, point: Parameters, free: Sequence[str]) -> bool:
         """Whether the parameters `free` of `point` could be proposed. The others are facts."""
-        parameters = (self.space[name] for name in self.tunable(free))
+        if not all(self.space[name].validate(point.get(name)) for name in self.tunable(free)):
+            return False
         return all(
-            parameter.validate(point.get(parameter.name)) for parameter in parameters
-        ) and all(
             constraint.check(point)
             for constraint in self.space.parameter_constraints
-            if point.keys() >= (involved := constraint.constraint_dict.keys())
-            and involved & {*free}
+            if point.keys() >= constraint.constraint_dict.keys()
+            and constraint.constraint_dict.keys() & set(free)
         )
 
     def backfilled(self, point: Parameters, names: Sequence[str]) -> Parameters:

@@ -50,7 +50,9 @@ class UserUnitsModel(Model):
         if X.requires_grad:
             latent = surrogate.fit_.process.means(X)
             mean = mean + (mean if surrogate.log_output_ else 1) * (latent - latent.detach())
-        return GPyTorchPosterior(MultivariateNormal(mean, DiagLinearOperator(variance)))
+        # GPyTorch warns below this floor, and the analysis reads only the mean.
+        covariance = DiagLinearOperator(variance.clamp_min(1e-10))
+        return GPyTorchPosterior(MultivariateNormal(mean, covariance))
 
 
 class _FittedSurrogate(AxSurrogate):

@@ -18,6 +18,16 @@ def strategy_of(client: Client) -> GenerationStrategy | None:
     return client._maybe_generation_strategy
 
 
+def renew(strategy: GenerationStrategy) -> None:
+    """Prepare a strategy that was used before to be set again."""
+    # Ax loads the newest strategy in a database, so this one must be stored anew.
+    strategy._db_id = None
+    # A reused adapter drops runs that lie outside the bounds, where a new one trains on them.
+    for node in strategy.nodes_by_name.values():
+        for spec in node.generator_specs:
+            spec._fitted_adapter = None
+
+
 def update_database(client: Client) -> None:
     """Write changes made behind the client's back to its database, if it has one."""
     client._save_experiment_to_db_if_possible(experiment=client._experiment)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from ax.exceptions.core import SearchSpaceExhausted
 from torch import Tensor
 
 from botorch_galvanic.design import CostComparison, Evidence, StaggeredPlanner
@@ -23,38 +22,8 @@ from .books import (
     having,
     parameters_of,
 )
-from .schedule import Batch, Proposal, awaiting_geometries, check_round_is_over, open_batch
-from .state import State
-
-DISCARD = "botorch_galvanic.ax.discard_trial"
-
-
-def plan_next_batch(state: State, fixed: Parameters) -> Batch:
-    """The rest of the open batch, else geometries that are owed, else a new round."""
-    books, settings, planning = state.books, state.settings, Planning(state, fixed)
-    if (batch := open_batch(books, settings)) and (batch := planning.resumed(batch)).proposals:
-        return batch
-    if waiting := awaiting_geometries(books):
-        sites = [Proposal(entry.parameters, entry.round, entry.trial) for entry in waiting]
-        batch = planning.geometries(sites, [settings.n_geometries] * len(sites))
-        if not batch.proposals:
-            raise ValueError(
-                f"The environments of trials {[entry.trial for entry in waiting]} have no new "
-                "geometry that meets the constraints. Correct their measured values with "
-                f"client.attach_data, or give them up with {DISCARD}."
-            )
-        return batch
-    check_round_is_over(books, settings)
-    if not settings.environment:
-        batch = planning.one_stage(settings.n_geometries, books.last_round + 1)
-    else:
-        batch = planning.environments(settings.n_environments, books.last_round + 1)
-        if not batch.proposals:
-            # Every allowed environment has been tried, so only geometries are left to learn.
-            batch = planning.revisit(settings.n_environments * settings.n_geometries, None)
-    if not batch.proposals:
-        raise SearchSpaceExhausted("Every allowed point has been run, is pending or has failed.")
-    return batch
+from .schedule import Batch, Proposal
+from .state import State, announce
 
 
 class Planning:
@@ -79,14 +48,15 @@ class Planning:
 
     def resumed(self, batch: Batch) -> Batch:
         """The open batch as it was planned, unless events since then call for planning it anew."""
-        sites = {entry.trial: entry.parameters for entry in self.state.books.environments}
+        environments = self.state.books.environments
+        sites: dict[int | None, Parameters] = {e.trial: e.parameters for e in environments}
         free = self.domain.environment if batch.stage == ENVIRONMENT else self.domain.geometry
         fixed = {name: value for name, value in self.fixed.items() if name in free}
         taken = {_key(entry.parameters) for entry in self.state.books.entries}
         if all(
             self.domain.allows(point := proposal.parameters, free)
             and point.keys() >= set(free)
-            and point.items() >= (fixed | sites.get(proposal.parent, {})).items()  # type: ignore[arg-type]
+            and point.items() >= (fixed | sites.get(proposal.parent, {})).items()
             and _key(point) not in taken
             for proposal in batch.proposals
         ):
@@ -96,7 +66,7 @@ class Planning:
             plan = self.environments if batch.stage == ENVIRONMENT else self.one_stage
             return plan(count, round_)
         counts = Counter(
-            (_key(sites.get(p.parent) or self._costly(p.parameters)), p.round, p.parent)  # type: ignore[arg-type]
+            (_key(sites.get(p.parent) or self._costly(p.parameters)), p.round, p.parent)
             for p in batch.proposals
         )
         places = [Proposal(dict(values), round_, parent) for values, round_, parent in counts]
@@ -150,8 +120,9 @@ class Planning:
         # With fewer runs than a plane has coefficients, filling space is the better guide.
         if len(done) <= done.shape[1]:
             return Evidence(None, done, pending, failed)
-        surrogate = state.surrogate()
-        return Evidence(surrogate.gp_, done, pending, failed, surrogate.error_weights)
+        fit, settings = state.planning_fit(), state.settings
+        announce("Planning the batch.", len(done) + settings.n_environments * settings.n_geometries)
+        return Evidence(fit.gp, done, pending, failed, fit.error_weights)
 
     def _environments(self, status: str) -> Tensor:
         return self._coordinates(having(status, self.state.books.environments))
@@ -177,7 +148,8 @@ class Planning:
         for trial in entries if trials is None else sorted(trials):
             values = entries[trial].parameters
             sites[_key(values)] = Proposal(values, round_, trial)
-        return list(sites.values())
+        fixed = {k: v for k, v in self.fixed.items() if k in self.domain.environment}
+        return [site for site in sites.values() if site.parameters.items() >= fixed.items()]
 
     def _runs_at(self, sites: Sequence[Proposal], plan: Sequence[Tensor]) -> list[Proposal]:
         return [

@@ -18,6 +18,7 @@ from torch import Tensor
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 
 from .nodes import StageIsDue, StageNode
+from .surfaces import skip_environments_in_surface_plots
 
 
 def _pointwise_inputs(
@@ -67,3 +68,4 @@ def register() -> None:
     CORE_ENCODER_REGISTRY[StageIsDue] = transition_criterion_to_dict
     for stored in (StageNode, StageIsDue):
         CORE_DECODER_REGISTRY[stored.__name__] = stored
+    skip_environments_in_surface_plots()

@@ -77,7 +77,8 @@ def _as_measured(entry: Entry, domain: Domain) -> Entry:
     measured = {
         name: domain.space[name].python_type(value) for name, value in _measured(entry).items()
     }
-    return replace(entry, parameters=entry.parameters | measured) if measured else entry
+    proposed = {name: entry.parameters[name] for name in measured}
+    return replace(entry, parameters=entry.parameters | measured, proposed=proposed)
 
 
 def _problems(entry: Entry, domain: Domain, output: str, is_run: bool) -> Iterator[str]:
@@ -134,12 +135,12 @@ def _outcome_problems(entry: Entry, output: str, mend: str) -> Iterator[str]:
 
 
 def _warn_of_late_corrections(books: Books) -> None:
-    environments = {entry.trial: entry for entry in books.environments}
+    environments: dict[int | None, Entry] = {entry.trial: entry for entry in books.environments}
     changed = {
         parent.trial
         for run in books.runs
-        if run.status == COMPLETED and (parent := environments.get(run.parent))  # type: ignore[arg-type]
-        for name in _measured(parent).keys() - _measured(run).keys()
+        if run.status == COMPLETED and (parent := environments.get(run.parent))
+        for name in parent.proposed.keys() - run.proposed.keys()
         if run.parameters[name] != parent.parameters[name]
     }
     if changed:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from ax.core.experiment import Experiment
 
-from botorch_galvanic.design.planner import ACQUISITIONS
+from botorch_galvanic.design.planner import ACQUISITIONS, MAX_BATCH
 from botorch_galvanic.learning.fitting import METHODS
 from botorch_galvanic.models.checks import checked_choice, checked_count
+
+_COUNTS = {"n_environments": 1, "n_geometries": 1, "seed": 0, "max_pending": 0}
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,14 @@ class Settings:
         for name, count in Counter(self.environment).items():
             if count > 1 or not isinstance(name, str):
                 raise ValueError(f"environment must list distinct parameter names, got {name!r}.")
-        checked_count(self.n_environments, "n_environments")
-        checked_count(self.n_geometries, "n_geometries")
-        checked_count(self.seed, "seed", least=0)
-        if self.max_pending is not None:
-            checked_count(self.max_pending, "max_pending", least=0)
+        for name, least in _COUNTS.items():
+            if name != "max_pending" or self.max_pending is not None:
+                object.__setattr__(self, name, checked_count(getattr(self, name), name, least))
+        if self.n_environments * self.n_geometries > MAX_BATCH:
+            raise ValueError(
+                f"{self.n_environments} x {self.n_geometries} runs are past the limit of "
+                f"{MAX_BATCH:,} a round."
+            )
         checked_choice(self.acquisition, "acquisition", ACQUISITIONS)
         checked_choice(self.method, "method", METHODS)
 

@@ -11,12 +11,12 @@ from botorch_galvanic.models.checks import checked_count
 
 from .books import Parameters
 from .campaign import Campaign
-from .internals import experiment_of, strategy_of, update_database
+from .internals import experiment_of, renew, strategy_of, update_database
 from .nodes import StageNode
 from .planning import Planning
 from .schedule import awaiting_geometries, open_batch
 from .state import State
-from .storage import make_predictive
+from .storage import make_predictive, restore_digits
 
 
 def campaign_of(client: Client) -> Campaign:
@@ -97,12 +97,10 @@ def switch_strategy(client: Client, strategy: GenerationStrategy) -> GenerationS
     Returns:
         The former strategy, to switch back to.
     """
-    make_predictive(client, fit=False)
+    restore_digits(client)
     former = strategy_of(client)
-    if former is not strategy:
-        # Ax loads the newest strategy in a database, so one that returns is stored anew.
-        strategy = strategy if strategy.db_id is None else strategy.clone_reset()
-        client.set_generation_strategy(strategy)
+    renew(strategy)
+    client.set_generation_strategy(strategy)
     make_predictive(client)
     return former
 

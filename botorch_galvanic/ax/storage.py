@@ -16,7 +16,7 @@ from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.storage.json_store.encoder import object_to_json
 from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
 
-from botorch_galvanic.io import write_file
+from botorch_galvanic.saving import write_file
 
 from .internals import experiment_of, storage_registries, strategy_of
 from .nodes import StageNode
@@ -37,7 +37,7 @@ def save_client(client: Client, path: str | Path) -> None:
         # The loader hands the strategy the client's experiment, so a second copy is never read.
         GenerationStrategy: lambda whole: stock[GenerationStrategy](whole) | {"experiment": None},
     }
-    # The strategy goes first: it may give the experiment digits that an earlier save dropped.
+    restore_digits(client)
     snapshot = {
         "_type": "Client",
         "generation_strategy": object_to_json(strategy, **registries),
@@ -52,18 +52,20 @@ def load_client(path: str | Path, storage_config: StorageConfig | None = None) -
         client = Client.load_from_json_file(str(path), storage_config=storage_config)
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
         raise ValueError(f"{path} is not a complete saved Ax client: {error!r}") from error
+    restore_digits(client)
     make_predictive(client)
     return client
 
 
-def make_predictive(client: Client, fit: bool = True) -> None:
+def restore_digits(client: Client) -> None:
+    """Our strategy carries the digits that a stock save drops; hand them back to the experiment."""
+    if (strategy := strategy_of(client)) and isinstance(strategy.current_node, StageNode):
+        strategy.current_node.campaign.restore(strategy.experiment)
+
+
+def make_predictive(client: Client) -> None:
     """A stock strategy has no model until it next generates, unless it is told to fit one."""
-    strategy = strategy_of(client)
-    if strategy is None:
-        return
-    if isinstance(node := strategy.current_node, StageNode):
-        node.campaign.restore(strategy.experiment)
-    elif fit and not strategy.experiment.data.empty:
+    if (strategy := strategy_of(client)) and not strategy.experiment.data.empty:
         with suppress(DataRequiredError):
             strategy.fit(strategy.experiment)
 

@@ -11,6 +11,8 @@ from ax.core.experiment import Experiment
 from ax.core.parameter import ParameterType
 from ax.core.trial import Trial
 
+from botorch_galvanic.models.checks import checked_count
+
 from .books import COMPLETED, ENVIRONMENT, FAILED, GEOMETRY, PENDING, Entry, Parameters, noted_run
 from .domain import Domain
 from .internals import experiment_of, update_database
@@ -99,10 +101,10 @@ def _checked_rows(
             if row[STATUS] not in (COMPLETED, PENDING, FAILED):
                 raise ValueError(f"{STATUS} is {row[STATUS]!r}, not completed, pending or failed")
             if ROUND in row:
-                row[ROUND] = int(row[ROUND])
+                row[ROUND] = checked_count(row[ROUND], ROUND, least=0)
             rows[label] = row | _parameters(row, domain, names)
         except ValueError as error:
-            raise ValueError(f"Row {label} of {title}: {error}.") from None
+            raise ValueError(f"Row {label} of {title}: {str(error).rstrip('.')}.") from None
     return rows
 
 

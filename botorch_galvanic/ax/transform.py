@@ -1,5 +1,6 @@
 """The domain's columns as an Ax transform, so that stock analyses see the model's own inputs."""
 
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -27,7 +28,9 @@ class ToModelColumns(Transform):
 
     def transform_experiment_data(self, experiment_data: ExperimentData) -> ExperimentData:
         arms = experiment_data.arm_data
-        rows = self._rows(arms[self.domain.names].to_dict("records"))
+        points: list[Any] = arms[self.domain.names].to_dict("records")
+        rows = self.domain.coordinates(points, self.domain.names).tolist()
+        self._originals = dict(zip(map(tuple, rows), points, strict=True))
         columns = pd.DataFrame(rows, index=arms.index, columns=self.domain.column_names)
         return ExperimentData(
             columns.assign(metadata=arms["metadata"]), experiment_data.observation_data
@@ -36,21 +39,21 @@ class ToModelColumns(Transform):
     def transform_observation_features(
         self, observation_features: list[ObservationFeatures]
     ) -> list[ObservationFeatures]:
-        given = [features for features in observation_features if features.parameters]
-        for features, row in zip(given, self._rows([f.parameters for f in given]), strict=True):
-            features.parameters = dict(zip(self.domain.column_names, row, strict=True))
+        for names, group in groupby(observation_features, key=lambda f: list(f.parameters)):
+            if not self.domain.tunable(names):
+                continue
+            alike = list(group)
+            rows = self.domain.coordinates([features.parameters for features in alike], names)
+            columns = [self.domain.column_names[index] for index in self.domain.indices(names)]
+            for features, row in zip(alike, rows.tolist(), strict=True):
+                features.parameters = dict(zip(columns, row, strict=True))
         return observation_features
 
     def untransform_observation_features(
         self, observation_features: list[ObservationFeatures]
     ) -> list[ObservationFeatures]:
-        """Only points that came through here go back, and Ax finds a trial by its exact values."""
+        """Only training points need the way back: Ax finds the best trial by its exact values."""
         for features in observation_features:
             row = tuple(features.parameters.get(name) for name in self.domain.column_names)
             features.parameters = dict(self._originals.get(row, features.parameters))  # type: ignore[arg-type]
         return observation_features
-
-    def _rows(self, points: list[Any]) -> list[list[float]]:
-        rows = self.domain.coordinates(points, self.domain.names).tolist()
-        self._originals.update(zip(map(tuple, rows), points, strict=True))
-        return rows

@@ -30,6 +30,7 @@ def learning_curve(
         xaxis={"title": plain(x.capitalize())},
         yaxis={
             "title": "Mean absolute error" + (f" ({plain(unit)})" if unit else ""),
+            "rangemode": "tozero",
             **_axis(history[list(errors)]),
         },
         showlegend=len(errors) > 1,

@@ -73,7 +73,12 @@ def heat_map(
             marker={"color": "white", "size": 10, "line": {"color": "black", "width": 1.5}},
             cliponaxis=False,
         )
-    return styled(figure, **_axes(grid, x, y, log, labels), showlegend=False)
+    axes = _axes(grid, x, y, log, labels)
+    # Markers would otherwise pad the axes past the edge of the map.
+    for axis, ticks in zip(axes.values(), (table.columns, table.index), strict=True):
+        if pd.api.types.is_numeric_dtype(ticks) and (ticks[0] > 0 or "type" not in axis):
+            axis["range"] = [math.log10(end) if "type" in axis else end for end in ticks[[0, -1]]]
+    return styled(figure, **axes, showlegend=False)
 
 
 def log_axis(low: float, high: float) -> dict[str, object]:

@@ -1,0 +1,92 @@
+"""The Ax strategy: a round beside stock Ax, and a large campaign by itself."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from ax.api.client import Client
+from ax.api.configs import RangeParameterConfig
+
+from benchmarks.speed.harness import Contest, Job
+from botorch_galvanic.ax import (
+    attach_tables,
+    load_client,
+    next_batch,
+    save_client,
+    staggered_strategy,
+)
+from botorch_galvanic.study import demo
+
+NAMES = [f"x{column}" for column in range(12)]
+
+
+def one_round(client: Client) -> object:
+    with demo.quiet_ax():
+        for trial in next_batch(client):
+            client.complete_trial(trial)
+        return next_batch(client)
+
+
+def round_on_the_couple(seed: int) -> Contest:
+    ours, stock = (
+        demo.starting_client(staggered_strategy(demo.ENVIRONMENT, seed=seed), seed)
+        for _ in range(2)
+    )
+    stock.configure_generation_strategy(method="fast", initialize_with_center=False)
+
+    def peer() -> object:
+        with demo.quiet_ax():
+            return stock.get_next_trials(40)
+
+    return Contest(partial(one_round, ours), peer)
+
+
+def large_table(seed: int, n: int = 5000) -> pd.DataFrame:
+    X = np.random.default_rng(seed).random((n, len(NAMES)))
+    y = np.sin(X @ np.linspace(2, 0.1, len(NAMES))) + X[:, 0] * X[:, 5] + np.exp(X[:, 2] * X[:, 7])
+    return pd.DataFrame(X, columns=NAMES).assign(y=y)
+
+
+def large_client(runs: pd.DataFrame) -> Client:
+    client = Client()
+    client.configure_experiment([RangeParameterConfig(name, (0, 1), "float") for name in NAMES])
+    client.configure_optimization("y")
+    client.set_generation_strategy(staggered_strategy(NAMES[:4], 20, 50))
+    attach_tables(client, runs)
+    return client
+
+
+def attaching(seed: int) -> Contest:
+    return Contest(partial(large_client, large_table(seed)))
+
+
+def large_round(seed: int) -> Contest:
+    return Contest(partial(one_round, large_client(large_table(seed))))
+
+
+def saving(seed: int, load: bool = False) -> Contest:
+    client, folder = large_client(large_table(seed)), tempfile.TemporaryDirectory()
+
+    def path(name: str) -> str:
+        return str(Path(folder.name, name))
+
+    saves = Contest(
+        lambda: save_client(client, path("ours")), lambda: client.save_to_json_file(path("stock"))
+    )
+    if not load:
+        return saves
+    saves.ours(), saves.peer()
+    return Contest(
+        lambda: load_client(path("ours")), lambda: Client.load_from_json_file(path("stock"))
+    )
+
+
+JOBS = [
+    Job("Ax round, 4 + 40 trials, on 200", round_on_the_couple, "get_next_trials(40)", target=4),
+    Job("attach_tables, 5,000 runs, 12 inputs", attaching, repeats=1),
+    Job("Ax round, 20 x 50, on 5,000 trials, 12 inputs", large_round, repeats=1),
+    Job("save_client, 5,000 trials", saving, "save_to_json_file", repeats=1),
+    Job("load_client, 5,000 trials", partial(saving, load=True), "A stock file", repeats=1),
+]

@@ -1,0 +1,137 @@
+"""`complete_trial` accepts anything, so the next generation must not."""
+
+import math
+
+import pytest
+from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
+
+from botorch_galvanic.ax import attach_tables, discard_trial, fitted_surrogate, read_tables
+from tests.ax.campaigns import (
+    BOX,
+    campaign,
+    configured,
+    current,
+    frame,
+    measure,
+    predictions,
+    random_runs,
+    ranges,
+    simulate,
+)
+
+
+def test_measured_values_go_into_the_arms_exactly_even_past_the_bounds():
+    client = campaign()
+    first, second = client.get_next_trials(2)
+    client.complete_trial(first, {"temperature_measured": 50.6, "chloride_measured": 0.3})
+    client.complete_trial(second, {"chloride_measured": (0.25, 0.01)})
+    runs = frame(simulate(client, client.get_next_trials(6)))
+    assert runs["temperature"].tolist()[:3] == [50.6] * 3
+    assert runs["chloride"].tolist() == [0.3] * 3 + [0.25] * 3
+    assert fitted_surrogate(client).predict(runs) == pytest.approx(current(**runs), rel=1e-3)
+    assert len(client._generation_strategy.adapter.get_training_data(True).arm_data) == 26
+
+
+def test_two_environments_measured_at_the_same_values_get_different_geometries():
+    client = campaign()
+    for trial in client.get_next_trials(2):
+        client.complete_trial(trial, {"temperature_measured": 30, "chloride_measured": 1})
+    assert len(frame(client.get_next_trials(6)).drop_duplicates()) == 6
+    assert read_tables(client)[0]["environment_id"].dropna().tolist() == [20] * 3 + [21] * 3
+
+
+@pytest.mark.parametrize(
+    ("reported", "mend"),
+    [
+        ({"temperature": 31.7}, {}),
+        ({"temprature_measured": 31.7}, {}),
+        ({"temperature_measured": math.nan}, {}),
+        ({"temperature_measured": math.inf}, {}),
+        ({"chloride_measured": 0.0}, {"chloride_measured": 1.0}),
+        ({"film_measured": 1e-3}, {"film_measured": math.nan}),
+        ({"current": 0.0}, {"current": math.nan}),
+    ],
+    ids=str,
+)
+def test_a_misreported_environment_is_named_and_can_be_mended(reported, mend):
+    client = campaign(0)
+    trial, _ = client.get_next_trials(2)
+    client.complete_trial(trial, reported)
+    with pytest.raises(ValueError, match=rf"Trial 0 .*{next(iter(reported))}.*attach_data\(0"):
+        client.get_next_trials(6)
+    client.attach_data(trial, {"temperature_measured": 31.7} | mend)
+    assert frame(client.get_next_trials(6))["temperature"].tolist() == [31.7] * 3
+
+
+def test_other_readings_may_accompany_a_fully_measured_environment():
+    client = campaign(0)
+    trial, _ = client.get_next_trials(2)
+    client.complete_trial(trial, {"temperature_measured": 30, "chloride_measured": 1, "pH": 6.5})
+    assert len(client.get_next_trials(6)) == 3
+
+
+@pytest.mark.parametrize(
+    ("reported", "cause"),
+    [
+        (None, "no data"),
+        ({"curent": 1.0}, "only curent"),
+        ({"current": math.nan}, "nan, which is not a finite"),
+        ({"current": -math.inf}, "-inf, which is not a finite"),
+        ({"current": (1.0, -0.1)}, "standard error of -0.1"),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("discard", [False, True])
+def test_a_misreported_run_is_named_and_can_be_mended_or_discarded(reported, cause, discard):
+    client = campaign(0, sizes=(1, 2))
+    measure(client, client.get_next_trials(1))
+    trial, _ = client.get_next_trials(2)
+    client.complete_trial(trial, reported)
+    with pytest.raises(ValueError, match=rf"Trial 1 .*{cause}.*attach_data\(1"):
+        client.get_next_trials(1)
+    discard_trial(client, trial) if discard else client.attach_data(trial, {"current": 2.0})
+    run = read_tables(client)[0].loc[trial]
+    assert run["trial_status"] == "failed" if discard else run["current"] == 2.0
+
+
+def test_a_run_may_be_measured_at_other_values_too():
+    client = campaign()
+    point = random_runs(1, seed=4)[[*BOX]].iloc[0].to_dict()
+    trial = client.attach_trial(point)
+    client.complete_trial(trial, {"current": current(**point | {"length": 0.99}), "length": 0.99})
+    with pytest.raises(ValueError, match="length_measured"):
+        client.get_next_trials(2)
+    client.attach_data(trial, {"length_measured": 0.99})
+    run = read_tables(client)[0].loc[[trial]]
+    assert run["length"].item() == 0.99
+    assert predictions(client, run)[0] == pytest.approx(run["current"].item(), rel=1e-3)
+
+
+def test_the_last_step_of_a_progression_is_the_result():
+    client = campaign(0)
+    trial = client.attach_trial(random_runs(1)[[*BOX]].iloc[0].to_dict())
+    client.attach_data(trial, {"current": 3.0}, progression=9)
+    client.complete_trial(trial, {"current": 5.0}, progression=2)
+    assert read_tables(client)[0]["current"].tolist() == [3.0]
+
+
+def test_a_whole_number_cannot_be_measured_as_a_fraction():
+    client = configured([*ranges(), RangeParameterConfig("rpm", (0, 900), "int")])
+    campaign(0, client=client, costly=["rpm"])
+    trial, _ = client.get_next_trials(2)
+    client.complete_trial(trial, {"rpm_measured": 31.7})
+    with pytest.raises(ValueError, match=r"rpm_measured = 31\.7"):
+        client.get_next_trials(3)
+    client.attach_data(trial, {"rpm_measured": 32.0})
+    assert [repr(run["rpm"]) for run in client.get_next_trials(3).values()] == ["32"] * 3
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_run_of_another_alloy_is_left_out_with_a_warning():
+    client = configured([*ranges(), ChoiceParameterConfig("alloy", ["7050"], "str")])
+    campaign(0, client=client)
+    attach_tables(client, random_runs(5))
+    point = random_runs(1)[[*BOX]].iloc[0].to_dict() | {"alloy": "2024"}
+    client.complete_trial(client.attach_trial(point), {"current": 9.0})
+    with pytest.warns(UserWarning, match=r"leaves out 1 completed trials, starting with \[5\]"):
+        assert len(read_tables(client)[0]) == 5
