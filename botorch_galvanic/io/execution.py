@@ -8,7 +8,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import (
-    BrokenExecutor,
     Executor,
     Future,
     ProcessPoolExecutor,
@@ -84,12 +83,10 @@ class SimulatorPool:
 
 
 def outcome(future: Future) -> Outcome:
-    """What became of a finished run. A broken executor is no fault of the run, and raises."""
+    """What became of a finished run."""
     if future.cancelled():
         return Outcome(None, "cancelled")
     error = future.exception()
-    if isinstance(error, BrokenExecutor):
-        raise error
     if error is not None:
         plain = isinstance(error, ChildProcessError)
         return Outcome(None, (str(error) if plain else f"{type(error).__name__}: {error}")[:500])

@@ -94,9 +94,10 @@ def record_bench_sheet(
             )
             for metal, listed in files.items():
                 column = columns[metal] or ""
-                record_scans(
-                    book, _files(book, table, listed), environment.id, metal, stated, consent
-                )
+                sources = _files(book, table, listed)
+                if not consent.correct:
+                    _refuse_withdrawn(book, sources)
+                record_scans(book, sources, environment.id, metal, stated, consent)
         except ValueError as error:
             raise table.error(str(error), at, column) from None
     if untouched == len(table.frame):
@@ -133,3 +134,12 @@ def _files(book: Book, table: Table, listed: str) -> list[Source]:
             raise FileError(name, "no such file beside the sheet, in the study's folder or here.")
         sources.append(Source.read(path))
     return sources
+
+
+def _refuse_withdrawn(book: Book, sources: Sequence[Source]) -> None:
+    """An old sheet, recorded again for its other rows, must not bring a bad scan back."""
+    for source in sources:
+        file = book.ledger.archive(source)
+        if {scan.status for scan in book.ledger.scans.values() if scan.file == file} == {"withdrawn"}:
+            problem = "this scan was withdrawn. Clear the cell, or add --correct to restore it."
+            raise FileError(source.name, problem)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import sympy
 from ax.api.client import Client
@@ -14,6 +15,7 @@ from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
 from ax.exceptions.core import SearchSpaceExhausted
 
 from botorch_galvanic import ax as plugin
+from botorch_galvanic.ax.steering import state_of
 from botorch_galvanic.learning import StopRule, Surrogate
 from botorch_galvanic.study.book import Book
 from botorch_galvanic.study.records import Environment, Run
@@ -108,7 +110,10 @@ class Learner:
 
     def predict(self, inputs: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
         """As `Surrogate.predict_table`, for inputs by name in the study's units."""
-        return self.surrogate.predict_table(plugin.model_table(self.client, inputs), level)
+        domain = state_of(self.client).domain
+        parts = [part.numbers(inputs[name].tolist()) for name, part in domain.columns.items()]
+        table = pd.DataFrame(np.hstack(parts), columns=domain.column_names)
+        return self.surrogate.predict_table(table, level)
 
 
 def _table(records: list[Run] | list[Environment]) -> pd.DataFrame:

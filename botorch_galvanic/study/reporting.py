@@ -24,7 +24,7 @@ def report_page(folder: Path) -> str:
     with open_book(folder, write=False) as book:
         status, basis = study_status(book), fingerprint(book)
         curves, record = _curves(book), _record(book)
-    sections = [*curves, *_design(book)]
+    sections = _design(book)
     verdict = [f"The surrogate is fitted once there are {MIN_RESULTS} results."]
     if status.runs >= MIN_RESULTS:
         # These import Ax, which takes seconds.
@@ -38,10 +38,15 @@ def report_page(folder: Path) -> str:
         sections += findings(learner, history)
         with open_book(folder, write=True) as current:
             keep_assessment(current, assessment, basis)
-    opening: list[Block] = [*verdict, ". ".join(status.counts()) + ".", _inputs(book.settings)]
+    opening: list[Block] = [*verdict, _rule(book.settings), ". ".join(status.counts()) + ".", _inputs(book.settings)]
     return render_page(
-        book.settings.name, [Section("Whether to stop", opening), *sections, *record]
+        book.settings.name, [Section("Whether to stop", opening), *sections, *curves, *record]
     )
+
+
+def _rule(settings: Settings) -> str:
+    limits = [f"{name} = {value:g}" for name, value in settings.stop if value is not None]
+    return f"The stop rule in study.toml: {', '.join(limits) or 'none'}."
 
 
 def _inputs(settings: Settings) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from pathlib import Path
 
 import numpy as np
@@ -66,8 +66,7 @@ def solve_pending(book: Book, *, accept: bool) -> None:
         return
     if not accept:
         _refuse_doubts(book, solved)
-    for run, result in solved:
-        settle(book, run, result.value, source=SOLVER, note=result.failure)
+    solved = [(run, _settle_outcome(book, run, result, SOLVER)) for run, result in solved]
     ledger.put_fact("anode_length", settings.couple.anode_length)
     book.messages.extend([*_summary(solved), *(f"Still waiting: {why}" for why in obstacles)])
 
@@ -139,31 +138,38 @@ def run_simulator(
 ) -> list[str]:
     """Each outcome is committed as it arrives, and the study stays open to other commands."""
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     with open_book(folder, write=False) as book:
         pending = book.ledger.runs_with("pending")
     if not pending:
         return [NOTHING_PENDING]
     source = getattr(simulator, "__name__", type(simulator).__name__)
-    finished, messages, console = [], [], Console(stderr=True)
-    with SimulatorPool(simulator, executor, timeout) as pool:
-        runs = {pool.submit(run.point): run for run in pending}
-        quiet = not (console.is_terminal or console.is_jupyter)
-        for future in track(
-            as_completed(runs), "Simulating", len(runs), console=console, disable=quiet
-        ):
-            run, result = runs[future], outcome(future)
+    finished: list[tuple[Run, Outcome]] = []
+    messages, console = [], Console(stderr=True)
+    bar = Progress(console=console, disable=not (console.is_terminal or console.is_jupyter))
+    with SimulatorPool(simulator, executor, timeout) as pool, bar:
+        running = {pool.submit(run.point): run for run in pending}
+        task = bar.add_task("Simulating", total=len(running))
+        while running:
+            done = wait(running, return_when=FIRST_COMPLETED).done
+            arrived = [(running.pop(future), outcome(future)) for future in done]
             with open_book(folder, write=True) as book:
-                if result.value is not None and (reason := impossible(book.settings, result.value)):
-                    result = Outcome(None, reason)
-                if book.ledger.runs[run.id] == run:
-                    settle(book, run, result.value, source=source, note=result.failure)
-                    finished.append((run, result))
-                else:
-                    messages.append(f"Run {run.id} changed meanwhile; {result.value} is left out.")
+                for run, result in arrived:
+                    if book.ledger.runs[run.id] == run:
+                        finished.append((run, _settle_outcome(book, run, result, source)))
+                    else:
+                        messages.append(f"Run {run.id} changed meanwhile, so {result} is left out.")
+            bar.advance(task, len(done))
     if doubtful := _doubts(book, finished):
         first = min(doubtful)
         messages.append(f"Check {numbers('run', doubtful)}. In run {first}, {doubtful[first]}.")
         warnings.warn(messages[-1], stacklevel=3)
     return _summary(finished) + messages
+
+
+def _settle_outcome(book: Book, run: Run, result: Outcome, source: str) -> Outcome:
+    if result.value is not None and (reason := impossible(book.settings, result.value)):
+        result = Outcome(None, reason)
+    settle(book, run, result.value, source=source, note=result.failure)
+    return result
