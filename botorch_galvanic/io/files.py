@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,8 +62,8 @@ class Source:
             raise FileError(
                 self.name, "this is a binary file. Save or export it as text, CSV or xlsx."
             )
-        text = text.strip("\0\x1a\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n")
-        lines = text.replace("\r", "\n").removesuffix("\n").split("\n", MAX_ROWS + 1)
+        text = re.sub("\r(?:\r?\n)?", "\n", text.strip("\0\x1a\ufeff"))
+        lines = text.removesuffix("\n").split("\n", MAX_ROWS + 1)
         check_rows(self.name, len(lines))
         return lines
 

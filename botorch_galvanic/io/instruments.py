@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from botorch_galvanic.io.cells import text_grid
 from botorch_galvanic.io.files import FileError, Source
-from botorch_galvanic.io.tables import Table, load_table, parse_grid, parse_quantity
+from botorch_galvanic.io.reading import load_table, parse_lines
+from botorch_galvanic.io.tables import Table, parse_quantity
 
 # EC-Lab writes this area until someone enters the real one.
 _BIOLOGIC_UNSET_CM2 = 0.001
@@ -101,7 +101,7 @@ def _line_after(source: Source, pattern: str, what: str) -> int:
 
 
 def _table(source: Source, start: int, lines: list[str]) -> Table:
-    return parse_grid(source.name, text_grid(source.name, lines, start + 1))
+    return parse_lines(source.name, lines, start + 1)
 
 
 def _field(head: str, pattern: str) -> str | None:

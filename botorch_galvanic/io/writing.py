@@ -1,15 +1,18 @@
 """Tables out, as CSV or xlsx in which text stays text."""
 
+import csv
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic_core import to_json
 
 from botorch_galvanic.io.files import PathLike
-from botorch_galvanic.saving import write_file
+from botorch_galvanic.saving import replacing, write_file
 
 MAX_WORKBOOK_ROWS = 1_048_575  # Excel's own limit, less the header.
+_ROWS_AT_ONCE = 50_000
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -23,17 +26,21 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> Path:
         return write_file(path, _workbook(frame))
     if suffix not in (".csv", ".tsv", ".txt"):
         raise ValueError(f"{path}: a table is written as .csv, .tsv, .txt or .xlsx.")
-    return write_file(
-        path, table_text(frame, "," if suffix == ".csv" else "\t").encode("utf-8-sig")
-    )
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter="," if suffix == ".csv" else "\t")
+        writer.writerow(map(_as_text, frame.columns))
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            part = frame.iloc[start : start + _ROWS_AT_ONCE]
+            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
+    return Path(path)
 
 
-def table_text(frame: pd.DataFrame, separator: str = ",") -> str:
-    """`frame` as delimited text, with numbers at full precision."""
-    guarded = frame.apply(
-        lambda cells: cells if pd.api.types.is_numeric_dtype(cells) else cells.map(_as_text)
-    )
-    return guarded.rename(columns=_as_text).to_csv(index=False, sep=separator, lineterminator="\n")
+def _cells(column: pd.Series) -> list[Any]:
+    if column.dtype == "float64":
+        # Python's own shortest exact digits take several times as long.
+        return to_json(column.tolist()).decode()[1:-1].replace("NaN", "").split(",")
+    cells = column.astype(object).where(column.notna(), "").tolist()
+    return cells if pd.api.types.is_numeric_dtype(column) else list(map(_as_text, cells))
 
 
 def _as_text(cell: Any) -> Any:

@@ -5,7 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from botorch_galvanic.io import FileError, Table, files, load_table, read_table, write_table
+from botorch_galvanic.io import (
+    FileError,
+    Table,
+    files,
+    load_table,
+    read_table,
+    reading,
+    write_table,
+)
 from botorch_galvanic.saving import replacing
 
 CLEAN = pd.DataFrame(
@@ -182,3 +190,39 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path):
         scratch.write_text("half")
         raise OSError("disk full")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("table.csv", "old")]
+
+
+IRREGULAR = [
+    None,
+    "",
+    "~~",
+    "# remark",
+    "n~x~note",
+    "7~n/a~ok",
+    "7~oops~ok",
+    "7~1",
+    '7~1~"a\nb"',
+    "1~2~3~4",
+]
+
+
+@pytest.mark.parametrize("line", IRREGULAR)
+@pytest.mark.parametrize(
+    ("separator", "decimal"), [(",", "."), (";", ","), (" ", "."), ("\t", ",")]
+)
+def test_long_files_read_as_short_ones_do(tmp_path, monkeypatch, separator, decimal, line):
+    values = np.random.default_rng(0).normal(size=700).tolist()
+    rows = [f"{n}~{x}~{'ok' if n % 3 else 5}".replace(".", decimal) for n, x in enumerate(values)]
+    rows[400:400] = [] if line is None else [line]
+    path = saved(tmp_path, "\n".join(["Title", "n~x~note", *rows, "End"]).replace("~", separator))
+
+    def read():
+        try:
+            table = load_table(path)
+        except FileError as error:
+            return str(error)
+        return repr(table.frame.to_dict("list")), table.frame.dtypes.tolist(), list(table.rows)
+
+    quickly = read()
+    monkeypatch.setattr(reading, "_HEAD", 10_000)
+    assert quickly == read()

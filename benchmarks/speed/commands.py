@@ -1,0 +1,104 @@
+"""The commands of a study, on synthetic results from the assumed kinetics.
+
+The quick ones are timed as whole processes. The others are timed in this process, so that their
+memory shows; as commands they also import Ax.
+"""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.speed.files import gamry_file, scratch
+from benchmarks.speed.harness import Contest, Job
+from botorch_galvanic.corrosion import LARGE_BOX, assumed_current, synthetic_scans
+from botorch_galvanic.io import write_table
+from botorch_galvanic.study import Study
+
+PEER = "import ax.api.client"
+
+
+def _conditions(n: int, seed: int, shared: int = 1) -> pd.DataFrame:
+    """Random points, `shared` of them in each environment."""
+    low, high = np.log(list(LARGE_BOX.values())).T
+    points = np.exp(np.random.default_rng(seed).uniform(low, high, (n, 4)))
+    points[:, :2] = points[np.arange(n) // shared, :2]
+    return pd.DataFrame(points, columns=list(LARGE_BOX))
+
+
+def _results(n: int, seed: int) -> pd.DataFrame:
+    points = _conditions(n, seed, shared=10)
+    return points.assign(current=1e3 * assumed_current(**points))
+
+
+def _study(runs: int, seed: int) -> Study:
+    return Study.create(scratch(), _results(runs, seed))
+
+
+def _python(*arguments: object) -> Callable[[], object]:
+    command = [sys.executable, *map(str, arguments)]
+    return partial(subprocess.run, command, check=True, capture_output=True)
+
+
+def _against_import(*arguments: object) -> Contest:
+    return Contest(_python("-m", "botorch_galvanic.cli", *arguments), _python("-c", PEER))
+
+
+def _status(runs: int, seed: int) -> Contest:
+    return _against_import("status", _study(runs, seed).folder)
+
+
+def _record(runs: int, seed: int) -> Contest:
+    sheet = write_table(_results(40, seed + 100), scratch() / "sheet.xlsx")
+    return _against_import("record", _study(runs, seed).folder, sheet)
+
+
+def _record_scan(points: int, seed: int) -> Contest:
+    scan = gamry_file(synthetic_scans(25, 1, seed=seed)[1], points)
+    where = ("--environment", "new", "--set", "temperature=25", "--set", "chloride=1")
+    return _against_import("record", _study(500, seed).folder, scan, "--metal", "cathode", *where)
+
+
+def _with_ax(step: Callable[[], object]) -> Contest:
+    import botorch_galvanic.study.findings  # noqa: F401
+
+    return Contest(step)
+
+
+def _next(runs: int, seed: int) -> Contest:
+    return _with_ax(_study(runs, seed).next)
+
+
+def _report(runs: int, seed: int) -> Contest:
+    return _with_ax(_study(runs, seed).report)
+
+
+def _predict(rows: int, seed: int) -> Contest:
+    study, file = (
+        _study(500, seed),
+        write_table(_conditions(rows, seed + 100), scratch() / "in.csv"),
+    )
+    return _with_ax(lambda: write_table(study.predict(file), file.with_name("out.csv")))
+
+
+JOBS = [
+    Job("--help", lambda _: _against_import("--help"), PEER, 3),
+    *(Job(f"status, {n:,} runs", partial(_status, n), PEER, 3) for n in (500, 5_000)),
+    *(Job(f"record 40 rows of xlsx on {n:,}", partial(_record, n), PEER, 3) for n in (500, 5_000)),
+    *(
+        Job(f"record a scan of {n:,} points", partial(_record_scan, n), PEER, 3)
+        for n in (2_000, 100_000)
+    ),
+    *(
+        Job(name.format(size), partial(prepare, size), repeats=1 if size == sizes[-1] else 3)
+        for name, prepare, sizes in (
+            ("next, {:,} runs", _next, (500, 5_000)),
+            ("report, {:,} runs", _report, (500, 5_000)),
+            ("predict {:,} rows from 500 runs", _predict, (10_000, 1_000_000)),
+        )
+        for size in sizes
+    ),
+]

@@ -1,0 +1,74 @@
+"""Reading and writing tables and scans. pandas, told the layout, is shown for scale."""
+
+import atexit
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.speed.harness import Contest, Job
+from botorch_galvanic.corrosion import PolarizationCurve, synthetic_scans
+from botorch_galvanic.io import read_polarization, read_table, write_table
+
+
+def scratch() -> Path:
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def gamry_file(curve: PolarizationCurve, points: int) -> Path:
+    """`curve` on 1 cm², in Gamry's layout."""
+    potential = np.linspace(*curve.potential[[0, -1]], points)
+    rows = (
+        f"\t{n}\t{n / 5}\t{E:.5E}\t{1e-4 * j:.5E}\t0.00000E+000\t{E:.5E}\t9\t...........\n"
+        for n, (E, j) in enumerate(zip(potential, curve(potential), strict=True))
+    )
+    path = scratch() / "scan.DTA"
+    path.write_text(
+        "EXPLAIN\nAREA\tQUANT\t1.0\tArea\nCURVE\tTABLE\n\tPt\tT\tVf\tIm\tVu\tSig\tIERange\tOver\n"
+        "\t#\ts\tV vs. Ref.\tA\tV\tV\t#\tbits\n" + "".join(rows)
+    )
+    return path
+
+
+def _scan(points: int, seed: int) -> Contest:
+    path = gamry_file(synthetic_scans(25, 1, seed=seed)[1], points)
+    return Contest(
+        partial(read_polarization, path), partial(pd.read_csv, path, sep="\t", skiprows=4)
+    )
+
+
+def _frame(rows: int, seed: int) -> pd.DataFrame:
+    return pd.DataFrame(np.random.default_rng(seed).random((rows, 6)), columns=list("abcdef"))
+
+
+def _read(rows: int, suffix: str, seed: int) -> Contest:
+    path = write_table(_frame(rows, seed), scratch() / f"table.{suffix}")
+    return Contest(
+        partial(read_table, path), partial(pd.read_csv if suffix == "csv" else pd.read_excel, path)
+    )
+
+
+def _write(rows: int, suffix: str, seed: int) -> Contest:
+    frame, path = _frame(rows, seed), scratch() / f"table.{suffix}"
+    peer = frame.to_csv if suffix == "csv" else frame.to_excel
+    return Contest(partial(write_table, frame, path), partial(peer, path, index=False))
+
+
+_TABLES = ((5_000, "csv"), (1_000_000, "csv"), (500, "xlsx"), (5_000, "xlsx"))
+
+JOBS = [
+    *(
+        Job(f"read_polarization, {points:,} points", partial(_scan, points), "pandas")
+        for points in (10_000, 100_000)
+    ),
+    *(
+        Job(f"{name}, {rows:,} x 6, {suffix}", partial(prepare, rows, suffix), "pandas")
+        for name, prepare in (("read_table", _read), ("write_table", _write))
+        for rows, suffix in _TABLES
+    ),
+]
