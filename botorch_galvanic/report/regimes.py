@@ -1,0 +1,148 @@
+"""Figures of classes over two conditions, and of the clusters behind them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from .design import log_axis
+from .style import COLOURS, GREY, plain, styled
+
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "pentagon", "hexagram")
+# Up to four classes run from blue to red, as they are ordered and the last is the severe one.
+_BLUE, _ORANGE, _, _, _SKY, _RED, *_ = COLOURS
+_ORDERED = {3: (_BLUE, _ORANGE, _RED), 4: (_BLUE, _SKY, _ORANGE, _RED)}
+_OUTLINE = {"color": "black", "width": 1}
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One slice of a map. `classes` and `probability` are `len(y) x len(x)`.
+
+    `tests` has the columns x, y and label; `suggested` has x and y.
+    """
+
+    title: str
+    x: np.ndarray
+    y: np.ndarray
+    classes: np.ndarray
+    probability: np.ndarray | None
+    tests: pd.DataFrame
+    suggested: pd.DataFrame
+
+
+def class_map(
+    panels: Sequence[Panel], classes: Sequence[str], x: str, y: str, log: Collection[str] = ()
+) -> go.Figure:
+    """The panels side by side, a colour and a symbol for each class, pale where it is unsure."""
+    titles = [plain(panel.title) for panel in panels]
+    figure = make_subplots(
+        cols=len(panels), shared_yaxes=True, subplot_titles=titles, horizontal_spacing=0.03
+    )
+    markers = _markers(classes)
+    for column, panel in enumerate(panels, 1):
+        traces = [*_areas(panel, markers), *_points(panel.tests, markers, "x", "y", "label")]
+        if len(panel.suggested):
+            star = {"symbol": "star", "size": 15, "color": "white", "line": _OUTLINE}
+            traces.append(_scatter(panel.suggested["x"], panel.suggested["y"], "next test", star))
+        figure.add_traces(traces, rows=1, cols=column)
+    # The legend lists every class that is drawn, whether or not a test fell in it.
+    drawn = {
+        name for panel in panels for name in (*np.unique(panel.classes), *panel.tests["label"])
+    }
+    keys = {name: marker for name, marker in markers.items() if name in drawn}
+    keys |= {trace.name: trace.marker for trace in figure.data if trace.name == "next test"}
+    figure.update_traces(showlegend=False)
+    figure.add_traces([_scatter([None], [None], name, marker) for name, marker in keys.items()])
+    figure.update_xaxes(_axis(x, panels[0].x, x in log))
+    figure.update_yaxes(_axis(y, panels[0].y, y in log))
+    figure.update_yaxes(title=None, selector=lambda axis: axis.anchor != "x")
+    return styled(figure, height=480)
+
+
+def cluster_plot(
+    losses: pd.DataFrame, classes: Sequence[str], ratios: Sequence[float], unit: str = ""
+) -> go.Figure:
+    """Kc against Kw by the column `cluster`, with a dotted line at each of the `ratios`."""
+    figure = go.Figure(_points(losses, _markers(classes), "Kw", "Kc", "cluster"))
+    width, height = (1.08 * (losses[name].max() or 1) for name in ("Kw", "Kc"))
+    for ratio in ratios:
+        end = min(width, height / ratio)
+        line = {"color": GREY, "dash": "dot", "width": 1.5}
+        figure.add_shape(type="line", x0=0, y0=0, x1=end, y1=end * ratio, line=line, opacity=1)
+        label = {"text": f"Kc/Kw = {ratio:g}", "showarrow": False, "yanchor": "bottom"}
+        figure.add_annotation(x=end, y=end * ratio, xanchor="auto", **label)
+    suffix = f" ({plain(unit)})" if unit else ""
+    return styled(
+        figure,
+        xaxis={"title": f"Wear, Kw{suffix}", "range": [0, width]},
+        yaxis={"title": f"Corrosion, Kc{suffix}", "range": [0, height]},
+        showlegend=True,
+    )
+
+
+def selection_plot(selection: pd.DataFrame, chosen: int) -> go.Figure:
+    """The columns `wcss` and `silhouette` against `K`, with a line at the `chosen` K."""
+    figure = make_subplots(cols=2, horizontal_spacing=0.12)
+    titles = {"wcss": "Within-cluster sum of squares", "silhouette": "Silhouette"}
+    for column, (name, title) in enumerate(titles.items(), 1):
+        curve = go.Scatter(x=selection["K"], y=selection[name], mode="lines+markers", name=title)
+        figure.add_trace(curve, row=1, col=column).update_yaxes(title=title, col=column)
+    figure.add_vline(chosen, line={"color": GREY, "dash": "dot", "width": 1.5}, opacity=1)
+    figure.update_xaxes(title="Number of clusters, K", dtick=1)
+    return styled(figure, height=340, showlegend=False)
+
+
+def _markers(classes: Sequence[str]) -> dict[str, dict[str, object]]:
+    looks = zip(classes, cycle(_ORDERED.get(len(classes), COLOURS[:-1])), cycle(_SYMBOLS))
+    return {
+        name: {"color": colour, "symbol": symbol, "size": 10, "line": _OUTLINE}
+        for name, colour, symbol in looks
+    }
+
+
+def _areas(panel: Panel, markers: Mapping[str, Mapping[str, object]]) -> list[go.Heatmap]:
+    """A layer for each class, which fades to white as its probability falls to a half."""
+    chance = np.ones(panel.classes.shape) if panel.probability is None else panel.probability
+    hover = "" if panel.probability is None else ", probability %{z:.2f}"
+    return [
+        go.Heatmap(
+            x=panel.x,
+            y=panel.y,
+            z=np.where(panel.classes == name, chance, np.nan).astype(np.float32),
+            zmin=0.4,
+            zmax=1,
+            colorscale=["white", markers[name]["color"]],
+            opacity=0.75,
+            showscale=False,
+            hoverongaps=False,
+            hovertemplate=f"%{{x:.3g}}, %{{y:.3g}}: {plain(name)}{hover}<extra></extra>",
+        )
+        for name in np.unique(panel.classes)
+    ]
+
+
+def _points(
+    table: pd.DataFrame, markers: dict[str, dict[str, object]], x: str, y: str, label: str
+) -> list[go.Scatter]:
+    other = {"symbol": "x", "color": "black", "size": 9}
+    groups = dict(list(table.groupby(label)))
+    return [
+        _scatter(groups[name][x], groups[name][y], name, markers.get(name, other))
+        for name in dict.fromkeys([*markers, *groups])
+        if name in groups
+    ]
+
+
+def _scatter(x: object, y: object, name: str, marker: object) -> go.Scatter:
+    return go.Scatter(x=x, y=y, mode="markers", name=plain(name), marker=marker, cliponaxis=False)
+
+
+def _axis(name: str, values: np.ndarray, log: bool) -> dict[str, object]:
+    ends = values[[0, -1]]
+    scale = log_axis(*ends) if log else {}
+    return {"title": plain(name), "range": np.log10(ends) if log else ends, **scale}
