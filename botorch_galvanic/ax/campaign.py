@@ -11,6 +11,7 @@ from .adapter import SurrogateAdapter
 from .books import Parameters, read_books
 from .due import plan_next_batch
 from .precision import exact_outcomes, restore_outcomes
+from .results import SUFFIX
 from .schedule import Batch, due_stage
 from .settings import Settings
 from .state import Fits, State
@@ -56,7 +57,7 @@ class Campaign:
 
     def adapter(self, experiment: Experiment) -> Adapter | None:
         """Never fits or raises: `save_to_json_file` asks for it after emptying the file."""
-        if experiment.data.empty:
+        if all(name.endswith(SUFFIX) for name in experiment.data.metric_names):
             return None
         make = partial(SurrogateAdapter, experiment, partial(self.state, experiment))
         return self._remembered("adapter", experiment, _configuration(experiment), make)

@@ -1,6 +1,6 @@
 """An Ax search space as columns of numbers: tables for `Surrogate`, tensors for the planner."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ class Domain:
         self._check(settings.environment)
         self.column_names = [name for part in self.columns.values() for name in part.names]
         self.log_columns = [name for name, part in self.columns.items() if part.log]
-        self.bounds = {
+        self.bounds: dict[Hashable, tuple[float, float]] = {
             name: (part.low, part.high) for part in self.columns.values() for name in part.names
         }
 
@@ -115,7 +115,8 @@ class Domain:
 
     def region(self, fixed: Parameters) -> Region:
         """Where to choose from, with the parameters `fixed` held at their values."""
-        levels, one_hot = {}, []
+        levels: dict[int, Tensor] = {}
+        one_hot = []
         for name, part in self.columns.items():
             columns = self.indices([name])
             if name in fixed:

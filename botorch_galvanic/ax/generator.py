@@ -9,10 +9,11 @@ import torch
 from ax.core.search_space import SearchSpaceDigest
 from ax.generators.torch.botorch_modular.generator import BoTorchGenerator
 from ax.generators.torch.botorch_modular.surrogate import Surrogate as AxSurrogate
+from botorch.acquisition.objective import PosteriorTransform
 from botorch.models.model import Model
-from botorch.posteriors import GPyTorchPosterior
+from botorch.posteriors import GPyTorchPosterior, Posterior
 from botorch.utils.datasets import SupervisedDataset
-from gpytorch.distributions import MultivariateNormal
+from gpytorch.distributions import MultitaskMultivariateNormal, MultivariateNormal
 from linear_operator.operators import DiagLinearOperator
 from torch import Tensor
 
@@ -32,6 +33,10 @@ class UserUnitsModel(Model):
     def num_outputs(self) -> int:
         return len(self.surrogates)
 
+    @property
+    def batch_shape(self) -> torch.Size:
+        return torch.Size()
+
     def subset_output(self, idcs: list[int]) -> "UserUnitsModel":
         return UserUnitsModel([self.surrogates[index] for index in idcs])
 
@@ -43,16 +48,30 @@ class UserUnitsModel(Model):
         mean, sd = torch.from_numpy(np.stack(parts, axis=-1))
         return mean, sd.square()
 
-    def posterior(self, X: Tensor, *args: Any, **options: Any) -> GPyTorchPosterior:
-        """Marginals of one output at `n x d` points: what Ax's sensitivity analysis needs."""
-        (surrogate,) = self.surrogates
-        mean, variance = (part[:, 0] for part in self.moments(X, noise=False))
+    def posterior(
+        self,
+        X: Tensor,
+        output_indices: list[int] | None = None,
+        observation_noise: bool | Tensor = False,
+        posterior_transform: PosteriorTransform | None = None,
+    ) -> Posterior:
+        """Independent marginals at `... x q x d` points, which is all that the analyses need."""
+        model = self if output_indices is None else self.subset_output(output_indices)
+        points = X.reshape(-1, X.shape[-1])
+        mean, variance = model.moments(points, noise=bool(observation_noise))
         if X.requires_grad:
-            latent = surrogate.fit_.process.means(X)
-            mean = mean + (mean if surrogate.log_output_ else 1) * (latent - latent.detach())
-        # GPyTorch warns below this floor, and the analysis reads only the mean.
-        covariance = DiagLinearOperator(variance.clamp_min(1e-10))
-        return GPyTorchPosterior(MultivariateNormal(mean, covariance))
+            latent = torch.stack([part.fit_.process.means(points) for part in model.surrogates], -1)
+            on_log_scale = torch.tensor([part.log_output_ for part in model.surrogates])
+            mean = mean + mean.where(on_log_scale, 1.0) * (latent - latent.detach())
+        # GPyTorch would apply this floor anyway, with a warning.
+        covariance = DiagLinearOperator(variance.clamp_min(1e-10).reshape(*X.shape[:-2], -1))
+        mean = mean.reshape(*X.shape[:-1], -1)
+        posterior = GPyTorchPosterior(
+            MultivariateNormal(mean[..., 0], covariance)
+            if model.num_outputs == 1
+            else MultitaskMultivariateNormal(mean, covariance)
+        )
+        return posterior if posterior_transform is None else posterior_transform(posterior, X=X)
 
 
 class _FittedSurrogate(AxSurrogate):

@@ -57,7 +57,7 @@ def open_batch(books: Books, settings: Settings) -> Batch | None:
     notes = [entry.note for entry in books.entries if entry.note.get("split") == split]
     if not notes or not notes[-1]["left"]:
         return None
-    plan = next((note["plan"] for note in reversed(notes) if "plan" in note), [])
+    plan: list[dict] = next((note["plan"] for note in reversed(notes) if "plan" in note), [])
     left = [Proposal(**fields) for fields in plan[-notes[-1]["left"] :]]
     parents = {None, *(entry.trial for entry in having(COMPLETED, books.environments))}
     proposals = [proposal for proposal in left if proposal.parent in parents]

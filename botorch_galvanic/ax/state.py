@@ -56,9 +56,9 @@ class State:
     def surrogate(self, metric: str | None = None, last_round: int | None = None) -> Surrogate:
         """The calibrated model, for predictions."""
 
-        def fit(unfitted: Surrogate, X: pd.DataFrame, *outputs: Any) -> Surrogate:
+        def fit(unfitted: Surrogate, X: pd.DataFrame, y: Any, y_sd: Any) -> Surrogate:
             costly = self.domain.indices(self.domain.environment)
-            return unfitted.fit(X, *outputs, groups=X.iloc[:, costly] if costly else None)
+            return unfitted.fit(X, y, y_sd, groups=X.iloc[:, costly] if costly else None)
 
         return self._fitted("surrogate", metric or self.output, last_round, fit)
 

@@ -96,7 +96,8 @@ def _checked_rows(
         raise ValueError(f"The row labels of {title} repeat. Use reset_index(drop=True).")
     rows = {}
     for label, cells in table.to_dict("index").items():
-        row = {STATUS: COMPLETED} | {name: cell for name, cell in cells.items() if pd.notna(cell)}
+        row = {name: cell for name, cell in cells.items() if pd.notna(cell)}
+        row.setdefault(STATUS, COMPLETED)
         try:
             if row[STATUS] not in (COMPLETED, PENDING, FAILED):
                 raise ValueError(f"{STATUS} is {row[STATUS]!r}, not completed, pending or failed")
@@ -113,9 +114,10 @@ def _parameters(row: dict[str, Any], domain: Domain, names: list[str]) -> Parame
     for name in names:
         if name not in row and name not in domain.columns:
             continue
-        value, parameter = row.get(name), domain.space[name]
+        value: Any = row.get(name)
+        parameter = domain.space[name]
         whole = parameter.parameter_type is ParameterType.INT
-        if not domain.accepts({name: value}, [name]) or (whole and value != int(value)):  # type: ignore[arg-type]
+        if not domain.accepts({name: value}, [name]) or (whole and value != int(value)):
             raise ValueError(f"{name} is {value!r}, which {parameter} cannot take")
         given[name] = parameter.python_type(value)
     return domain.completed(given, names)

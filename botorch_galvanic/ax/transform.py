@@ -4,9 +4,10 @@ from itertools import groupby
 from typing import Any
 
 import pandas as pd
+import torch
 from ax.adapter.data_utils import ExperimentData
 from ax.adapter.transforms.base import Transform
-from ax.core.observation import ObservationFeatures
+from ax.core.observation import Observation, ObservationFeatures
 from ax.core.parameter import ParameterType, RangeParameter
 from ax.core.search_space import SearchSpace
 
@@ -20,11 +21,12 @@ class ToModelColumns(Transform):
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.domain: Domain = arguments["adapter"].domain
-        self._originals: dict[tuple[float, ...], Parameters] = {}
+        self._originals: dict[tuple, Parameters] = {}
 
     def transform_search_space(self, search_space: SearchSpace) -> SearchSpace:
         bounds = zip(self.domain.column_names, self.domain.model_bounds().T.tolist(), strict=True)
-        return SearchSpace([RangeParameter(name, ParameterType.FLOAT, *b) for name, b in bounds])
+        columns = [RangeParameter(name, ParameterType.FLOAT, *ends) for name, ends in bounds]
+        return SearchSpace(columns, search_space.parameter_constraints)
 
     def transform_experiment_data(self, experiment_data: ExperimentData) -> ExperimentData:
         arms = experiment_data.arm_data
@@ -52,8 +54,17 @@ class ToModelColumns(Transform):
     def untransform_observation_features(
         self, observation_features: list[ObservationFeatures]
     ) -> list[ObservationFeatures]:
-        """Only training points need the way back: Ax finds the best trial by its exact values."""
+        """Training points come back exactly, because Ax finds the best trial by its values."""
+        domain = self.domain
         for features in observation_features:
-            row = tuple(features.parameters.get(name) for name in self.domain.column_names)
-            features.parameters = dict(self._originals.get(row, features.parameters))  # type: ignore[arg-type]
+            if not features.parameters.keys() >= set(domain.column_names):
+                continue
+            row = tuple(features.parameters[name] for name in domain.column_names)
+            if (point := self._originals.get(row)) is None:
+                (point,) = domain.points(torch.tensor([row], dtype=torch.float64), domain.names)
+            features.parameters = domain.completed(point, domain.names)
         return observation_features
+
+    def untransform_observations(self, observations: list[Observation]) -> list[Observation]:
+        """Predictions are in the user's units already, and Ax does not read their inputs."""
+        return observations

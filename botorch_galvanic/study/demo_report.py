@@ -15,8 +15,8 @@ from botorch_galvanic.report.accuracy import learning_curve, parity_plot
 from botorch_galvanic.report.design import design_plot, heat_map
 from botorch_galvanic.report.page import Section, render_page
 
-ENVIRONMENT = ["temperature", "chloride"]
-GEOMETRY = ["film_thickness", "cathode_length"]
+ENVIRONMENT = ("temperature", "chloride")
+GEOMETRY = ("film_thickness", "cathode_length")
 LABELS = {
     "temperature": "Temperature (°C)",
     "chloride": "Chloride (mol/L)",
@@ -24,7 +24,6 @@ LABELS = {
     "cathode_length": "Cathode length (m)",
     "gain": "Information gain (nats)",
 }
-_SCALES = {"log": LOG_INPUTS, "labels": LABELS}
 
 
 def demo_page(
@@ -66,7 +65,7 @@ def _errors(history: pd.DataFrame, n_held_out: int) -> Section:
 def _chosen_points(runs: pd.DataFrame, environments: pd.DataFrame) -> Section:
     def plot(points: pd.DataFrame, x: str, y: str) -> go.Figure:
         names = points["round_index"].map(lambda index: f"Round {index}" if index else "Start")
-        return design_plot(points.assign(name=names), x, y, "name", **_SCALES)  # type: ignore[arg-type]
+        return design_plot(points.assign(name=names), x, y, "name", LOG_INPUTS, LABELS)
 
     start = runs[runs["round_index"] == 0]
     return Section(
@@ -97,15 +96,15 @@ def _acquisition_maps(start: Surrogate, runs: pd.DataFrame, chosen: pd.DataFrame
             "mean over the large box. Weighted K-means spreads the batch over this map, and "
             "refinement then moves it to leave the least variance, so the dots need not sit on "
             "the peaks.",
-            heat_map(environments, *ENVIRONMENT, "gain", points=chosen, **_SCALES),  # type: ignore[arg-type]
+            heat_map(environments, *ENVIRONMENT, "gain", LOG_INPUTS, LABELS, chosen),
             f"Stage two: the same for geometries, at {first['temperature']:.1f} °C and "
             f"{first['chloride']:.2g} mol/L.",
-            heat_map(geometries, *GEOMETRY, "gain", points=children, **_SCALES),  # type: ignore[arg-type]
+            heat_map(geometries, *GEOMETRY, "gain", LOG_INPUTS, LABELS, children),
         ],
     )
 
 
-def _grid(pair: list[str], others: pd.Series) -> pd.DataFrame:
+def _grid(pair: Sequence[str], others: pd.Series) -> pd.DataFrame:
     axes = [
         (np.geomspace if name in LOG_INPUTS else np.linspace)(*LARGE_BOX[name], 40)
         if name in pair

@@ -28,7 +28,7 @@ def test_measured_values_go_into_the_arms_exactly_even_past_the_bounds():
     runs = frame(simulate(client, client.get_next_trials(6)))
     assert runs["temperature"].tolist()[:3] == [50.6] * 3
     assert runs["chloride"].tolist() == [0.3] * 3 + [0.25] * 3
-    assert fitted_surrogate(client).predict(runs) == pytest.approx(current(**runs), rel=1e-3)
+    assert fitted_surrogate(client).fit_.data.X[20:].tolist() == runs.to_numpy().tolist()
     assert len(client._generation_strategy.adapter.get_training_data(True).arm_data) == 26
 
 

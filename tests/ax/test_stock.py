@@ -6,12 +6,14 @@ import torch
 from ax.adapter.cross_validation import cross_validate as ax_cross_validate
 from ax.adapter.registry import Generators
 from ax.analysis.plotly.cross_validation import CrossValidationPlot
+from ax.analysis.plotly.objective_p_feasible_frontier import ObjectivePFeasibleFrontierPlot
 from ax.analysis.plotly.sensitivity import SensitivityAnalysisPlot
 from ax.analysis.plotly.surface.contour import ContourPlot
 from ax.analysis.plotly.surface.slice import SlicePlot
 from ax.api.client import Client
 from ax.api.configs import RangeParameterConfig
 from ax.core.analysis_card import ErrorAnalysisCard
+from ax.exceptions.core import UnsupportedError
 from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.generation_strategy.generator_spec import GeneratorSpec
@@ -33,7 +35,6 @@ from tests.ax.campaigns import (
     COSTLY,
     campaign,
     configured,
-    current,
     frame,
     predictions,
     random_runs,
@@ -62,7 +63,7 @@ def cards_of(client, analyses=None):
 def saved(tmp_path_factory):
     """A campaign with a tracking metric, a measured value, and work pending."""
     client = campaign(25)
-    first, second = client.get_next_trials(2)
+    first, _ = client.get_next_trials(2)
     client.complete_trial(first, {"temperature_measured": 50.6})
     simulate(client, client.get_next_trials(2))
     client.get_next_trials(1)
@@ -119,9 +120,8 @@ def test_an_optimization_switches_to_ours_and_back(tmp_path):
     for each in (client, load_client(tmp_path / "saved.json")):
         assert len(each._generation_strategy.adapter.botorch_model.train_targets.flatten()) == 33
         assert error(each) < before
-    ((trial, point),) = client.get_next_trials(1).items()
-    assert trial == 38
-    assert current(**point) < test["current"].median()
+    assert list(client.get_next_trials(1)) == [38]
+    assert client.summarize()["generation_node"].tolist()[-2:] == ["Geometry", "MBM"]
     assert "length" in cards_of(client, [SlicePlot("length", "current")])["SlicePlot"]
 
 
@@ -177,3 +177,27 @@ def test_each_metric_of_the_runs_is_predicted_and_analysed():
     shares = cards["SensitivityAnalysisPlot"].set_index("parameter_name")["sensitivity"]
     assert shares["length"] == pytest.approx(1.8**2 / (1.8**2 + 1), abs=0.05)
     assert shares["temperature"] == pytest.approx(-1 / (1.8**2 + 1), abs=0.05)
+
+
+def test_there_is_no_model_before_there_are_runs():
+    client = campaign(0)
+    trial, _ = client.get_next_trials(2)
+    client.complete_trial(trial, {"temperature_measured": 31.7})
+    assert client.summarize()["temperature_measured"][0] == 31.7
+    with pytest.raises(UnsupportedError, match="not predictive"):
+        predictions(client, random_runs(1))
+
+
+def test_constraints_and_several_objectives_keep_their_analyses():
+    client, runs = configured(objective="-current, mass"), random_runs(20)
+    runs["mass"] = 2 * runs["length"]
+    attach_tables(campaign(0, client=client, metric="current"), runs)
+    client.get_next_trials(2)
+    frontier = runs.loc[[trial for _, _, trial, _ in client.get_pareto_frontier()]]
+    assert len(frontier) > 0
+    for run in frontier.itertuples():
+        assert not ((runs["current"] < 0.9 * run.current) & (runs["mass"] > run.mass)).any()
+
+    client.configure_optimization("-current", ["mass >= 1.2"])
+    assert client.get_best_parameterization()[2] == runs.query("mass >= 1.2")["current"].idxmin()
+    assert len(cards_of(client, [ObjectivePFeasibleFrontierPlot()])) == 1

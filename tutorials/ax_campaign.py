@@ -1,0 +1,203 @@
+# %% [markdown]
+# # A two-stage campaign in the Ax service loop
+#
+# We want a surrogate of the galvanic current between stainless steel and an aluminium alloy, over
+# four inputs that cost very different amounts. Each new **environment** (temperature and chloride)
+# needs polarization scans in the lab. Once those exist, each **geometry** (film thickness and
+# cathode length) is one simulation.
+#
+# Ordinary Bayesian optimization would ask for a new scan with every run. A staggered campaign asks
+# for a few environments, waits for the lab, and then spends many cheap runs in each.
+#
+# The built-in simulator stands in for both the lab and the solver here. Its kinetics are assumed,
+# so **all data in this tutorial are synthetic**.
+
+# %%
+import logging
+import os
+import tempfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from ax.api.client import Client
+from ax.api.configs import RangeParameterConfig
+from ax.exceptions.core import DataRequiredError
+
+from botorch_galvanic.ax import (
+    compare_costs,
+    error_history,
+    more_geometries,
+    read_tables,
+    save_client,
+    staggered_strategy,
+    stop_reason,
+)
+from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, assumed_current
+from botorch_galvanic.learning import StopRule
+
+SMOKE_TEST = os.environ.get("SMOKE_TEST")
+N_GEOMETRIES, BUDGET = (3, 20) if SMOKE_TEST else (10, 230)
+
+# Ax logs every trial, and warns that an environment has no current, which is as it should be.
+logging.getLogger("ax.api.client").setLevel(logging.ERROR)
+
+# %% [markdown]
+# ## Set up the client
+#
+# Only the last line is ours. The scales matter: the campaign makes the model accurate evenly over
+# each input's declared scale, and a film from 7 µm to 50 mm is best seen in decades. Ax insists on
+# an objective. It names the output to learn, and its direction makes no difference.
+
+# %%
+client = Client()
+client.configure_experiment(
+    [
+        RangeParameterConfig(name, bounds, "float", scaling="log" if name in LOG_INPUTS else None)
+        for name, bounds in LARGE_BOX.items()
+    ]
+)
+client.configure_optimization(objective="-current")
+client.set_generation_strategy(
+    staggered_strategy(["temperature", "chloride"], n_environments=4, n_geometries=N_GEOMETRIES)
+)
+
+# %% [markdown]
+# ## Stage one: environments
+#
+# These trials hold only the costly parameters. With no data yet, they are spread out evenly.
+
+# %%
+environments = client.get_next_trials(max_trials=4)
+pd.DataFrame(environments).T
+
+# %% [markdown]
+# Until a scan is back there is nothing useful to propose, and the strategy says so.
+
+# %%
+try:
+    client.get_next_trials(max_trials=1)
+except DataRequiredError as waiting:
+    print(waiting)
+
+# %% [markdown]
+# ## Save while the lab is busy
+#
+# Scans take days, so the process will not stay alive. `save_client` writes Ax's own format, but
+# keeps every digit of the outcomes and never leaves half a file. The stock loader reads it in any
+# process that has imported `botorch_galvanic.ax`.
+
+# %%
+with tempfile.TemporaryDirectory() as folder:
+    path = Path(folder, "campaign.json")
+    save_client(client, path)
+    del client
+    client = Client.load_from_json_file(str(path))
+
+# %% [markdown]
+# ## Report what really happened
+#
+# The first scan went as planned. The second bath settled 1.7 °C too warm, and the model must learn
+# from the temperature that was really used. The third electrode had a crevice. The fourth scan is
+# not back yet.
+
+# %%
+as_planned, too_warm, spoiled, late = environments
+client.complete_trial(as_planned)
+measured = environments[too_warm]["temperature"] + 1.7
+client.complete_trial(too_warm, raw_data={"temperature_measured": measured})
+client.mark_trial_failed(spoiled)
+
+
+# %% [markdown]
+# ## Stage two: geometries
+#
+# Geometries come for the two environments that are complete, at their measured values. The late
+# one gets its own when it arrives.
+
+
+# %%
+def simulate(trials):
+    for index, parameters in trials.items():
+        client.complete_trial(index, {"current": 1e3 * float(assumed_current(**parameters))})
+
+
+simulate(client.get_next_trials(max_trials=4 * N_GEOMETRIES))
+client.complete_trial(late)
+simulate(client.get_next_trials(max_trials=4 * N_GEOMETRIES))
+
+runs, _ = read_tables(client)
+runs.groupby(["environment_id", "temperature", "chloride"])["current"].agg(["size", "min", "max"])
+
+# %% [markdown]
+# ## Go on until a rule says stop
+#
+# From now on a model guides the choice. Before each round we also ask whether a new environment is
+# worth its price, with a scan costing as much as five simulations. If not, the round stays in the
+# environments that we have. The campaign stops at an estimated error of 0.3 mA/m, or when the
+# budget of runs is spent.
+
+# %%
+rule = StopRule(budget=BUDGET, target_error=0.3)
+while (reason := stop_reason(client, rule)) is None:
+    comparison = compare_costs(client, scan_cost=5, simulation_cost=1)
+    print(comparison)
+    if comparison.best == "environment":
+        for index in client.get_next_trials(max_trials=4):
+            client.complete_trial(index)
+        simulate(client.get_next_trials(max_trials=4 * N_GEOMETRIES))
+    else:
+        simulate(more_geometries(client))
+print(reason)
+
+# %% [markdown]
+# ## What was chosen
+#
+# Later geometries lean towards thick films and long cathodes. The current is largest there, and
+# so is the error in mA/m.
+
+# %%
+runs, environments = read_tables(client)
+figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+colours = {"cmap": "viridis", "vmin": 1, "vmax": runs["round_index"].max()}
+scanned = environments[environments["trial_status"] == "completed"]
+left.scatter("temperature", "chloride", c="round_index", s=70, data=scanned, **colours)
+left.set(xlabel="Temperature (°C)", ylabel="Chloride (mol/L)", yscale="log", title="Environments")
+dots = right.scatter("film_thickness", "cathode_length", c="round_index", data=runs, **colours)
+right.set(xlabel="Film thickness (m)", ylabel="Cathode length (m)", title="Geometries")
+right.loglog()
+figure.colorbar(dots, label="Round", ticks=runs["round_index"].unique())
+plt.show()
+
+# %% [markdown]
+# ## How good is it?
+#
+# A real campaign has no test set, so the stop rule uses the larger of two estimates. Leaving out
+# one environment at a time is pessimistic while there are few of them. The model's own SD sees the
+# whole domain, but is only as good as the model. Here we can also check against the simulator.
+
+# %%
+generator = np.random.default_rng(0)
+test = pd.DataFrame(
+    {
+        name: np.exp(generator.uniform(*np.log(bounds), 300))
+        if name in LOG_INPUTS
+        else generator.uniform(*bounds, 300)
+        for name, bounds in LARGE_BOX.items()
+    }
+)
+truth = 1e3 * assumed_current(**test)
+predicted = np.array([answer["current"][0] for answer in client.predict(test.to_dict("records"))])
+history = error_history(client)
+
+figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+left.semilogy("runs", "validation_error", "o-", data=history, label="One environment left out")
+left.semilogy("runs", "expected_error", "s-", data=history, label="From the model's SD")
+left.semilogy(len(runs), np.abs(predicted - truth).mean(), "k*", ms=12, label="True, at the end")
+left.set(xlabel="Runs", ylabel="Mean absolute error (mA/m)")
+left.legend()
+right.loglog(truth, predicted, ".")
+right.axline((1, 1), (10, 10), color="grey", linestyle="--")
+right.set(xlabel="Simulated current (mA/m)", ylabel="Predicted current (mA/m)")
+plt.show()
