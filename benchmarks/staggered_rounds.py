@@ -16,6 +16,7 @@ from rich.progress import track
 from botorch_galvanic.ax import attach_tables, fitted_surrogate, staggered_strategy
 from botorch_galvanic.corrosion import LARGE_BOX
 from botorch_galvanic.study import demo
+from botorch_galvanic.study.quiet import quiet_ax
 
 ARMS: dict[str, dict] = {
     "default": {},
@@ -67,7 +68,7 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     cases = pd.MultiIndex.from_product([options.arms, seeds], names=["arm", "seed"])
-    with demo.quiet_ax():
+    with quiet_ax():
         rows = [
             errors_by_round(arm, seed, options.rounds)
             for arm, seed in track(cases, "Campaigns", console=Console(stderr=True))

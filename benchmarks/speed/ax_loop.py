@@ -18,12 +18,13 @@ from botorch_galvanic.ax import (
     staggered_strategy,
 )
 from botorch_galvanic.study import demo
+from botorch_galvanic.study.quiet import quiet_ax
 
 NAMES = [f"x{column}" for column in range(12)]
 
 
 def one_round(client: Client) -> object:
-    with demo.quiet_ax():
+    with quiet_ax():
         for trial in next_batch(client):
             client.complete_trial(trial)
         return next_batch(client)
@@ -37,7 +38,7 @@ def round_on_the_couple(seed: int) -> Contest:
     stock.configure_generation_strategy(method="fast", initialize_with_center=False)
 
     def peer() -> object:
-        with demo.quiet_ax():
+        with quiet_ax():
             return stock.get_next_trials(40)
 
     return Contest(partial(one_round, ours), peer)

@@ -37,7 +37,7 @@ class SurrogateAdapter(TorchAdapter):
         return getattr(self, name)
 
     def _set_up(self, experiment: Experiment, state: State) -> None:
-        self.state, self.domain = state, state.domain
+        self.domain = state.domain
         self._left_out: dict[str, np.ndarray] = {}
         reports = {name + SUFFIX for name in state.domain.names}
         self._modelled = {
@@ -46,15 +46,17 @@ class SurrogateAdapter(TorchAdapter):
             if name == state.output
             or (name not in reports and len(state.runs_with(name)) >= LEAST_RUNS)
         }
-        surrogates = {key: state.surrogate(name) for key, name in self._modelled.items()}
+        self._surrogates = {name: state.surrogate(name) for name in self._modelled.values()}
+        self._runs = {name: state.runs_with(name) for name in self._modelled.values()}
+        by_signature = {key: self._surrogates[name] for key, name in self._modelled.items()}
         rows = [
             DataRow(run.trial, run.arm, name, signature, *run.results[name])
             for signature, name in self._modelled.items()
-            for run in state.runs_with(name)
+            for run in self._runs[name]
         ]
         super().__init__(
             experiment=experiment,
-            generator=SurrogateGenerator(surrogates),
+            generator=SurrogateGenerator(by_signature),
             data=Data(data_rows=rows),
             transforms=[ToModelColumns],
         )
@@ -85,7 +87,7 @@ class SurrogateAdapter(TorchAdapter):
         self, metric: str, training: set, points: list[ObservationFeatures]
     ) -> np.ndarray:
         """`len(points) x 2`: the prediction and its SD."""
-        surrogate, runs = self.state.surrogate(metric), self.state.runs_with(metric)
+        surrogate, runs = self._surrogates[metric], self._runs[metric]
         held = [row for row, run in enumerate(runs) if (run.trial, run.arm) not in training]
         groups = np.arange(len(runs))
         groups[held] = -1

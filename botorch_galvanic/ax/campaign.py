@@ -10,11 +10,12 @@ from ax.core.experiment import Experiment
 from .adapter import SurrogateAdapter
 from .books import Parameters, read_books
 from .due import plan_next_batch
+from .fits import Models
 from .precision import exact_outcomes, restore_outcomes
 from .results import SUFFIX
 from .schedule import Batch, due_stage
 from .settings import Settings
-from .state import Fits, State
+from .state import State
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ class Campaign:
         self.settings = settings
         self.requested: Batch | None = None
         self._saved_outcomes = saved_outcomes
-        self._fits: Fits = {}
+        self._fits: dict[str, Models] = {}
         self._answers: dict[str, tuple[object, object, Any]] = {}
 
     def __eq__(self, other: object) -> bool:

@@ -22,8 +22,9 @@ from .books import (
     having,
     parameters_of,
 )
+from .fits import announce
 from .schedule import Batch, Proposal
-from .state import State, announce
+from .state import State
 
 
 class Planning:

@@ -1,5 +1,6 @@
 """Things to do with a running campaign that the stock `Client` has no method for."""
 
+import copy
 from collections.abc import Iterable
 
 from ax.api.client import Client
@@ -41,7 +42,7 @@ def next_batch(client: Client) -> dict[int, Parameters]:
 
 def fitted_surrogate(client: Client) -> Surrogate:
     """The strategy's model of all completed runs. An unordered choice has a column per value."""
-    return state_of(client).surrogate()
+    return copy.copy(state_of(client).surrogate())
 
 
 def more_geometries(

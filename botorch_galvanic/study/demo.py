@@ -1,8 +1,6 @@
 """A staggered campaign on the built-in couple, played through the stock Ax `Client`."""
 
-import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +24,7 @@ from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.models.checks import checked_count
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.study.demo_report import ENVIRONMENT, demo_page
+from botorch_galvanic.study.quiet import quiet_ax
 
 Box = Mapping[str, tuple[float, float]]
 N_ENVIRONMENTS, N_GEOMETRIES = 4, 10
@@ -114,15 +113,3 @@ def in_box(unit: np.ndarray, box: Box) -> pd.DataFrame:
 def simulated(points: pd.DataFrame) -> pd.DataFrame:
     """`points` with their `current` in mA/m."""
     return points.assign(current=1e3 * assumed_current(*(points[name] for name in LARGE_BOX)))
-
-
-@contextmanager
-def quiet_ax() -> Iterator[None]:
-    """Ax logs every trial, and warns of each environment that it has no current."""
-    logger = logging.getLogger("ax.api.client")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

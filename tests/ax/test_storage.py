@@ -6,19 +6,24 @@ import warnings
 
 import pandas as pd
 import pytest
+from ax.adapter.registry import Generators
 from ax.api.client import Client
 from ax.api.configs import StorageConfig
+from ax.generation_strategy.generation_node import GenerationNode
+from ax.generation_strategy.generation_strategy import GenerationStrategy
+from ax.generation_strategy.generator_spec import GeneratorSpec
 from ax.storage.sqa_store.db import create_all_tables, get_engine, init_engine_and_session_factory
 
+from botorch_galvanic.acquisition import VarianceReduction
 from botorch_galvanic.ax import (
     attach_tables,
     discard_trial,
     expand_domain,
+    fits,
     load_client,
     one_stage_strategy,
     read_tables,
     save_client,
-    state,
     switch_strategy,
 )
 from tests.ax.campaigns import (
@@ -37,6 +42,11 @@ RESUME = """
 import json, sys
 import botorch_galvanic.ax
 from ax.api.client import Client
+from ax.adapter.registry import Generators
+from ax.generation_strategy.generation_node import GenerationNode
+from ax.generation_strategy.generation_strategy import GenerationStrategy
+from ax.generation_strategy.generator_spec import GeneratorSpec
+from botorch_galvanic.acquisition import VarianceReduction
 from ax.api.configs import StorageConfig
 
 url, *files = sys.argv[1:]
@@ -144,7 +154,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path):
 def test_a_save_fits_nothing_and_keeps_a_misreported_trial(tmp_path, monkeypatch, save):
     client = campaign(5)
     client.attach_data(2, {"current": math.nan})
-    monkeypatch.delattr(state, "Surrogate")
+    monkeypatch.delattr(fits, "Surrogate")
     SAVES[save](client, tmp_path / "saved.json")
     with pytest.raises(ValueError, match="Trial 2 has current = nan"):
         load_client(tmp_path / "saved.json").get_next_trials(2)
@@ -168,3 +178,11 @@ def test_steering_reaches_the_database(database):
     assert read_tables(loaded)[0].loc[2, "trial_status"] == "failed"
     assert loaded._experiment.search_space["temperature"].upper == 90
     assert frame(loaded.get_next_trials(5)).shape == (2, 2)
+
+
+def test_a_stock_node_keeps_our_acquisition_function_in_a_database(database):
+    client = campaign(6, client=configured(storage=database))
+    spec = GeneratorSpec(Generators.BOTORCH_MODULAR, {"botorch_acqf_class": VarianceReduction})
+    switch_strategy(client, GenerationStrategy(nodes=[GenerationNode("Stock", [spec])]))
+    loaded = Client.load_from_database("campaign", database)._generation_strategy.current_node
+    assert loaded.generator_spec.generator_kwargs["botorch_acqf_class"] is VarianceReduction

@@ -6,11 +6,11 @@ from ax.exceptions.core import DataRequiredError
 
 from botorch_galvanic.ax import (
     attach_tables,
+    fits,
     fitted_surrogate,
     one_stage_strategy,
     read_tables,
     staggered_strategy,
-    state,
 )
 from botorch_galvanic.learning import Surrogate
 from tests.ax.campaigns import (
@@ -52,8 +52,9 @@ def test_the_stages_alternate_from_any_start(runs):
     assert nodes[runs:] == 2 * (3 * ["Environment"] + 12 * ["Geometry"])
 
 
-def test_rounds_cut_the_error():
-    client = campaign(12, sizes=(4, 5))
+@pytest.mark.parametrize("acquisition", ["eig", "sd", "variance"])
+def test_rounds_cut_the_error(acquisition):
+    client = campaign(12, sizes=(4, 5), acquisition=acquisition)
     before = error(client)
     play_round(client), play_round(client)
     assert error(client) < before / 3
@@ -61,15 +62,22 @@ def test_rounds_cut_the_error():
 
 def test_one_trial_a_call_gives_the_same_batch_from_one_fit(monkeypatch):
     whole = play_round(campaign())
-    fits, fit = [], state.fit_gp_only
-    monkeypatch.setattr(state, "fit_gp_only", lambda *args: fits.append(args) or fit(*args))
+    calls, fit = [], fits.fit_gp_only
+    monkeypatch.setattr(fits, "fit_gp_only", lambda *args: calls.append(args) or fit(*args))
     client, environments, runs = campaign(), {}, {}
     for _ in range(2):
         environments |= measure(client, client.get_next_trials(1))
     for _ in range(6):
         runs |= simulate(client, client.get_next_trials(1))
     assert (environments, runs) == whole
-    assert len(fits) == 1
+    assert len(calls) == 1
+
+
+def test_a_prediction_lends_the_plan_its_fit_and_changes_nothing(monkeypatch):
+    expected, client = campaign().get_next_trials(2), campaign()
+    fitted_surrogate(client).fit(TEST[[*BOX]][:9], TEST["current"][:9])
+    monkeypatch.delattr(fits, "Surrogate")
+    assert client.get_next_trials(2) == expected
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
