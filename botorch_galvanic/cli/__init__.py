@@ -43,8 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with suppress(AttributeError):
         # A pipe on Windows may have no way to write a µ.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    # Ax has news for programmers even as it is imported.
-    logging.disable(logging.INFO)
+    # As it is imported, Ax announces a database that no command uses.
+    logging.getLogger("ax.storage.sqa_store.with_db_settings_base").disabled = True
     try:
         app(arguments, prog_name="botorch-galvanic")
     except ValueError as error:
@@ -53,8 +53,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         place = error.filename2 or error.filename
         hint = " Is it open in another program?" * isinstance(error, PermissionError)
         sys.exit(_complain(f"{place}: {error.strerror}.{hint}" if place else str(error)))
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def _complain(message: str) -> int:

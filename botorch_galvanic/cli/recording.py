@@ -58,7 +58,9 @@ def record(
     current_column: Annotated[Text, option("--current-column", "In a scan.", "NAME")] = None,
     potential_unit: Annotated[Text, option("--potential-unit", "V or mV.", "UNIT")] = None,
     current_unit: Annotated[Text, option("--current-unit", "Such as uA or A/cm2.", "UNIT")] = None,
-    sign: Annotated[Text, option("--sign", "as-is, reversed, anodic or cathodic.", "HOW")] = None,
+    sign: Annotated[
+        Text, option("--sign", "as-is, reversed, anodic, cathodic, unsigned.", "HOW")
+    ] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
 ) -> None:

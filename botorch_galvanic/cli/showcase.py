@@ -8,27 +8,24 @@ import typer
 from botorch_galvanic.cli.options import Decimal, Sheet, option, say
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Out = Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")]
+Rounds = Annotated[int, typer.Option(help="How many rounds to play.")]
 Name = str | None
 Thresholds = tuple[float, float] | None
 
 
-def demo(
-    out: Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")] = Path(
-        "demo"
-    ),
-    seed: Seed = 0,
-) -> None:
-    """Run a staggered campaign on the built-in couple (assumed kinetics), and write a report."""
+def demo(out: Out = Path("galvanic-demo"), seed: Seed = 0, rounds: Rounds = 3) -> None:
+    """Play a campaign on the built-in couple's assumed kinetics."""
     from botorch_galvanic.study.demo import run_demo
 
-    say([run_demo(out, seed=seed)])
+    say([run_demo(out, seed=seed, rounds=rounds)])
 
 
 def regime_map(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of tribocorrosion tests.")],
     x: Annotated[str, option("--x", "The condition on the horizontal axis.", "COLUMN")],
     y: Annotated[str, option("--y", "The condition on the vertical axis.", "COLUMN")],
-    out: Annotated[Path, typer.Option(help="Where to write the map.")] = Path("map.html"),
+    out: Out = Path("maps"),
     wear: Annotated[str, typer.Option(help="The loss by wear.", metavar="COLUMN")] = "Kw",
     corrosion: Annotated[str, typer.Option(help="The loss by corrosion.", metavar="COLUMN")] = "Kc",
     condition: Annotated[

@@ -6,17 +6,17 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import islice
 from typing import Any
 from zipfile import ZipFile
 
-from botorch_galvanic.io.files import MAX_COLUMNS, MAX_ROWS, FileError, Source, check_size
+from botorch_galvanic.io.files import MAX_COLUMNS, FileError, Source, check_rows, check_size
 from botorch_galvanic.io.numbers import is_number
 
 SPACES = " "
 WORKBOOK = "xlsx"
 COMMENT_MARKS = ("%", "#")
 _COMSOL_WIDTH = 25
+_TITLE_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -127,19 +127,20 @@ def _read_sheets(source: Source) -> dict[str, Grid]:
         check_size(f"{source.name} (unpacked)", unpacked)
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(BytesIO(source.content), read_only=True, data_only=True)
-            return {sheet.title: _sheet_grid(sheet) for sheet in book.worksheets}
+            return {sheet.title: _sheet_grid(source, sheet) for sheet in book.worksheets}
     except FileError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
         raise FileError(source.name, f"this is not a readable xlsx workbook ({error}).") from None
 
 
-def _sheet_grid(sheet: Any) -> Grid:
+def _sheet_grid(source: Source, sheet: Any) -> Grid:
     sheet.reset_dimensions()  # Some programs state a wrong size, which would cut rows off.
     rows, numbers = [], []
-    for number, values in enumerate(islice(sheet.iter_rows(values_only=True), MAX_ROWS), 1):
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         cells = ["" if value is None else value for value in values[: MAX_COLUMNS + 1]]
         if any(str(cell).strip() for cell in cells):
             rows.append(cells)
             numbers.append(number)
+            check_rows(source.name, len(rows) - _TITLE_ROWS, source.max_rows)
     return Grid(rows, numbers, WORKBOOK)

@@ -37,9 +37,11 @@ class Source:
 
     name: str
     content: bytes
+    max_rows: int = MAX_ROWS
 
     @classmethod
-    def read(cls, path: "PathLike | Source") -> "Source":
+    def read(cls, path: "PathLike | Source", max_rows: int = MAX_ROWS) -> "Source":
+        """`max_rows` lets a caller with a lower limit stop a workbook, which is slow to read."""
         if isinstance(path, Source):
             return path
         file = Path(path)
@@ -48,7 +50,7 @@ class Source:
                 str(file), "this is a folder, not a file." if file.is_dir() else "no such file."
             )
         check_size(str(file), file.stat().st_size)
-        return cls(str(file), file.read_bytes())
+        return cls(str(file), file.read_bytes(), max_rows)
 
     @property
     def is_workbook(self) -> bool:
@@ -64,7 +66,7 @@ class Source:
             )
         text = re.sub("\r(?:\r?\n)?", "\n", text.strip("\0\x1a\ufeff"))
         lines = text.removesuffix("\n").split("\n", MAX_ROWS + 1)
-        check_rows(self.name, len(lines))
+        check_rows(self.name, len(lines), MAX_ROWS)
         return lines
 
 
@@ -73,6 +75,6 @@ def check_size(name: str, size: int) -> None:
         raise FileError(name, f"{size / 1e6:,.0f} MB is over the limit of {MAX_BYTES // 10**6} MB.")
 
 
-def check_rows(name: str, count: int) -> None:
-    if count > MAX_ROWS + 1:
-        raise FileError(name, f"it has more than the limit of {MAX_ROWS:,} rows.")
+def check_rows(name: str, count: int, limit: int) -> None:
+    if count > limit + 1:
+        raise FileError(name, f"it has more than the limit of {limit:,} rows.")

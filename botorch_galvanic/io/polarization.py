@@ -14,7 +14,7 @@ from botorch_galvanic.io.instruments import Export, read_export
 from botorch_galvanic.io.sweeps import UnknownSign, anodic_positive, first_sweep
 from botorch_galvanic.io.units import convert, is_convertible
 
-SIGNS = ("as-is", "reversed", "anodic", "cathodic")
+SIGNS = ("as-is", "reversed", "anodic", "cathodic", "unsigned")
 MIN_POINTS = 3
 # No aqueous scan gets this far; such values are millivolts under a header that says volts.
 _MAX_VOLTS = 15.0
@@ -71,8 +71,8 @@ def read_polarization(
         default_area_cm2: The usual area: for a file that states none, and a check on one that does.
         potential_column, current_column: For a table whose names do not tell.
         potential_unit, current_unit: For a table that states no units.
-        sign: "as-is", "reversed", or "anodic" or "cathodic" for one branch without a sign.
-            By default the shape of the curve decides.
+        sign: "as-is"; "reversed"; "anodic" or "cathodic", for one branch; or "unsigned", for two
+            that meet at the least current. By default the shape of the curve decides.
         sheet, decimal: As in `read_table`.
     """
     if area_cm2 is not None and not 0 < area_cm2 < math.inf:
@@ -154,7 +154,9 @@ def _signed(
 ) -> tuple[np.ndarray, str]:
     current = curve.current_density
     if sign is not None:
-        choices = (current, -current, np.abs(current), -np.abs(current))
+        size = np.abs(current)
+        above_least = np.sign(np.arange(len(size)) - size.argmin())
+        choices = (current, -current, size, -size, size * above_least)
         return choices[SIGNS.index(sign)], ""
     try:
         signs = "unknown" if is_logarithm(column) else export.signs
@@ -162,7 +164,7 @@ def _signed(
     except UnknownSign:
         raise export.table.error(
             "the currents all have one sign, and the curve's shape does not show which branch "
-            "it is. Say so with --sign (sign=): anodic or cathodic.",
+            "it is. Say so with --sign (sign=): anodic, cathodic, or unsigned for both.",
             column=column,
         ) from None
 

@@ -76,7 +76,8 @@ def anodic_positive(
         note = f"The currents have no sign; those below {cusp:.3f} V were taken as cathodic."
         return size * np.sign(potential - cusp), note
     trend = _trend(size)
-    if abs(trend) < 0.7 and signs == "unknown":
+    is_plainly_cathodic = trend < 0 and current.min() < 0
+    if abs(trend) < 0.7 and signs == "unknown" and not is_plainly_cathodic:
         raise UnknownSign
     if trend == 0 or signs == "anodic positive":
         return current, ""
@@ -104,9 +105,9 @@ def _cusp(potential: np.ndarray, size: np.ndarray) -> float | None:
         np.searchsorted(potential, potential + shift)
         for shift in (-_FLANK_VOLTS, -_CUSP_VOLTS, _CUSP_VOLTS, _FLANK_VOLTS)
     )
-    # A coarse table still has a flank of one point.
-    far_low = np.minimum(far_low, np.maximum(own - 1, 0))
-    far_high = np.maximum(far_high, np.minimum(own + 2, len(size)))
+    # A coarse table still has flanks of three points.
+    far_low = np.minimum(far_low, np.maximum(own - 3, 0))
+    far_high = np.maximum(far_high, np.minimum(own + 4, len(size)))
 
     def mean(first: np.ndarray, last: np.ndarray) -> np.ndarray:
         return (total[last] - total[first]) / np.maximum(last - first, 1)

@@ -92,6 +92,8 @@ def is_unit(text: str) -> bool:
 def split_header(header: str) -> tuple[str, str]:
     """The name and unit in "Current (A)", "E [mV]", "<I>/mA" or "film_um"; "" for no unit."""
     header = header.strip().translate(str.maketrans("（）［］", "()[]"))
+    if len(header) > 200:  # A sentence, which would only be slow to search.
+        return header, ""
     if bracketed := _BRACKETED.fullmatch(header):
         return bracketed[1], (bracketed[2] or bracketed[3] or "").strip()
     for gap in re.finditer(r"\s+in\s+|\s*[/,_]\s*|\s+", header):
@@ -111,7 +113,7 @@ def _tidy(unit: str) -> str:
 
 
 def _temperature(unit: str) -> tuple[float, float] | None:
-    return _TEMPERATURES.get(re.sub(r"^(°|deg(rees?)?)[\s._]*", "", unit.lower()))
+    return _TEMPERATURES.get(re.sub(r"^(°|o|deg(rees?)?)[\s._]*", "", unit.lower()))
 
 
 @lru_cache(maxsize=256)

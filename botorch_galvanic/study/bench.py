@@ -140,6 +140,8 @@ def _refuse_withdrawn(book: Book, sources: Sequence[Source]) -> None:
     """An old sheet, recorded again for its other rows, must not bring a bad scan back."""
     for source in sources:
         file = book.ledger.archive(source)
-        if {scan.status for scan in book.ledger.scans.values() if scan.file == file} == {"withdrawn"}:
+        if {scan.status for scan in book.ledger.scans.values() if scan.file == file} == {
+            "withdrawn"
+        }:
             problem = "this scan was withdrawn. Clear the cell, or add --correct to restore it."
             raise FileError(source.name, problem)

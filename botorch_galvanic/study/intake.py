@@ -14,7 +14,7 @@ from botorch_galvanic.study.book import Book
 from botorch_galvanic.study.entries import read_entries, typed_number, typed_point
 from botorch_galvanic.study.results import Consent, record_results
 from botorch_galvanic.study.scans import Conditions
-from botorch_galvanic.study.settings import Value
+from botorch_galvanic.study.settings import MAX_RUNS, RESERVED_NAMES, Value
 
 TableLike: TypeAlias = PathLike | pd.DataFrame
 
@@ -40,10 +40,12 @@ class Handed:
     instrument: str = "table"
 
     @classmethod
-    def load(cls, given: TableLike, sheet: str | None, decimal: str | None) -> "Handed":
+    def load(
+        cls, given: TableLike, sheet: str | None, decimal: str | None, max_rows: int = MAX_RUNS
+    ) -> "Handed":
         if isinstance(given, pd.DataFrame):
             return cls(Table.from_frame(given))
-        source = Source.read(given)
+        source = Source.read(given, max_rows)
         export = read_export(source, sheet, decimal)
         return cls(export.table, source, export.instrument)
 
@@ -60,13 +62,21 @@ def record_table(
             "or --metal cathode."
         )
     if is_bench_sheet(table, settings) and not reading.columns:
+        if reading.values or reading.environment:
+            raise table.error("a bench sheet has its own columns for --set and --environment.")
         record_bench_sheet(book, table, handed.source, conditions, consent)
         return
     entries = read_entries(table, settings, reading.columns, numbered=not reading.ignore_numbers)
     output = entries.columns[settings.output.name]
     if not reading.columns and output != table.find(settings.output.name):
         book.say(f"The column {output!r} is taken as {settings.output.name}.")
+    used = {*entries.columns.values(), *map(table.find, RESERVED_NAMES)}
+    numeric = table.frame.select_dtypes("number").dropna(axis="columns", how="all")
+    if unused := [column for column in numeric if column not in used]:
+        book.say(f"Columns that the study does not use: {', '.join(map(repr, unused))}.")
     constant = typed_point(settings, reading.values or {}, list(settings.inputs))
+    if clash := constant.keys() & entries.columns.keys():
+        raise table.error(f"it has a column for {min(clash)}, so leave out --set.")
     rows = [
         replace(
             entry,

@@ -1,10 +1,12 @@
 """The Ax client that the record implies, and all that a study asks of it."""
 
+import hashlib
 import keyword
-import logging
 import math
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from botorch_galvanic import ax as plugin
 from botorch_galvanic.ax.steering import state_of
 from botorch_galvanic.learning import StopRule, Surrogate
 from botorch_galvanic.study.book import Book
+from botorch_galvanic.study.quiet import quiet_ax
 from botorch_galvanic.study.records import Environment, Run
 from botorch_galvanic.study.settings import Input, Point, Settings
 from botorch_galvanic.study.status import MIN_RESULTS, Assessment, spent
@@ -35,10 +38,11 @@ class Proposal(NamedTuple):
 
 
 class Learner:
-    """Reads the records when it is made, and never touches the ledger."""
+    """Works on the records as they were read, so the ledger need not stay open."""
 
     def __init__(self, book: Book) -> None:
         self.book, self.settings = book, book.settings
+        self.errors: dict[str, dict] = book.ledger.fact("errors", {})
         self.client = _empty_client(book.settings)
         runs = book.ledger.runs_with(*_TRIAL_STATUS)
         environments = book.ledger.environments_with(*_TRIAL_STATUS)
@@ -56,18 +60,12 @@ class Learner:
         return self._proposals(partial(plugin.more_geometries, self.client, environments=among))
 
     def _proposals(self, generate: Callable[[], dict]) -> list[Proposal]:
-        # Ax logs each trial, under a number and with values that are not those of the sheet.
-        logger = logging.getLogger(Client.__module__)
-        level = logger.level
-        logger.setLevel(logging.WARNING)
         try:
-            batch = generate()
+            with quiet_ax():
+                batch = generate()
         except SearchSpaceExhausted as error:
-            raise ValueError(
-                f"{error} Widen the bounds with `expand`, or use finer steps."
-            ) from None
-        finally:
-            logger.setLevel(level)
+            hint = "Widen the bounds with `expand`, or use finer steps."
+            raise ValueError(f"{error} {hint}") from None
         parents = plugin.read_tables(self.client)[0]["environment_id"].dropna()
         numbers: dict = {trial: number for number, trial in self._trials.items()}
         return [Proposal(numbers.get(parents.get(trial)), point) for trial, point in batch.items()]
@@ -79,17 +77,28 @@ class Learner:
         scanned = [self._trials[e.id] for e in measured if ledger.own_scans(e.id, "cathode")]
         return scanned or None
 
-    def history(self) -> pd.DataFrame:
-        return plugin.error_history(self.client)
+    def history(self, last: int | None = None) -> pd.DataFrame:
+        """The error after each round, or the `last` few. Only rounds that changed are refitted."""
+        rounds = sorted({run.round for run in self.book.ledger.runs_with("done")})
+        keys = [self._digest(round_) for round_ in rounds]
+        self.errors = {key: self.errors[key] for key in keys if key in self.errors}
+        keys = keys[-last:] if last else keys
+        if missing := [at for at, key in enumerate(keys) if key not in self.errors]:
+            rows = plugin.error_history(self.client, last=len(keys) - missing[0])
+            self.errors |= zip(keys[missing[0] :], rows.to_dict("records"), strict=True)
+        return pd.DataFrame([self.errors[key] for key in keys])
 
-    def assess(self, history: pd.DataFrame | None = None) -> Assessment:
-        """Without a `history`, only the rounds that the stop rule looks at are fitted."""
+    def _digest(self, last_round: int) -> str:
+        """Stands for all that the surrogate after that round depends on."""
+        settings, runs = self.settings, self.book.ledger.runs_with("done")
+        data = [(run.point, run.result) for run in runs if run.round <= last_round]
+        basis = (data, settings.inputs, settings.rounds.method, settings.rounds.seed)
+        return hashlib.sha256(repr(basis).encode()).hexdigest()[:16]
+
+    def assess(self) -> Assessment:
         settings, runs = self.settings, len(self.book.ledger.runs_with("done"))
         rule = StopRule(**settings.stop.model_dump())
-        if history is None:
-            history = plugin.error_history(
-                self.client, last=1 + rule.patience * bool(rule.saturation)
-            )
+        history = self.history(last=1 + rule.patience * bool(rule.saturation))
         stop = rule.reason(history.assign(cost=spent(self.book) or 0))
         error = float(history["error"].iloc[-1]) if len(history) else math.nan
         advice = None
@@ -102,11 +111,29 @@ class Learner:
             )
             hint = " `next --geometries` plans those." * (comparison.best == "geometries")
             advice = f"{comparison}{hint}"
+        if runs >= MIN_RESULTS:
+            self._keep(plugin.fitted_surrogate(self.client))
         return Assessment(runs, None if math.isnan(error) else error, stop, advice)
 
-    @property
+    @cached_property
     def surrogate(self) -> Surrogate:
-        return plugin.fitted_surrogate(self.client)
+        """The strategy's surrogate, from the folder's cache unless the record has changed."""
+        try:
+            return Surrogate.load(self._cache)
+        except (OSError, ValueError):
+            return self._keep(plugin.fitted_surrogate(self.client))
+
+    @property
+    def _cache(self) -> Path:
+        return self.book.folder / ".surrogate" / f"{self._digest(self.book.ledger.last_round)}.json"
+
+    def _keep(self, surrogate: Surrogate) -> Surrogate:
+        # A study that cannot be written to still predicts.
+        with suppress(OSError):
+            for old in self._cache.parent.glob("*.json"):
+                old.unlink()
+            surrogate.save(self._cache)
+        return surrogate
 
     def predict(self, inputs: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
         """As `Surrogate.predict_table`, for inputs by name in the study's units."""

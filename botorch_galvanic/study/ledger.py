@@ -43,6 +43,7 @@ class Ledger:
                 self._sql(statement)
         self.environments, self.runs = self._load(Environment), self._load(Run)
         self.scans = self._load(ScanEntry)
+        self._facts = dict(self._sql("SELECT name, value FROM facts").fetchall())
 
     def _load(self, kind: type[AnyRecord]) -> dict[int, AnyRecord]:
         rows = self._sql("SELECT id, fields FROM records WHERE kind = ? ORDER BY id", [KINDS[kind]])
@@ -101,12 +102,12 @@ class Ledger:
         return PolarizationCurve(*(np.frombuffer(blob, "<f8") for blob in blobs.fetchone()))
 
     def fact(self, name: str, default: Any = None) -> Any:
-        row = self._sql("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return default if row is None else json.loads(row[0])
+        return json.loads(self._facts[name]) if name in self._facts else default
 
     def put_fact(self, name: str, value: Any) -> None:
-        if value != self.fact(name):
-            self._sql("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+        if (text := json.dumps(value)) != self._facts.get(name):
+            self._facts[name] = text
+            self._sql("REPLACE INTO facts VALUES (?, ?)", (name, text))
 
     def runs_with(self, *statuses: str) -> list[Run]:
         return [run for run in self.runs.values() if run.status in statuses]

@@ -32,13 +32,19 @@ def report_page(folder: Path) -> str:
         from botorch_galvanic.study.learner import Learner
 
         learner = Learner(book)
-        history = learner.history()
-        assessment = learner.assess(history)
+        history, assessment = learner.history(), status.assessment
+        if assessment is None or assessment.stale:
+            assessment = learner.assess()
         verdict = assessment.lines(book.settings.output.unit)
         sections += findings(learner, history)
         with open_book(folder, write=True) as current:
-            keep_assessment(current, assessment, basis)
-    opening: list[Block] = [*verdict, _rule(book.settings), ". ".join(status.counts()) + ".", _inputs(book.settings)]
+            keep_assessment(current, assessment, basis, learner.errors)
+    opening: list[Block] = [
+        *verdict,
+        _rule(book.settings),
+        ". ".join(status.counts()) + ".",
+        _inputs(book.settings),
+    ]
     return render_page(
         book.settings.name, [Section("Whether to stop", opening), *sections, *curves, *record]
     )
@@ -78,7 +84,7 @@ def _curves(book: Book) -> list[Section]:
         return []
     about = (
         "Each cathodic scan is split into oxygen reduction and hydrogen evolution, and its oxygen "
-        "plateau is rescaled to each run's film. The expected plateau is 4FDC/δ for the stated cell."
+        "plateau is rescaled to each run's film. The expected plateau is 4FDC/δ for its cell."
     )
     table: list[Block] = [about, pd.DataFrame(rows)] if rows else []
     return [Section("Polarization curves", [*table, *figures])]

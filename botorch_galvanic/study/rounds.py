@@ -12,6 +12,7 @@ from botorch_galvanic.study.records import Environment, Run
 from botorch_galvanic.study.results import check_room
 from botorch_galvanic.study.settings import Point
 from botorch_galvanic.study.sheets import Writers, run_table, run_writers, sheet_writers
+from botorch_galvanic.study.simulation import can_solve
 from botorch_galvanic.study.status import (
     fingerprint,
     keep_assessment,
@@ -59,6 +60,11 @@ def plan_next(book: Book, *, geometries_only: bool, anyway: bool) -> tuple[Plan,
     writers |= run_writers(book, runs, sheet) if runs else {}
     if (last := last_assessment(book)) and not last.stale:
         book.messages.extend(last.lines(settings.output.unit))
+    if environments and can_solve(settings):
+        book.say(
+            "Start each cathodic scan 80 mV above the corrosion potential, and run it down past "
+            "the oxygen plateau until hydrogen evolution rises."
+        )
     if writers:
         book.messages.extend(f"To do: {step}" for step in to_do(book))
     return Plan(bench, sheet, list(writers), book.messages), writers
@@ -79,7 +85,7 @@ def _new_round(book: Book, *, geometries_only: bool, anyway: bool) -> None:
         assessment = last_assessment(book)
         if assessment is None or assessment.stale:
             assessment = learner.assess()
-            keep_assessment(book, assessment, fingerprint(book))
+            keep_assessment(book, assessment, fingerprint(book), learner.errors)
         if assessment.stop and not anyway:
             book.say(
                 "No new round was planned. To go on, add --anyway or edit [stop] in study.toml."

@@ -1,28 +1,29 @@
 """Recording, correcting and withdrawing polarization scans."""
 
-import re
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from botorch_galvanic.corrosion import (
-    REFERENCE_ELECTRODES,
     Cell,
-    fit_cathode,
     reference_potential,
 )
 from botorch_galvanic.io import FileError, Scan, read_polarization
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.study.book import Book
-from botorch_galvanic.study.couple import cathode_scan, has_brine, mean_curve
 from botorch_galvanic.study.entries import typed_point
 from botorch_galvanic.study.environments import find_environment, update_environment
 from botorch_galvanic.study.records import METALS, Metal, ScanEntry
 from botorch_galvanic.study.results import Consent, requeue
+from botorch_galvanic.study.scan_checks import (
+    agreed_reference,
+    check_plausible,
+    check_together,
+    is_twin,
+)
 from botorch_galvanic.study.settings import Value
 from botorch_galvanic.study.wording import count
 
@@ -38,6 +39,9 @@ class Conditions:
     rpm: float | None = None
     note: str = ""
     reading: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        inspect.signature(read_polarization).bind("", **self.reading)  # Catches a misspelt option.
 
 
 def find_metal(book: Book, typed: str | None) -> Metal:
@@ -95,7 +99,7 @@ def record_scans(
     held = ledger.own_scans(environment, metal)
     unique = {source.content: source for source in sources}.values()
     read = [_read(book, source, environment, metal, conditions) for source in unique]
-    twins = [next((old for old in held if _is_twin(book, old, *new)), None) for new in read]
+    twins = [next((old for old in held if is_twin(book, old, *new)), None) for new in read]
     fresh = [new for new, twin in zip(read, twins, strict=True) if twin is None]
     unnamed = [old for old in held if old not in twins]
     place = f"the {metal} in " + (
@@ -115,7 +119,7 @@ def record_scans(
     for entry, curve in fresh:
         entry = replace(entry, id=ledger.new_id(ScanEntry))
         if not consent.accept:
-            _check_plausible(book, entry, curve)
+            check_plausible(book, entry, curve)
         ledger.put(entry, "recorded")
         ledger.put_curve(entry.id, curve)
         area = f"{entry.area_cm2:g} cm², " if entry.area_cm2 else ""
@@ -125,7 +129,7 @@ def record_scans(
             f"{entry.reference}. {' '.join(curve.notes)}".strip()
         )
     if fresh:
-        _check_together(book, environment, metal, fresh[0][0].source, consent)
+        check_together(book, environment, metal, fresh[0][0].source, consent)
         _mention_older_results(book, environment, metal)
     else:
         book.say(f"The scans of {place} are already on record.")
@@ -144,88 +148,11 @@ def _read(
         )
         raise FileError(source.name, problem)
     rpm = Cell((cell.rpm if conditions.rpm is None else conditions.rpm) or None).rpm
-    reference = conditions.reference or _reference(source, curve.reference, cell.reference)
+    reference = conditions.reference or agreed_reference(source, curve.reference, cell.reference)
     reference_potential(reference)
     name, file = Path(source.name).name, book.ledger.archive(source)
     entry = ScanEntry(0, environment, metal, name, file, reference, curve.area_cm2, rpm)
     return replace(entry, note=conditions.note), curve
-
-
-def _reference(source: Source, stated: str | None, usual: str | None) -> str:
-    """The study's usual electrode, unless the file speaks against it."""
-    known = [name for name in REFERENCE_ELECTRODES if stated and _may_be(stated, name)]
-    if usual and (not stated or reference_potential(usual) in map(reference_potential, known)):
-        return usual
-    if len(known) == 1 and not usual:
-        return known[0]
-    problem = "the reference electrode is not known"
-    if stated and usual:
-        problem = f"the file names the reference {stated!r}, but study.toml has {usual!r}"
-    raise FileError(
-        source.name,
-        f"{problem}. Say which it was with --reference: {', '.join(REFERENCE_ELECTRODES)}.",
-    )
-
-
-def _may_be(stated: str, name: str) -> bool:
-    """Whether a file's words, such as "Ag/AgCl" or "Calomel (0.241 V)", fit this electrode."""
-    if volts := re.search(r"\((-?\d[.,]\d+) V", stated):
-        return abs(float(volts[1].replace(",", ".")) - REFERENCE_ELECTRODES[name]) < 0.0025
-    try:
-        return reference_potential(stated) == REFERENCE_ELECTRODES[name]
-    except ValueError:
-        return name_key(name).startswith(name_key(stated))
-
-
-def _is_twin(book: Book, old: ScanEntry, entry: ScanEntry, curve: Scan) -> bool:
-    """Whether two scans are the same numbers under the same conditions, however saved."""
-    if old.rpm != entry.rpm or reference_potential(old.reference) != reference_potential(
-        entry.reference
-    ):
-        return False
-    kept = book.ledger.curve(old.id).current_density
-    return kept.shape == curve.potential.shape and np.allclose(kept, curve.current_density, atol=0)
-
-
-def _check_plausible(book: Book, entry: ScanEntry, curve: Scan) -> None:
-    problem = ""
-    for other in book.ledger.scans.values():
-        # One anodic curve may serve several environments; a cathode's belongs to one.
-        if (other.file, other.status) == (entry.file, "done") and "cathode" in (
-            other.metal,
-            entry.metal,
-        ):
-            where = f"environment {other.environment}" if other.environment else "all environments"
-            problem = f"this file is already the scan of the {other.metal} in {where}"
-    sign = 1 if entry.metal == "anode" else -1
-    if not (sign * curve.current_density > 0).any():
-        problem = f"it has no {entry.metal[:-1]}ic current, so check --metal and --sign"
-    if problem:
-        raise FileError(entry.source, f"{problem}. If it is right, add --accept.")
-
-
-def _check_together(
-    book: Book, environment: int | None, metal: Metal, name: str, consent: Consent
-) -> None:
-    """Replicates must be comparable, and each cathode must show the plateau that its cell gives."""
-    scans = book.ledger.own_scans(environment, metal)
-    if metal == "cathode" and len({scan.rpm for scan in scans}) > 1:
-        raise FileError(name, "replicates must come from the same cell at the same speed.")
-    try:
-        mean_curve(book, environment or 0, metal)
-    except ValueError as error:
-        raise FileError(name, str(error)) from None
-    if metal == "anode" or environment is None or consent.accept or not has_brine(book.settings):
-        return
-    _, *conditions = cathode_scan(book, environment)
-    for scan in scans:
-        try:
-            fit_cathode(book.ledger.curve(scan.id), *conditions)  # type: ignore[arg-type]
-        except ValueError as error:
-            options = (
-                "The options are --area, --current-unit and --rpm; --accept keeps it as it is."
-            )
-            raise FileError(scan.source, f"{error} {options}") from None
 
 
 def _mention_older_results(book: Book, environment: int | None, metal: Metal) -> None:

@@ -4,7 +4,7 @@ import math
 import tomllib
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from botorch_galvanic.corrosion import reference_potential
 from botorch_galvanic.io import FileError, split_header
@@ -19,6 +19,7 @@ RESERVED_NAMES = ("run", "round", "environment", "status", "note", "source")
 Value = float | str
 Point = dict[str, Value]
 Positive = Annotated[float, Field(gt=0)]
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
 class Section(BaseModel):
@@ -31,7 +32,7 @@ class Input(Section):
     unit: str = ""
     bounds: tuple[float, float] | None = None
     choices: tuple[str, ...] | None = None
-    scale: Literal["linear", "log"] = "linear"
+    scale: Annotated[Literal["linear", "log"], AnyCase] = "linear"
     step: Positive | None = None
     costly: bool = False
 
@@ -94,7 +95,7 @@ class Couple(Section):
 
 
 class CellSettings(Section):
-    kind: Literal["still", "disk"] | None = None
+    kind: Annotated[Literal["still", "disk"], AnyCase] | None = None
     rpm: Positive | None = None
     reference: str | None = None
     area_cm2: Positive | None = None
@@ -111,7 +112,7 @@ class CellSettings(Section):
 class Rounds(Section):
     environments: int = Field(default=4, ge=1, le=50)
     geometries: int = Field(default=10, ge=1, le=200)
-    method: Literal["default", "paper"] = "default"
+    method: Annotated[Literal["default", "paper"], AnyCase] = "default"
     seed: int = Field(default=0, ge=0, lt=2**31)
 
 

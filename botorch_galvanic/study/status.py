@@ -145,7 +145,9 @@ def fingerprint(book: Book) -> str:
     return hashlib.sha256(repr((results, spent(book), book.settings)).encode()).hexdigest()
 
 
-def keep_assessment(book: Book, assessment: Assessment, basis: str) -> None:
+def keep_assessment(book: Book, assessment: Assessment, basis: str, errors: dict) -> None:
+    """`basis` is the fingerprint that it was made for, and `errors` those of `Learner`."""
+    book.ledger.put_fact("errors", errors)
     book.ledger.put_fact("assessment", {**vars(assessment), "basis": basis})
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from botorch_galvanic.io import write_file, write_table
 from botorch_galvanic.io.execution import Simulator
-from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.io.files import MAX_ROWS, PathLike, Source
 from botorch_galvanic.study import exporting, scans, simulation, status
 from botorch_galvanic.study.book import Book, load_settings, open_book
 from botorch_galvanic.study.entries import typed_point
@@ -273,7 +273,7 @@ class Study:
         if not 0 < level < 1:
             raise ValueError(f"--level must lie between 0 and 1, such as 0.95, not {level}.")
         book = self._read(lambda book: book)
-        table = Handed.load(conditions, sheet, decimal).table
+        table = Handed.load(conditions, sheet, decimal, MAX_ROWS).table
         inputs, shown = read_conditions(table, book.settings, columns)
         status.require_results(book)
         from botorch_galvanic.study.learner import Learner

@@ -27,12 +27,10 @@ def first_settings(
     """The galvanic template or, for data with other columns, settings that follow the data."""
     from jinja2 import Environment  # Only `init` needs it.
 
-    galvanic = data is None or (
-        name_key(output or "current") == "current" and all(map(data.find, [*LARGE_BOX, "current"]))
-    )
+    galvanic = data is None or _is_galvanic(data, output)
     if galvanic or data is None:
         inputs = {key: _galvanic_input(key) for key in LARGE_BOX}
-        result = {"name": output or "current", "unit": "mA/m", "positive": True}
+        result = {"name": split_header(output or "current")[0], "unit": "mA/m", "positive": True}
     else:
         inputs, result = _from_data(data, output)
     keys = {name_key(key): key for key in inputs}
@@ -51,6 +49,14 @@ def first_settings(
         couple=is_convertible(str(result["unit"]), CURRENT_UNIT),
         references=[known for known in REFERENCE_ELECTRODES if known != "SCE"],
     )
+
+
+def _is_galvanic(data: Table, output: str | None) -> bool:
+    has_current = data.find("current") or any(
+        is_convertible(split_header(column)[1], CURRENT_UNIT) for column in data.frame
+    )
+    wants_current = name_key(split_header(output or "current")[0]) == "current"
+    return bool(has_current and wants_current and all(map(data.find, LARGE_BOX)))
 
 
 def _galvanic_input(name: str) -> dict[str, Any]:

@@ -120,6 +120,13 @@ def test_unsigned_noisy_currents_get_their_signs(tmp_path_factory, seed, step, d
     assert curve(-0.75) < 0 < curve(-0.35)
 
 
+def test_a_coarse_unsigned_table(tmp_path):
+    potential = np.arange(-0.625, -0.1, 0.05)
+    path = plain(tmp_path, potential, np.abs(tafel(potential)))
+    np.testing.assert_allclose(read_polarization(path).current_density, tafel(potential))
+    assert read_polarization(path, sign="unsigned")(-0.575) < 0
+
+
 def test_a_passive_minimum_is_not_taken_for_the_corrosion_potential(tmp_path):
     potential = np.arange(-0.6, 0.8, 0.002)
     active = np.abs(tafel(potential)) / (1 + np.exp((potential + 0.4) / 0.015))

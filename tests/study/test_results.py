@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from botorch_galvanic.io import read_table, write_table
+from botorch_galvanic.io import load_table, read_table, write_table
+from botorch_galvanic.io.files import Source
 from botorch_galvanic.study import Study
 from tests.study.lab import CURRENT, INPUTS, earlier_runs, true_current
 
@@ -177,3 +178,18 @@ def test_an_export_records_as_nothing_new_and_starts_an_equal_study(study, tmp_p
 def test_too_many_runs_are_refused(study):
     with pytest.raises(ValueError, match="limit of 10,000"):
         study.record(earlier_runs(1).loc[[0] * 10_001])
+
+
+def test_a_workbook_is_refused_as_soon_as_it_passes_the_limit(saved):
+    source = Source.read(saved(pd.DataFrame({"x": range(200)}), "long.xlsx"), max_rows=50)
+    with pytest.raises(ValueError, match="limit of 50 rows"):
+        load_table(source)
+
+
+def test_nothing_given_is_ignored_in_silence(study, sheet, saved, terminal):
+    assert "leave out --set" in terminal.refused(
+        "record", study.folder, saved(sheet), "--set", "chloride=1"
+    )
+    assert "does not use: 'pH'" in study.record(sheet.assign(pH=7.0))[0]
+    with pytest.raises(TypeError, match="corect"):
+        study.record(sheet, corect=True)

@@ -54,7 +54,9 @@ def test_inputs_may_change_until_something_is_recorded(tmp_path):
 
 def test_settings_saved_by_notepad(study):
     file = study.folder / "study.toml"
-    file.write_bytes(file.read_text("utf-8").replace("\n", "\r\n").encode("cp1252"))
+    file.write_bytes(
+        file.read_text("utf-8").replace('"log"', '"Log"').replace("\n", "\r\n").encode("cp1252")
+    )
     assert study.status().runs == 12
 
 
