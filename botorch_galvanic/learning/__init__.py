@@ -1,8 +1,18 @@
 """Tables in the user's units: the surrogate, its validation, the pool loop and stop rules."""
 
+from botorch_galvanic.learning.pool import PoolLearner, PoolResult, learn_pool
 from botorch_galvanic.learning.sensitivity import sobol_indices
 from botorch_galvanic.learning.stopping import StopRule
 from botorch_galvanic.learning.surrogate import Surrogate
 from botorch_galvanic.learning.validation import Validation, cross_validate
 
-__all__ = ["StopRule", "Surrogate", "Validation", "cross_validate", "sobol_indices"]
+__all__ = [
+    "PoolLearner",
+    "PoolResult",
+    "StopRule",
+    "Surrogate",
+    "Validation",
+    "cross_validate",
+    "learn_pool",
+    "sobol_indices",
+]

@@ -31,6 +31,15 @@ def error_scale(held: HeldOut) -> float:
     return max(quantile, 0.1) if len(z) >= 40 else max(quantile, float(np.sqrt(np.mean(z**2))), 1.0)
 
 
+def optimism(freedom: float, n: int) -> float:
+    """How much larger errors are on new rows than on held-out ones, which set the hyperparameters.
+
+    It has the form of Akaike's final prediction error, (n + p) / (n - p). The power is empirical.
+    """
+    freedom = min(freedom, n / 2)
+    return float(((n + freedom) / (n - freedom)) ** 0.8)
+
+
 @dataclass(frozen=True)
 class Fusion:
     """The arguments of `FusedModel`, and the factor on its SD."""

@@ -1,6 +1,6 @@
 """A GP on scaled data, with its calibration and any ensemble beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,15 +8,15 @@ import torch
 from botorch.models.model import Model
 from torch import Tensor
 
-from botorch_galvanic.learning.calibration import Fusion, calibrate_fusion, error_scale
+from botorch_galvanic.learning.calibration import Fusion, calibrate_fusion, error_scale, optimism
 from botorch_galvanic.learning.holdout import held_out_gp
 from botorch_galvanic.learning.selection import ScaledData
 from botorch_galvanic.models import FittedGP, FusedModel, NeuralEnsemble, fit_gp
-from botorch_galvanic.models.likelihood import Hyperparameters
+from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.process import Process
 from botorch_galvanic.models.reading import read_processes
 
-KERNELS = {"default": "auto", "paper": "rbf"}
+KERNELS = {"default": "oblique", "paper": "rbf"}
 METHODS = tuple(KERNELS)
 
 
@@ -44,6 +44,16 @@ class Fit:
             self.gp, self.ensemble, error_scales=scales, correlation=self.fusion.correlation
         )
 
+    def calibrated(self) -> "Fit":
+        """This fit, with `sd_scale` from leaving out each group."""
+        if self.groups.max() > 0:
+            self.sd_scale = error_scale(held_out_gp(self.process, self.groups))
+        return self
+
+    def expected_error(self, points: Tensor) -> float:
+        """The mean absolute error over `points` that the calibrated SD implies, in y's units."""
+        return float(self.data.output.sd(*self.moments(points)).mean() * np.sqrt(2 / np.pi))
+
     def mean(self, points: Tensor) -> np.ndarray:
         if self.ensemble is not None:
             return self.moments(points)[0]
@@ -51,7 +61,7 @@ class Fit:
 
     def moments(self, points: Tensor, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the calibrated SD at `m x d` points."""
-        process = self.process
+        process, widening = self.process, optimism(self.gp.freedom, len(self.data.y))
         noise_sd = (process.scale**2 * self.gp.likelihood.noise.detach().mean()).sqrt()
 
         def block(X: Tensor) -> Tensor:
@@ -62,6 +72,7 @@ class Fit:
                 mean, total, _ = self.model.fuse([mean, other_mean], [sd, other_sd])
             else:
                 total = sd * self.sd_scale
+            total = total * widening
             return torch.cat([mean, total if noise else total * bare / sd], 1)
 
         mean, sd = process.in_blocks(block, points[:, None]).numpy().T
@@ -77,7 +88,7 @@ class Fit:
 
 
 def fit_gp_only(
-    data: ScaledData, method: str, start: Hyperparameters | None = None, max_steps: int = 60
+    data: ScaledData, method: str, start: Hyperparameters | None = None, max_steps: int = 30
 ) -> Fit:
     """The method's GP, not yet calibrated."""
     gp = fit_gp(*data.tensors(), kernel=KERNELS[method], start=start, max_steps=max_steps)
@@ -86,10 +97,7 @@ def fit_gp_only(
 
 def fit_models(data: ScaledData, groups: np.ndarray, method: str, seed: int) -> Fit:
     """The method's GP and, where it takes one, its ensemble, calibrated on held-out groups."""
-    fit = fit_gp_only(data, method)
-    fit.groups = groups
-    if groups.max() > 0:
-        fit.sd_scale = error_scale(held_out_gp(fit.process, groups))
+    fit = replace(fit_gp_only(data, method), groups=groups).calibrated()
     fit.fusion = calibrate_fusion(data, fit.process, groups, seed, always=method == "paper")
     if fit.fusion is not None:
         fit.ensemble = NeuralEnsemble(*data.tensors()[:3], seed=seed)

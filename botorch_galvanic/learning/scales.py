@@ -54,6 +54,10 @@ class OutputScale:
     log: bool = False
     sign: float = 1.0
 
+    def admits(self, y: np.ndarray) -> bool:
+        """Whether every output has a place on this scale."""
+        return not self.log or bool(np.all(self.sign * y > 0))
+
     def forward(self, y: np.ndarray) -> np.ndarray:
         return np.log(self.sign * y) if self.log else y
 

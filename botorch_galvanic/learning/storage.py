@@ -16,7 +16,7 @@ from botorch_galvanic.learning.scales import InputScales, OutputScale
 from botorch_galvanic.learning.selection import ScaledData
 from botorch_galvanic.learning.tables import column_index
 from botorch_galvanic.models import NeuralEnsemble
-from botorch_galvanic.models.likelihood import Hyperparameters
+from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.saving import write_file
 
 KIND = "botorch_galvanic surrogate"

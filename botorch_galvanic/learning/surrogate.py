@@ -92,8 +92,8 @@ class Surrogate(RegressorMixin, BaseEstimator):
         data = ScaledData(X, y, _noise(y_sd, len(y)), inputs, self._declared_output(y))
         return choose_scales(
             data,
-            inputs=default and _is_auto(self.log_inputs),
-            output=default and _is_auto(self.log_output),
+            inputs=default and is_auto(self.log_inputs),
+            output=default and is_auto(self.log_output),
         )
 
     def predict(self, X: Table, return_std: bool = False, *, noise: bool = True) -> Any:
@@ -185,13 +185,13 @@ class Surrogate(RegressorMixin, BaseEstimator):
         return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _declared_logs(self) -> np.ndarray:
-        declared = [] if _is_auto(self.log_inputs) else self.log_inputs
+        declared = [] if is_auto(self.log_inputs) else self.log_inputs
         return column_mask(declared, self.input_names_, "log_inputs")
 
     def _declared_output(self, y: np.ndarray) -> OutputScale:
         if self.log_output not in (True, False, "auto"):
             raise ValueError(f"log_output must be True, False or 'auto', not {self.log_output!r}.")
-        if _is_auto(self.log_output) or not self.log_output:
+        if is_auto(self.log_output) or not self.log_output:
             return OutputScale()
         if not (np.all(y > 0) or np.all(y < 0)):
             raise ValueError(
@@ -210,7 +210,7 @@ def summary(scale: OutputScale, mean: np.ndarray, sd: np.ndarray, level: float) 
     return pd.DataFrame(columns)
 
 
-def _is_auto(option: object) -> bool:
+def is_auto(option: object) -> bool:
     return isinstance(option, str) and option == "auto"
 
 

@@ -9,7 +9,7 @@ from botorch.models import SingleTaskGP
 from botorch.models.transforms import Normalize, Standardize
 from botorch.posteriors import GPyTorchPosterior, Posterior
 from gpytorch.constraints import Positive
-from gpytorch.kernels import AdditiveKernel, Kernel, MaternKernel, RBFKernel, ScaleKernel
+from gpytorch.kernels import Kernel, MaternKernel, RBFKernel, ScaleKernel
 from gpytorch.likelihoods import FixedNoiseGaussianLikelihood, GaussianLikelihood
 from torch import Tensor
 
@@ -19,14 +19,16 @@ from botorch_galvanic.models.checks import (
     checked_outputs,
     checked_training_data,
 )
+from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.kernels import RBF
-from botorch_galvanic.models.likelihood import Hyperparameters, Likelihood
+from botorch_galvanic.models.likelihood import Evaluation, Likelihood
+from botorch_galvanic.models.oblique import ObliqueKernel
 from botorch_galvanic.models.process_model import ScaleFreeNormal
 from botorch_galvanic.models.search import search
 
 MAX_POINTS = 10_000
 MAX_INPUTS = 200
-KERNELS = {"auto": (2.5, RBF), "matern": (2.5,), "rbf": (RBF,)}
+KERNELS = {"auto": (2.5, RBF), "matern": (2.5,), "rbf": (RBF,), "oblique": (2.5, RBF)}
 
 
 class FittedGP(SingleTaskGP):
@@ -34,11 +36,13 @@ class FittedGP(SingleTaskGP):
 
     Attributes:
         hyperparameters: What the fit found; pass it to `fit_gp` as `start`.
-        log_evidence: The log marginal likelihood in the caller's units, with the log prior.
+        log_evidence: The log marginal likelihood of the outputs in the caller's units.
+        freedom: The effective number of hyperparameters that the data have set.
     """
 
     hyperparameters: Hyperparameters
     log_evidence: float
+    freedom: float
 
     def posterior(self, X: Tensor, *args: Any, **kwargs: Any) -> Posterior:
         posterior = super().posterior(X, *args, **kwargs)
@@ -56,7 +60,7 @@ def fit_gp(
     *,
     kernel: str = "auto",
     start: Hyperparameters | None = None,
-    max_steps: int = 60,
+    max_steps: int = 30,
 ) -> FittedGP:
     """Fit a GP by marginal likelihood. The result depends on the data alone.
 
@@ -67,9 +71,10 @@ def fit_gp(
         train_Yvar: `n x 1` known noise variances. Without them the noise is estimated, down to
             the round-off of an exact simulation.
         kernel: "rbf" or "matern" (5/2), with a length scale for each input. "auto" takes the
-            one with the higher marginal likelihood.
+            one with the higher marginal likelihood. "oblique" also tries `ObliqueKernel`, which
+            is often several times as accurate, but is averaged by quadrature.
         start: The `hyperparameters` of an earlier fit, to polish in place of a new search.
-        max_steps: The most L-BFGS steps of that polish. 0 keeps `start` as it is.
+        max_steps: The most Newton steps of that polish. 0 keeps `start` as it is.
 
     Returns:
         A model in eval mode, with the dtype and device of `train_X`.
@@ -86,10 +91,10 @@ def fit_gp(
     standardize = _standardizer(train_Y)
     likelihood = _likelihood(train_X, train_Y, bounds, train_Yvar, standardize)
     if start is None:
-        _, start = search(likelihood, nus)
-    elif max_steps > 0:
-        _, start = likelihood.maximize(start, max_steps)
-    return _assemble(train_X, train_Y, bounds, train_Yvar, standardize, likelihood, start)
+        result = search(likelihood, nus, oblique=kernel == "oblique")
+    else:
+        result = likelihood.maximize(start, max_steps)
+    return _assemble(train_X, train_Y, bounds, train_Yvar, standardize, likelihood, result)
 
 
 def refuse_past_limits(n: int, d: int) -> None:
@@ -135,17 +140,14 @@ def _likelihood(
 
 
 def _kernel(found: Hyperparameters, variance: float) -> Kernel:
-    terms = []
-    for nu, logs, share in zip(found.nus, found.log_lengthscales, found.shares, strict=True):
-        d = len(logs)
-        base = (
-            RBFKernel(ard_num_dims=d) if nu == RBF else MaternKernel(nu, ard_num_dims=d)
-        ).double()
-        base.lengthscale = torch.tensor(logs).exp()
-        term = ScaleKernel(base).double()
-        term.outputscale = torch.tensor(variance * share, dtype=torch.float64)
-        terms.append(term)
-    return terms[0] if len(terms) == 1 else AdditiveKernel(*terms)
+    if found.oblique:
+        return ObliqueKernel(found, variance)
+    (nu,), d = found.nus, found.d
+    base = (RBFKernel(ard_num_dims=d) if nu == RBF else MaternKernel(nu, ard_num_dims=d)).double()
+    base.lengthscale = torch.tensor(found.log_lengthscales).exp()
+    kernel = ScaleKernel(base).double()
+    kernel.outputscale = torch.tensor(variance, dtype=torch.float64)
+    return kernel
 
 
 def _assemble(
@@ -155,10 +157,10 @@ def _assemble(
     Yvar: Tensor | None,
     standardize: Standardize,
     likelihood: Likelihood,
-    found: Hyperparameters,
+    result: Evaluation,
 ) -> FittedGP:
-    result = likelihood.evaluate(found, gradient=False)
-    floor = result.variance * likelihood.floor * float(found.shares.sum())
+    found = result.at
+    floor = result.variance * likelihood.floor * sum(found.shares)
     y, known = standardize(Y, Yvar)
     if known is None:
         noise = GaussianLikelihood(noise_constraint=Positive()).double()
@@ -176,6 +178,6 @@ def _assemble(
     )
     model.outcome_transform = standardize
     model.mean_module.constant = X.new_tensor(result.mean)
-    model.hyperparameters = found
-    model.log_evidence = -result.value - len(likelihood.y) * math.log(float(standardize.stdvs))
+    model.hyperparameters, model.freedom = found, result.freedom
+    model.log_evidence = result.evidence - len(likelihood.y) * math.log(float(standardize.stdvs))
     return model.eval()

@@ -18,7 +18,7 @@ def squared_distance(A: Tensor, B: Tensor) -> Tensor:
     return A @ B.mT
 
 
-def correlation(r2: Tensor, nu: float, *, slope: bool = False) -> tuple[Tensor, Tensor | None]:
+def correlation(r2: Tensor, nu: float, *, slope: bool = False) -> tuple[Tensor, Any]:
     """The kernel at squared distances `r2`, which it overwrites, and its derivative in `r2`."""
     if nu == RBF:
         # The cap keeps products of these values clear of slow subnormal numbers.
@@ -48,6 +48,13 @@ class _Correlation(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return gradient * ctx.saved_tensors[0], None
+
+
+def kernel_values(r2: Tensor, nu: float, variance: Tensor) -> Tensor:
+    """The scaled kernel at squared distances `r2`, which it may overwrite; differentiable."""
+    if r2.requires_grad:
+        return _Correlation.apply(r2, nu) * variance
+    return correlation(r2, nu)[0].mul_(variance)
 
 
 def single_mean(x: Tensor, low: Tensor, high: Tensor, lengthscale: Tensor) -> Tensor:
@@ -106,9 +113,7 @@ class Stationary:
         scale = self._lengthscales(kept)
         r2 = squared_distance(A[..., kept] / scale, B[..., kept] / scale) if kept else None
         if r2 is not None and len(kept) == len(self.columns):
-            if r2.requires_grad:
-                return _Correlation.apply(r2, self.nu) * self.variance
-            return correlation(r2, self.nu)[0].mul_(self.variance)
+            return kernel_values(r2, self.nu, self.variance)
 
         factors, weights = rbf_mixture(self.nu, A)
         left = self._means(A, box_b, over_b - over_a, factors) * weights * self.variance

@@ -1,60 +1,58 @@
-"""The GP's marginal likelihood with its analytic gradient."""
+"""The GP's marginal likelihood, with its analytic gradient and curvature."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy.optimize import OptimizeResult, minimize
 from torch import Tensor
 
+from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.kernels import correlation, squared_distance
-from botorch_galvanic.models.optimize import descend
+from botorch_galvanic.models.oblique import bent
+from botorch_galvanic.models.optimize import single_threaded_blas
 
-LOG_LENGTHSCALE_RANGE = (math.log(5e-3), math.log(1e3))
-LOG_NOISE_RANGE = (-25.0, 8.0)
-LOG_SHARE_RANGE = (-20.0, 5.0)
-LENGTHSCALE_PRIOR_SD = 1.7
-
-
-@dataclass(frozen=True)
-class Hyperparameters:
-    """A sum of ARD kernels on the unit cube, up to a common output scale.
-
-    `vector` holds logarithms: the `terms x d` length scales, the variance of each further term
-    relative to the first, and the noise relative to the first.
-    """
-
-    nus: tuple[float, ...]
-    vector: np.ndarray
-
-    @property
-    def log_lengthscales(self) -> np.ndarray:
-        return self.vector[: -len(self.nus)].reshape(len(self.nus), -1)
-
-    @property
-    def shares(self) -> np.ndarray:
-        return np.exp(np.append(0.0, self.vector[-len(self.nus) : -1]))
-
-    @property
-    def noise(self) -> float:
-        return math.exp(self.vector[-1])
+# The fit stops when a Newton step would gain less log likelihood than this, per point.
+TOLERANCE = 3e-4
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The negative log posterior and its gradient, with the mean and variance that go with it."""
+    """The negative log posterior at some hyperparameters, and the GP that goes with them."""
 
+    at: Hyperparameters
     value: float
     gradient: np.ndarray
-    mean: float
-    variance: float
+    curvature: np.ndarray
+    mean: float = 0.0
+    variance: float = 1.0
+
+    @property
+    def evidence(self) -> float:
+        """The log marginal likelihood with the hyperparameters integrated out (Laplace).
+
+        Each one that the data pin down costs, so kernels of any size can be compared.
+        """
+        sd = self.at.prior[1]
+        return -self.value - float(np.linalg.slogdet(self.curvature * sd * sd[:, None])[1]) / 2
+
+    @property
+    def freedom(self) -> float:
+        """The effective number of hyperparameters: those that the data set, not the prior."""
+        return float((1 - np.linalg.inv(self.curvature).diagonal() / self.at.prior[1] ** 2).sum())
+
+    @property
+    def promise(self) -> float:
+        """What a full Newton step would gain."""
+        return float(self.gradient @ np.linalg.solve(self.curvature, self.gradient)) / 2
 
 
 @dataclass(frozen=True)
 class Likelihood:
     """Standardized outputs `y` at `n x d` points of the unit cube, with `known` noise variances.
 
-    The covariance is s R, with R = Σ shareᵢ kᵢ + (floor + noise) I. The constant mean and the
+    The covariance is s R, with R = Σ shareᵢ (kᵢ + floor I) + noise I. The constant mean and the
     scale s have closed-form optima. With known noise, R holds `noise * known` and s = 1 / noise.
     """
 
@@ -65,72 +63,124 @@ class Likelihood:
 
     def head(self, n: int) -> "Likelihood":
         known = None if self.known is None else self.known[:n]
-        return Likelihood(self.X[:n], self.y[:n], known, self.floor)
+        return replace(self, X=self.X[:n], y=self.y[:n], known=known)
 
-    def evaluate(self, at: Hyperparameters, *, gradient: bool = True) -> Evaluation:
-        """With α = R⁻¹(y - mean), each derivative is ½ Σ (R⁻¹ - ααᵀ / s) ∘ ∂R."""
-        n, shares = len(self.y), at.shares.tolist()
-        scaled = (self.X - 0.5) * self.X.new_tensor(np.exp(-at.log_lengthscales))[:, None]
+    def evaluate(self, at: Hyperparameters) -> Evaluation:
+        """With α = R⁻¹(y - mean) and uᵢ = ∂ᵢR α, the gradient is ½ Σ (R⁻¹ - ααᵀ / s) ∘ ∂ᵢR.
+
+        The curvature is the average information, uᵢᵀ R⁻¹ uⱼ / 2s, which takes no further
+        factorization and is never indefinite.
+        """
+        n, (centre, sd) = len(self.y), at.prior
+        inputs, by_bend = (
+            bent(self.X, self.X.new_tensor(at.bends)) if at.oblique else (self.X - 0.5, None)
+        )
+        projections = self.X.new_tensor(at.projections)
         terms = [
-            correlation(squared_distance(Z, Z), nu, slope=gradient)
-            for Z, nu in zip(scaled, at.nus, strict=True)
+            correlation(squared_distance(Z, Z), nu, slope=True)
+            for Z, nu in zip(inputs @ projections, at.nus, strict=True)
         ]
-        R = terms[0][0]
-        for share, (values, _) in zip(shares[1:], terms[1:], strict=True):
-            R.add_(values, alpha=share)
+        for values, _ in terms:
+            values.diagonal().add_(self.floor)
+        R = terms[0][0].add_(terms[1][0], alpha=at.shares[1]) if at.oblique else terms[0][0]
         noise = at.noise if self.known is None else at.noise * self.known
-        R.diagonal().add_(noise + self.floor * sum(shares))
+        R.diagonal().add_(noise)
         root, failed = torch.linalg.cholesky_ex(R.mT)
-        if failed:
-            return Evaluation(1e10, np.zeros_like(at.vector), 0.0, 1.0)
+        if failed or not root[-1, -1].isfinite():
+            return Evaluation(at, 1e10, np.zeros_like(sd), np.diag(sd**-2))
 
         solved = torch.cholesky_solve(torch.stack([self.y, torch.ones_like(self.y)], 1), root)
         mean = float(solved[:, 0].sum() / solved[:, 1].sum())
         alpha = solved[:, 0] - mean * solved[:, 1]
         misfit = float(alpha @ (self.y - mean))
         variance = max(misfit / n, 1e-12) if self.known is None else 1 / at.noise
-        penalty, slopes = self._penalty(at)
         value = (
             float(root.diagonal().log().sum()) + (n * math.log(variance) + misfit / variance) / 2
         )
-        if gradient:
-            W = torch.cholesky_inverse(root).mT.addr_(alpha, alpha, alpha=-1 / variance)
-            by_share = [
-                share * (W.flatten() @ values.flatten() + self.floor * W.trace()) / 2
-                for share, (values, _) in zip(shares[1:], terms[1:], strict=True)
-            ]
-            by_noise = (W.diagonal() * noise).sum() / 2
-            if self.known is not None:
-                by_noise += (misfit / variance - n) / 2
-            by_length = []
-            for share, Z, (_, slope) in zip(shares, scaled, terms, strict=True):
-                assert slope is not None
-                M = slope.mul_(W)
-                by_length.append(2 * share * (Z * (M @ Z - M.sum(1, keepdim=True) * Z)).sum(0))
-            slopes += torch.cat([*by_length, torch.stack([*by_share, by_noise])]).cpu().numpy()
-        return Evaluation(value + penalty, slopes, mean, variance)
+        W = torch.cholesky_inverse(root).mT.addr_(alpha, alpha, alpha=-1 / variance)
 
-    def maximize(
-        self, start: Hyperparameters, max_steps: int = 60
-    ) -> tuple[float, Hyperparameters]:
-        """The least negative log posterior near `start`, and where it is."""
-        terms = len(start.nus)
-        ranges = [LOG_LENGTHSCALE_RANGE] * start.log_lengthscales.size
-        lower, upper = np.array([*ranges, *[LOG_SHARE_RANGE] * (terms - 1), LOG_NOISE_RANGE]).T
-        # Per point, so that L-BFGS's first step, the bare gradient, has a sensible length.
-        n = len(self.y)
-
-        def objective(vector: np.ndarray) -> tuple[float, np.ndarray]:
-            result = self.evaluate(Hyperparameters(start.nus, vector))
-            return result.value / n, result.gradient / n
-
-        vector, value = descend(
-            objective, start.vector, lower, upper, max_steps=max_steps, tolerance=1e-3
+        # Each column holds one parameter's u, and below it that parameter's gradient.
+        parts = [
+            share * _distance_columns(slope, W, alpha, *_directions(inputs, by_bend, P))
+            for share, P, (_, slope) in zip(at.shares, projections, terms, strict=True)
+        ]
+        if at.oblique:
+            second = terms[1][0]
+            by_share = torch.cat([second @ alpha, (W.flatten() @ second.flatten())[None] / 2])
+            own = [part[:, : at.d**2] for part in parts]
+            parts = [*own, (parts[0] + parts[1])[:, at.d**2 :], at.shares[1] * by_share[:, None]]
+        by_noise = torch.cat([noise * alpha, (W.diagonal() * noise).sum()[None] / 2])
+        if self.known is not None:
+            by_noise -= torch.cat([self.y - mean, alpha.new_tensor([(n - misfit / variance) / 2])])
+        columns = torch.cat([*parts, by_noise[:, None]], 1) * alpha.new_tensor(at.chain)
+        U, gradient = columns.split([n, 1])
+        whitened = torch.linalg.solve_triangular(root, U, upper=False)
+        curvature = whitened.T @ whitened
+        if self.known is None:
+            along = alpha @ U
+            curvature -= torch.outer(along, along) / (n * variance)
+        z = (at.vector - centre) / sd
+        return Evaluation(
+            at,
+            value + float(z @ z) / 2,
+            gradient[0].cpu().numpy() + z / sd,
+            curvature.cpu().numpy() / (2 * variance) + np.diag(sd**-2),
+            mean,
+            variance,
         )
-        return value * n, Hyperparameters(start.nus, vector)
 
-    def _penalty(self, at: Hyperparameters) -> tuple[float, np.ndarray]:
-        """A wide log-normal prior on the length scales, which matters only with few points."""
-        centre = math.log(0.5 * math.sqrt(self.X.shape[1]))
-        z = (at.log_lengthscales.flatten() - centre) / LENGTHSCALE_PRIOR_SD
-        return float(z @ z) / 2, np.append(z / LENGTHSCALE_PRIOR_SD, np.zeros(len(at.nus)))
+    def maximize(self, start: Hyperparameters, max_steps: int = 30) -> Evaluation:
+        """The best hyperparameters near `start`, by a trust-region Newton method."""
+        seen: dict[bytes, Evaluation] = {}
+
+        def at(vector: np.ndarray) -> Evaluation:
+            if (key := vector.tobytes()) not in seen:
+                seen[key] = self.evaluate(start.moved(vector.copy()))
+            return seen[key]
+
+        def settled(vector: np.ndarray) -> bool:
+            return at(vector).promise < TOLERANCE * len(self.y)
+
+        def stop_when_settled(intermediate_result: OptimizeResult) -> None:
+            if settled(intermediate_result.x):
+                raise StopIteration
+
+        with single_threaded_blas():
+            if max_steps > 0 and not settled(start.vector):
+                minimize(
+                    lambda vector: at(vector).value,
+                    start.vector,
+                    jac=lambda vector: at(vector).gradient,
+                    hess=lambda vector: at(vector).curvature,
+                    method="trust-exact",
+                    callback=stop_when_settled,
+                    options={
+                        "maxiter": max_steps,
+                        "initial_trust_radius": 1,
+                        "max_trust_radius": 4,
+                    },
+                )
+            at(start.vector)
+        return min(seen.values(), key=lambda evaluation: evaluation.value)
+
+
+def _directions(
+    inputs: Tensor, by_bend: Tensor | None, projection: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Columns p and q for each parameter, such that it moves a squared distance by 2 Δp Δq."""
+    Z, d = inputs @ projection, len(projection)
+    if by_bend is None:
+        return -Z, Z
+    p = inputs[:, :, None] * projection.diagonal()
+    p.diagonal(0, 1, 2).copy_(-Z)
+    return torch.cat([p.flatten(1), by_bend], 1), torch.cat([Z.repeat(1, d), Z @ projection.T], 1)
+
+
+def _distance_columns(slope: Tensor, W: Tensor, alpha: Tensor, p: Tensor, q: Tensor) -> Tensor:
+    """u and the gradient where ∂R = slope ∘ 2 Δp Δq, without an n x n matrix a parameter."""
+    sums = slope @ (alpha[:, None] * torch.cat([p, q, p * q, torch.ones_like(p[:, :1])], 1))
+    by_p, by_q, by_both, total = sums.split(p.shape[1], 1)
+    U = p * q * total - p * by_q - q * by_p + by_both
+    M = slope.mul_(W)
+    gradient = (p * (M.sum(1, keepdim=True) * q - M @ q)).sum(0, keepdim=True)
+    return 2 * torch.cat([U, gradient])

@@ -1,6 +1,7 @@
-"""Bounded L-BFGS, as the GP fit and batch refinement use it."""
+"""SciPy's optimizers beside torch."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
@@ -8,6 +9,11 @@ from scipy.optimize import Bounds, OptimizeResult, minimize
 from threadpoolctl import ThreadpoolController
 
 thread_pools = cache(ThreadpoolController)
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """SciPy's idle BLAS threads would spin against torch's, and slow every step severalfold."""
+    return thread_pools().select(internal_api="openblas").limit(limits=1)
 
 
 def descend(
@@ -27,8 +33,7 @@ def descend(
         if len(values) > 3 and values[-4] - values[-1] < tolerance:
             raise StopIteration
 
-    # SciPy's idle BLAS threads would spin against torch's and slow every step severalfold.
-    with thread_pools().select(internal_api="openblas").limit(limits=1):
+    with single_threaded_blas():
         result = minimize(
             objective,
             np.clip(start, lower, upper),

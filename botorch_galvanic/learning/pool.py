@@ -1,0 +1,289 @@
+"""Active learning on a fixed pool of candidates."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import check_array
+
+from botorch_galvanic.design.planner import ACQUISITIONS
+from botorch_galvanic.learning.chooser import Chooser, space_filling, spread_scales, typical_points
+from botorch_galvanic.learning.fitting import METHODS, Fit, fit_gp_only
+from botorch_galvanic.learning.holdout import random_folds
+from botorch_galvanic.learning.scales import InputScales, refuse_nonpositive
+from botorch_galvanic.learning.stopping import StopRule
+from botorch_galvanic.learning.surrogate import Surrogate, is_auto
+from botorch_galvanic.learning.tables import (
+    Bounds,
+    Table,
+    column_mask,
+    domain_bounds,
+    group_numbers,
+    refuse_bad_cells,
+)
+from botorch_galvanic.learning.validation import validate_fit
+from botorch_galvanic.models.checks import checked_choice, checked_count
+from botorch_galvanic.models.gp import refuse_past_limits
+from botorch_galvanic.progress import progress
+
+MAX_POOL = 5_000_000
+# The default polishes its hyperparameters when the labels have grown by the first factor, and
+# chooses scales and kernel anew at the second. The paper refits after every label.
+POLISH_GROWTH = 1.2
+SEARCH_GROWTH = 1.9
+
+
+class PoolLearner:
+    """Ask for rows of the pool `X`, and tell their labels whenever they arrive, in any order.
+
+    Args:
+        X: `n x d` candidates, a frame or an array. Rows are known by their position.
+        method: As for `Surrogate`.
+        acquisition: "variance" (the default's), "eig" (the paper's), "sd" or "random".
+        n_start: The number of MaxPro rows before the acquisition takes over.
+        bounds, log_inputs, log_output: As for `Surrogate`; the domain is the pool's by default.
+        seed: Fixes every choice.
+    """
+
+    def __init__(
+        self,
+        X: Table,
+        *,
+        method: str = "default",
+        acquisition: str | None = None,
+        n_start: int = 50,
+        bounds: Bounds | None = None,
+        log_inputs: str | Sequence[Hashable] = "auto",
+        log_output: str | bool = "auto",
+        seed: int = 0,
+    ) -> None:
+        self.method, self.seed = checked_choice(method, "method", METHODS), seed
+        acquisition = acquisition or ("eig" if method == "paper" else "variance")
+        self.acquisition = checked_choice(acquisition, "acquisition", (*ACQUISITIONS, "random"))
+        self.n_start = checked_count(n_start, "n_start", least=2)
+        if len(X) > MAX_POOL:
+            raise ValueError(f"A pool of {len(X):,} rows is past the limit of {MAX_POOL:,}.")
+        refuse_bad_cells(X, "X")
+        self._X = check_array(X, dtype=np.float64, copy=True)
+        refuse_past_limits(self.n_start, self._X.shape[1])
+        self._columns = X.columns if isinstance(X, pd.DataFrame) else None
+        names = list(range(self._X.shape[1]) if self._columns is None else self._columns)
+        domain = domain_bounds(bounds, self._X, names)
+        log = column_mask([] if is_auto(log_inputs) else log_inputs, names, "log_inputs")
+        refuse_nonpositive(np.vstack([self._X, domain]), log, names)
+        if is_auto(log_inputs) and method == "default":
+            log = spread_scales(self._X) & (domain[0] > 0) & (self._X.min(0) > 0)
+        self._start_scales = InputScales(log, domain)
+        ranges = {
+            name: (a, b) for name, (a, b) in zip(names, domain.T.tolist(), strict=True) if a < b
+        }
+        self._template = Surrogate(
+            method, bounds=ranges, log_inputs=log_inputs, log_output=log_output, seed=seed
+        )
+        self._generator = np.random.default_rng(seed)
+        self._free = np.ones(len(self._X), dtype=bool)
+        self._labels: dict[int, float] = {}
+        self._pending: list[int] = []
+        self._history: list[tuple[int, float, float]] = []
+        self._fit: Fit | None = None
+        self._chooser: Chooser | None = None
+        self._surrogate: Surrogate | None = None
+        self._searched = 0
+
+    @property
+    def indices(self) -> np.ndarray:
+        """The labelled rows, in the order told."""
+        return np.array(list(self._labels), dtype=int)
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.array(list(self._labels.values()))
+
+    @property
+    def pending(self) -> np.ndarray:
+        """The rows that were asked for and not yet told."""
+        return np.array(self._pending, dtype=int)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row each time the labels grow by a fifth, with errors in the user's units.
+
+        `error` is the mean absolute error that the calibrated model expects over the pool.
+        `validation_error` is the 10-fold one, on the chosen rows, which are the hard ones.
+        """
+        self.update()
+        return pd.DataFrame(self._history, columns=["runs", "error", "validation_error"])
+
+    @property
+    def surrogate(self) -> Surrogate:
+        """A `Surrogate` fitted to all the labels so far."""
+        if not self._labels:
+            raise ValueError("There are no labels yet; ask for rows and tell their values.")
+        if self._surrogate is None:
+            self._surrogate = clone(self._template).fit(self._table(), self.labels)
+            self._record(self._surrogate.fit_)
+        return self._surrogate
+
+    def ask(self, n: int = 1) -> np.ndarray:
+        """The next `n` rows to label, or as many as are left. Pending rows count as labelled."""
+        n = min(checked_count(n, "n"), int(self._free.sum()))
+        refuse_past_limits(len(self._labels) + len(self._pending) + n, self._X.shape[1])
+        self.update()
+        start = self.n_start - len(self._labels) - len(self._pending)
+        count = n if len(self._labels) < 2 or start >= n else max(start, 0)
+        picks = []
+        if count:
+            free, taken = np.flatnonzero(self._free), np.flatnonzero(~self._free)
+            picks = space_filling(self._X, self._start_scales, free, taken, count, self.seed)
+            self._chooser = None
+        for k in range(n):
+            picks += [self._pick()] if k >= count else []
+            self._free[picks[k]] = False
+            self._pending.append(int(picks[k]))
+        return np.array(picks, dtype=int)
+
+    def tell(self, indices: Table, values: Table) -> None:
+        """Give the labels of rows, asked for or not."""
+        rows, labels = self._rows(indices), np.asarray(values, dtype=float).reshape(-1)
+        if len(labels) != len(rows):
+            raise ValueError(f"{len(rows)} rows need as many labels, not {len(labels)}.")
+        refuse_bad_cells(pd.Series(labels, index=rows), "The labels")
+        self._close(rows)
+        self._labels |= zip(rows.tolist(), labels.tolist(), strict=True)
+        self._surrogate = None
+
+    def discard(self, indices: Table) -> None:
+        """Give up on rows whose runs failed. They are not asked for again."""
+        self._close(self._rows(indices))
+
+    def update(self) -> bool:
+        """Refit if the labels have grown enough. Returns whether `history` gained a row."""
+        n, steps = len(self._labels), len(self._history)
+        if n >= self.n_start:
+            due = not self._history or n >= POLISH_GROWTH * self._history[-1][0]
+            each = self.method == "paper" and self.acquisition != "random"
+            if due or (each and (self._fit is None or n > len(self._fit.data.y))):
+                fit = self._refit()
+                if due:
+                    self._record(fit)
+        return len(self._history) > steps
+
+    def _refit(self) -> Fit:
+        y, last = self.labels, self._fit
+        if (
+            last is None
+            or len(y) >= SEARCH_GROWTH * self._searched
+            or not last.data.output.admits(y)
+        ):
+            fit = fit_gp_only(clone(self._template).scaled_data(self._table(), y), self.method)
+            self._searched = len(y)
+        else:
+            data = replace(last.data, X=self._X[self.indices], y=y)
+            fit = fit_gp_only(data, self.method, last.gp.hyperparameters, max_steps=10)
+        self._fit, self._chooser = fit, None
+        return fit
+
+    def _record(self, fit: Fit) -> None:
+        n, groups = len(fit.data.y), group_numbers(fit.data.X, len(fit.data.y))
+        if groups.max() == 0:
+            return
+        fit = Fit(fit.data, groups, fit.gp).calibrated()
+        points = typical_points(self._X, fit.data.inputs, np.random.default_rng(self.seed))
+        validation = validate_fit(fit, random_folds(groups, 10, self.seed))
+        self._history = [row for row in self._history if row[0] < n]
+        self._history.append((n, fit.expected_error(points), validation.mae))
+
+    def _pick(self) -> int:
+        if self.acquisition == "random":
+            return int(self._generator.choice(np.flatnonzero(self._free)))
+        if self._chooser is None or self._chooser.spent:
+            fit, free = self._fit or self._refit(), np.flatnonzero(self._free)
+            unfitted = np.append(self.indices[len(fit.data.y) :], self.pending)
+            self._chooser = Chooser(fit, self._X, free, unfitted, self.acquisition, self._generator)
+        return self._chooser.pick()
+
+    def _table(self) -> Table:
+        X = self._X[self.indices]
+        return X if self._columns is None else pd.DataFrame(X, columns=self._columns)
+
+    def _rows(self, indices: Table) -> np.ndarray:
+        rows = np.asarray(indices).reshape(-1)
+        if len(rows) and (
+            rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(self._X)
+        ):
+            raise ValueError(f"Rows are positions from 0 to {len(self._X) - 1}, not {rows}.")
+        if len(set(rows)) < len(rows) or any(row in self._labels for row in rows):
+            raise ValueError(f"Each row takes one label, but {rows} would label one twice.")
+        return rows.astype(int)
+
+    def _close(self, rows: np.ndarray) -> None:
+        if self._free[rows].any():
+            self._chooser = None
+        self._free[rows] = False
+        closed = set(rows.tolist())
+        self._pending = [row for row in self._pending if row not in closed]
+
+
+@dataclass(frozen=True)
+class PoolResult:
+    """The labelled rows in order, their labels, the final fit, its history, and why it ended."""
+
+    indices: np.ndarray
+    labels: np.ndarray
+    surrogate: Surrogate
+    history: pd.DataFrame
+    reason: str
+
+
+def learn_pool(
+    X: Table,
+    label: Callable[[np.ndarray], Table],
+    budget: int = 450,
+    method: str = "default",
+    seed: int = 0,
+    *,
+    batch_size: int = 1,
+    start: int | Table | None = None,
+    stop: StopRule | None = None,
+    **options: Any,
+) -> PoolResult:
+    """Label the rows of the pool `X` that teach most, and fit a surrogate to them.
+
+    Args:
+        X: `n x d` candidates.
+        label: Maps an array of row positions to their values. It gets only the chosen rows,
+            each once.
+        budget: The most rows to label.
+        method: As for `Surrogate`.
+        seed: Fixes every choice.
+        batch_size: The rows in each call of `label` after the start.
+        start: The number of MaxPro rows to start from, or the rows themselves. By default 50,
+            or two thirds of a smaller budget.
+        stop: A rule that may end the loop before the budget does.
+        options: `acquisition`, `bounds`, `log_inputs` and `log_output`, as for `PoolLearner`.
+    """
+    rule = stop or StopRule()
+    asked = min(checked_count(budget, "budget", least=2), rule.budget or budget)
+    budget, batch_size = min(asked, len(X)), checked_count(batch_size, "batch_size")
+    refuse_past_limits(budget, 1)
+    start = min(50, max(2, 2 * budget // 3)) if start is None else start
+    n_start = min(start, max(2, budget)) if np.ndim(start) == 0 else len(start)
+    if n_start > max(2, budget):
+        raise ValueError(f"The {n_start} starting rows are more than the budget of {budget}.")
+    learner = PoolLearner(X, method=method, n_start=n_start, seed=seed, **options)
+
+    rows, reason = learner.ask(n_start) if np.ndim(start) == 0 else np.asarray(start), None
+    with progress("Labelling", budget) as advance:
+        while True:
+            learner.tell(rows, label(rows.copy()))
+            advance(len(rows))
+            left = budget - len(learner.indices)
+            if left <= 0 or (learner.update() and (reason := rule.reason(learner.history))):
+                break
+            rows = learner.ask(min(batch_size, left))
+    spent = f"The budget of {budget} runs is spent." if budget == asked else "The pool is used up."
+    surrogate = learner.surrogate
+    return PoolResult(learner.indices, learner.labels, surrogate, learner.history, reason or spent)
