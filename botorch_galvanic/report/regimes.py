@@ -143,6 +143,8 @@ def _scatter(x: object, y: object, name: str, marker: object) -> go.Scatter:
 
 
 def _axis(name: str, values: np.ndarray, log: bool) -> dict[str, object]:
-    ends = values[[0, -1]]
-    scale = log_axis(*ends) if log else {}
-    return {"title": plain(name), "range": np.log10(ends) if log else ends, **scale}
+    low, high = np.log10(values[[0, -1]]) if log else values[[0, -1]]
+    # Plotly hides a test on the very edge when rounding puts it outside.
+    margin = 0.015 * (high - low)
+    scale = log_axis(values[0], values[-1]) if log else {}
+    return {"title": plain(name), "range": [low - margin, high + margin], **scale}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from rich.console import Console
 
 from botorch_galvanic.io import Table, convert, load_table, split_header, write_file, write_table
 from botorch_galvanic.io.files import PathLike
@@ -82,9 +83,10 @@ def map_file(
     tests = pd.DataFrame({column: table.numbers(column) for column in axes})
     losses, unit = _losses(table, columns, equivalent_weight)
     logs = [table.require(name) for name in log]
-    maps = draw_maps(tests, losses, axes[0], axes[1], log=logs, unit=unit, **options)
-
-    html = map_page(maps, f"Tribocorrosion maps: {Path(path).name}", _notice(table))
+    with Console(stderr=True).status(f"Mapping {len(tests):,} tests") as status:
+        maps = draw_maps(tests, losses, axes[0], axes[1], log=logs, unit=unit, **options)
+        status.update("Validating the maps")
+        html = map_page(maps, f"Tribocorrosion maps: {Path(path).name}", _notice(table))
     write_file(page, html)
     write_table(maps.suggestions, suggestions)
     return MapFiles(page, suggestions, maps)

@@ -12,13 +12,12 @@ from scipy.special import ndtr
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from botorch_galvanic.acquisition import VarianceReduction
-from botorch_galvanic.design import refine_batch, weighted_kmeans_batch
 from botorch_galvanic.learning import Surrogate, cross_validate
 from botorch_galvanic.learning.tables import Bounds, Table
 from botorch_galvanic.models.checks import checked_count
 from botorch_galvanic.models.priors import sobol_points
 from botorch_galvanic.tribocorrosion.accounting import REGIME_LIMITS, REGIMES, regime
+from botorch_galvanic.tribocorrosion.boundaries import boundary_batch
 from botorch_galvanic.tribocorrosion.checks import checked_tests, condition_table
 
 BOUNDARIES = np.log10(REGIME_LIMITS)
@@ -80,7 +79,9 @@ class RegimeMap(BaseEstimator):
 
     def predict_proba(self, conditions: Table) -> np.ndarray:
         """`n x 4` probabilities of `classes_`, for the true ratio beneath the tests' scatter."""
-        below = ndtr(self._distances(self._table(conditions))[0])
+        table = self._table(conditions)
+        mean, sd = self.surrogate_.predict(table, return_std=True, noise=False)
+        below = ndtr((BOUNDARIES - mean[:, None]) / sd[:, None])
         return np.diff(below, prepend=0, append=1)
 
     def predict_table(self, conditions: Table) -> pd.DataFrame:
@@ -91,11 +92,7 @@ class RegimeMap(BaseEstimator):
         return table.assign(regime=names, probability=chances)
 
     def suggest(self, n: int = 4) -> pd.DataFrame:
-        """The conditions of the `n` tests that would best settle the uncertain boundaries.
-
-        A candidate scores the variance that it removes, counted where a boundary may lie. Weighted
-        K-means spreads the batch over the high scores, and gradient steps then refine it.
-        """
+        """The conditions of the `n` tests that would best settle the uncertain boundaries."""
         check_is_fitted(self)
         if checked_count(n, "The number of tests to suggest") > MOST_SUGGESTIONS:
             raise ValueError(f"At most {MOST_SUGGESTIONS} tests are suggested at once, not {n}.")
@@ -104,17 +101,8 @@ class RegimeMap(BaseEstimator):
         chosen = isinstance(self.log_conditions, str) and self.log_conditions == "auto"
         axes = replace(scales, log=scales.log & (not chosen))
         area = axes.inverse(sobol_points(axes.bounds, CANDIDATES, self.seed))
-        candidates = scales.forward(area)
-        distances, sd = self._distances(self._table(area))
-        # The density of a boundary at each point. Its heavy tail allows for a GP that is too sure.
-        weights = (1 + distances**2 / 8) ** -2 / sd
-        acquisition = VarianceReduction(
-            self.surrogate_.gp_,
-            integration_points=candidates,
-            weights=torch.from_numpy(weights.sum(axis=1)),
-        )
-        batch = weighted_kmeans_batch(acquisition, candidates, q=n, seed=self.seed)
-        batch = refine_batch(acquisition, batch, scales.bounds)
+        gp, levels = self.surrogate_.gp_, torch.from_numpy(BOUNDARIES)
+        batch = boundary_batch(gp, levels, scales.forward(area), scales.bounds, n, self.seed)
         return self._table(np.clip(scales.inverse(batch), *scales.domain))
 
     def cross_validate(self) -> pd.DataFrame:
@@ -130,12 +118,6 @@ class RegimeMap(BaseEstimator):
     def _table(self, conditions: Table) -> pd.DataFrame:
         check_is_fitted(self)
         return condition_table(conditions, list(self.tests_.columns))
-
-    def _distances(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """How many SDs each boundary lies above the prediction, `n x 3`, and the SD, `n x 1`."""
-        mean, sd = self.surrogate_.predict(table, return_std=True, noise=False)
-        sd = np.maximum(sd, 1e-6)[:, None]
-        return (BOUNDARIES - mean[:, None]) / sd, sd
 
 
 def log_ratio(wear: np.ndarray, corrosion: np.ndarray) -> np.ndarray:

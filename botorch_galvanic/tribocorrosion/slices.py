@@ -71,7 +71,7 @@ class Slicer:
         for level in levels:
             for column, value in {**held, **({} if varied is None else {varied: level})}.items():
                 grid[column] = value
-            classes, chances = classify(grid)
+            classes, chances = classify(grid[self.tests.columns])
             tests = nearest(self.tests, level)
             yield Panel(
                 "" if varied is None else f"{varied} = {level:.3g}",

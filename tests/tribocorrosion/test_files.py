@@ -1,0 +1,133 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from botorch_galvanic.io import read_table, write_table
+from botorch_galvanic.tribocorrosion import draw_maps, example_tests, map_file, mass_balance
+from tests.browser import opened
+
+TESTS = example_tests(12)
+quick = partial(map_file, x="load", y="potential", kernel="linear")
+
+
+def mapped(folder, table, **options):
+    return quick(write_table(table, folder / "tests.csv"), out=folder / "maps", **options)
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    return mapped(tmp_path_factory.mktemp("example"), TESTS)
+
+
+def test_the_page_and_the_suggestions_are_written(result):
+    names = ["mechanism", "wastage", "synergy", "cluster map", "clusters", "selection"]
+    assert list(result.maps.figures) == names
+    assert "These tests are synthetic" in result.page.read_text(encoding="utf-8")
+    suggested = read_table(result.suggestions_file)
+    assert list(suggested) == ["load (N)", "potential (V)", "regime", "probability"]
+    assert suggested["load (N)"].between(*TESTS["load (N)"].agg(["min", "max"])).sum() == 4
+    assert "Mapped 12 tests" in result.summary
+
+
+def test_the_drawn_map_is_the_models(result):
+    for layer in result.maps.figures["mechanism"].select_traces({"type": "heatmap"}):
+        rows, columns = np.nonzero(np.isfinite(layer.z))
+        points = np.c_[layer.x[columns], layer.y[rows]][::50]
+        (name,) = set(result.maps.regime_map.predict(points))
+        assert f": {name}," in layer.hovertemplate
+
+
+def test_the_page_works_offline_and_names_stay_text(tmp_path):
+    name = "=<img src=x onerror=alert(1)><b>load</b>"
+    TESTS.rename(columns={"load (N)": name}).to_csv(tmp_path / "tests.csv", index=False)
+    found = quick(tmp_path / "tests.csv", x=name, log=[name], out=tmp_path)
+    assert found.suggestions_file.read_text(encoding="utf-8-sig").startswith("'=")
+    with opened(found.page) as page:
+        assert page.locator(".js-plotly-plot").count() == 6
+        assert (
+            page.locator(".js-plotly-plot").first.locator(".plot .point, .overplot .point").count()
+            == 12 + 4
+        )
+        assert page.locator("img").count() == 0
+        assert page.locator(".xtitle").first.text_content() == name
+
+
+def test_a_spreadsheets_csv_gives_the_same_result(result, tmp_path):
+    text = TESTS.rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
+    (tmp_path / "tests.csv").write_text(f"Pin on disk\n\n{text}\n;;;;;;\n", encoding="utf-16")
+    again = quick(tmp_path / "tests.csv", out=tmp_path).maps.suggestions
+    assert again.to_numpy().tolist() == result.maps.suggestions.to_numpy().tolist()
+
+
+def test_losses_from_a_total_and_a_charge_in_other_units(tmp_path):
+    table = TESTS[["load (N)", "potential (V)"]].copy()
+    table["Kwc (µg)"] = 1000 * (TESTS["Kw (mg)"] + TESTS["Kc (mg)"])
+    table["Q (mC)"] = TESTS["Kc (mg)"] * 96485.33 / 12
+    table["Kwo (mg)"] = TESTS["Kwo (mg)"]
+    maps = mapped(tmp_path, table, charge="Q", equivalent_weight=12, wastage=(50, 90)).maps
+    assert maps.tests["Kw"].tolist() == pytest.approx(1000 * TESTS["Kw (mg)"], rel=1e-4)
+    extra = 1000 * (TESTS["Kw (mg)"] - TESTS["Kwo (mg)"])
+    assert maps.tests["ΔKw"].tolist() == pytest.approx(extra, abs=0.01)
+    assert (maps.unit, maps.wastage) == ("µg", (50, 90)) and "synergy" not in maps.figures
+
+
+def test_five_tests_with_zeros(tmp_path):
+    table = pd.DataFrame({"load": [1, 1, 9, 9, 5], "potential": [0, 1, 0, 1, 0.5]})
+    table = table.assign(Kw=[0, 0, 4, 4, 2], Kc=[0, 3, 0, 2, 1], Kwo=0, Kco=0)
+    maps = mapped(tmp_path, table, kernel=None, suggest=0).maps
+    assert maps.regime_map.predict([[1, 1], [9, 0]]).tolist() == ["corrosion", "wear"]
+    assert maps.suggestions.empty
+
+
+def test_further_conditions_are_sliced_with_every_test_drawn_once():
+    conditions = TESTS[["load (N)", "potential (V)"]].assign(pH=[3, 7] * 6, speed=range(1, 13))
+    losses = mass_balance(TESTS["Kw (mg)"], TESTS["Kc (mg)"])
+    maps = draw_maps(conditions, losses, *conditions.columns[:2], log=["speed"], kernel="linear")
+    titles = {"pH": ["3", "7"], "speed": ["1", "3.46", "12"]}
+    for name, levels in titles.items():
+        figure = maps.figures[f"mechanism by {name}"]
+        assert [note.text for note in figure.layout.annotations] == [
+            f"{name} = {v}" for v in levels
+        ]
+        drawn = figure.select_traces({"type": "scatter", "showlegend": False})
+        assert sum(len(trace.x) for trace in drawn) == 12 + 4
+
+
+def with_cell(column, value):
+    table = TESTS.astype(object)
+    table.loc[2, column] = value
+    return table
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (with_cell("Kc (mg)", -1), {}, r"tests.csv.*row 4.*Kc \(mg\).*negative"),
+        (with_cell("Kwo (mg)", None), {}, r"row 4.*Kwo \(mg\).*empty"),
+        (with_cell("load (N)", "high"), {}, r"row 4.*load \(N\).*not a number"),
+        (TESTS.assign(**{"load (N)": 5}), {}, r"'load \(N\)' is 5 in every test"),
+        (TESTS.drop(columns="Kw (mg)"), {}, "no column 'Kw'"),
+        (TESTS.rename(columns={"Kc (mg)": "Kc (mm3)"}), {}, r"Kc \(mm3\)"),
+        (TESTS, {"y": "speed"}, "no column 'speed'"),
+        (TESTS, {"y": "LOAD"}, "two different conditions"),
+        (TESTS, {"log": ["potential"]}, "must be positive"),
+        (TESTS, {"synergy": (2, 1)}, "synergy thresholds"),
+        (TESTS, {"suggest": -1}, "number of tests"),
+        (TESTS.assign(Q=1), {"charge": "Q"}, "equivalent-weight"),
+        (TESTS.assign(Q=1), {"charge": "Q", "wear": "Q2"}, "no column 'Q2'"),
+        (TESTS.iloc[:, :2].assign(Kw=1, charge=1), {"equivalent_weight": 9}, "unit of mass"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(tmp_path, table, options, message):
+    with pytest.raises(ValueError, match=message):
+        mapped(tmp_path, table, **options)
+    assert not (tmp_path / "maps").exists()
+
+
+def test_results_typed_into_the_suggestions_are_not_overwritten(tmp_path):
+    path = write_table(TESTS, tmp_path / "suggested_tests.csv")
+    with pytest.raises(ValueError, match="would replace it"):
+        quick(path, out=tmp_path)
+    assert len(read_table(path)) == 12
