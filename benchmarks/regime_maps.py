@@ -116,4 +116,6 @@ if __name__ == "__main__":
         {"system": name, **same_tests(system, seed), **chosen_tests(system, seed)}
         for (name, system), seed in product(SYSTEMS.items(), SEEDS)
     )
-    print((100 * table.groupby("system", sort=False).mean()).to_markdown(floatfmt=".1f"))
+    means = 100 * table.groupby("system", sort=False).mean()
+    means.loc["mean"] = means.mean()
+    print(means.to_markdown(floatfmt=".1f"))

@@ -80,7 +80,9 @@ def map_file(
     named = (wear, corrosion, total, charge, pure_wear, pure_corrosion)
     columns = _loss_columns(table, dict(zip(USUAL_NAMES, named, strict=True)))
     axes = [table.require(name) for name in (x, y, *conditions)]
-    tests = pd.DataFrame({column: table.numbers(column) for column in axes})
+    tests = pd.DataFrame(
+        {name: table.numbers(name, split_header(name)[1] or None) for name in axes}
+    )
     losses, unit = _losses(table, columns, equivalent_weight)
     logs = [table.require(name) for name in log]
     with Console(stderr=True).status(f"Mapping {len(tests):,} tests") as status:
@@ -115,11 +117,9 @@ def _losses(
 ) -> tuple[pd.DataFrame, str]:
     """The mass balance, in the first unit that a header states, and that unit."""
     masses = {part: column for part, column in columns.items() if part != "charge"}
-    units = {part: split_header(column)[1] for part, column in masses.items()}
-    unit = next(filter(None, units.values()), "")
+    unit = next(filter(None, (split_header(column)[1] for column in masses.values())), "")
     values: dict[str, Any] = {
-        part: table.numbers(column, None if units[part] == unit else unit or None)
-        for part, column in masses.items()
+        part: table.numbers(column, unit or None) for part, column in masses.items()
     }
     if "charge" in columns:
         values["charge"] = _coulombs(table, columns["charge"])

@@ -65,7 +65,7 @@ class RegimeMap(BaseEstimator):
         model = Surrogate(
             bounds=self.bounds, log_inputs=self.log_conditions, log_output=False, seed=self.seed
         ).fit(self.tests_, ratios)
-        noise = model.gp_.likelihood.noise.mean().sqrt() * model.gp_.outcome_transform.stdvs
+        noise = model.gp_.likelihood.noise.mean().sqrt() * model.fit_.process.scale
         self.scatter_ = max(noise.item() / _LOG_RATIO_SD, LEAST_SCATTER)
         if self.scatter_ == LEAST_SCATTER:
             # With few tests a GP can pass through all of them, and then be far too sure.

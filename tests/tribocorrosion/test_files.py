@@ -73,6 +73,14 @@ def test_losses_from_a_total_and_a_charge_in_other_units(tmp_path):
     assert (maps.unit, maps.wastage) == ("µg", (50, 90)) and "synergy" not in maps.figures
 
 
+def test_units_in_cells_are_converted_and_unknown_ones_left_alone(tmp_path):
+    table = with_cell("potential (V)", "250 mV")
+    table.columns = [name.replace("(N)", "(kgf)").replace("mg", "mg/rev") for name in table]
+    tests = mapped(tmp_path, table, suggest=0).maps.tests
+    assert tests["potential (V)"][2] == pytest.approx(0.25)
+    assert tests["Kw"].tolist() == TESTS["Kw (mg)"].tolist()
+
+
 def test_five_tests_with_zeros(tmp_path):
     table = pd.DataFrame({"load": [1, 1, 9, 9, 5], "potential": [0, 1, 0, 1, 0.5]})
     table = table.assign(Kw=[0, 0, 4, 4, 2], Kc=[0, 3, 0, 2, 1], Kwo=0, Kco=0)
