@@ -52,7 +52,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         place = error.filename2 or error.filename
         hint = " Is it open in another program?" * isinstance(error, PermissionError)
-        sys.exit(_complain(f"{place}: {error.strerror}.{hint}" if place else str(error)))
+        sys.exit(
+            _complain(
+                f"{place}: {error.strerror}.{hint}" if place else error.strerror or str(error)
+            )
+        )
 
 
 def _complain(message: str) -> int:

@@ -26,7 +26,7 @@ def record(
     folder: Folder,
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Tables of results, bench sheets or scans."),
+        typer.Argument(metavar="FILE", help="Tables of results, bench sheets or scans."),
     ] = None,
     environment: Annotated[
         Text, option("--environment", "Its number; new; or all, for one anode scan.", "N")

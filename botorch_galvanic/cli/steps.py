@@ -1,7 +1,7 @@
 """The commands of a study, apart from `record`."""
 
 import json
-from contextlib import AbstractContextManager
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -24,11 +24,10 @@ from botorch_galvanic.cli.options import (
 _ROWS_SHOWN = 20
 
 
-def _working(doing: str) -> AbstractContextManager[object]:
-    """A spinner, on a terminal only."""
-    from rich.console import Console
-
-    return Console(stderr=True).status(doing)
+def _announce(doing: str) -> None:
+    """Importing Ax takes seconds, before which no progress bar can appear."""
+    if sys.stderr.isatty():
+        typer.echo(f"{doing}...", err=True)
 
 
 def init(
@@ -71,16 +70,13 @@ def next_sheets(
     anyway: Annotated[bool, option("--anyway", "Go on although the stop rule is met.")] = False,
 ) -> None:
     """Write the bench sheet or the run sheet of what to do now."""
-    with _working("Planning"):
-        plan = open_study(folder).next(geometries=geometries, anyway=anyway)
-    say([plan])
+    _announce("Planning")
+    say([open_study(folder).next(geometries=geometries, anyway=anyway)])
 
 
 def simulate(folder: Folder, accept: Accept = False) -> None:
     """Do the pending runs with the built-in solver, on the scans."""
-    with _working("Solving"):
-        messages = open_study(folder).simulate(accept=accept)
-    say(messages)
+    say(open_study(folder).simulate(accept=accept))
 
 
 def status(
@@ -95,7 +91,7 @@ def expand(
     folder: Folder,
     bounds: Annotated[
         list[str],
-        typer.Argument(metavar="NAME=LOW:HIGH...", help="New bounds; an end left out stays."),
+        typer.Argument(metavar="NAME=LOW:HIGH", help="New bounds; an end left out stays."),
     ],
 ) -> None:
     """Widen the bounds of inputs, keeping all results."""
@@ -128,9 +124,9 @@ def predict(
 
     study, columns = open_study(folder), pairs(column, "NAME=COLUMN")
     target = study.output_path(out or folder / "predictions.csv", file)
-    with _working("Predicting"):
-        table = study.predict(file, level=level, columns=columns, sheet=sheet, decimal=decimal)
-        write_table(table, target)
+    _announce("Predicting")
+    table = study.predict(file, level=level, columns=columns, sheet=sheet, decimal=decimal)
+    write_table(table, target)
     say([table.head(_ROWS_SHOWN).to_string(index=False, float_format="{:.4g}".format, na_rep="")])
     if outside := table["extrapolation"].sum():
         say([f"Outside the data, so less certain: {outside:,} of {len(table):,} rows."])
@@ -154,6 +150,6 @@ def report(
     out: Annotated[Path | None, option("--out", "Default: DIR/report.html.", "FILE")] = None,
 ) -> None:
     """Write one offline HTML page, which says whether to stop."""
-    with _working("Fitting and drawing"):
-        page = open_study(folder).report(out)
+    _announce("Fitting and drawing")
+    page = open_study(folder).report(out)
     say([f"Wrote {page}"])

@@ -17,7 +17,7 @@ from botorch_galvanic.study.settings import MAX_RUNS, Input, Point, Settings, Va
 RUN_NAMES = ("run", "run number", "run no", "run id")
 NOTE_NAMES = ("note", "notes", "comment", "comments")
 FAILED = re.compile(r"fail(ed|ure)?\b.*|crash(ed)?|error|diverged|time(d )?out", re.IGNORECASE)
-_OTHER_STATUSES = {"", "done", "ok", "completed", "complete", "measured", "pending", "yes"}
+_OTHER_STATUSES = re.compile("|done|ok|yes|completed?|finished|converged|success|measured|pending")
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def read_statuses(table: Table) -> list[str]:
     for at, status in enumerate(statuses):
         if FAILED.fullmatch(status):
             statuses[at] = "failed"
-        elif status not in {*_OTHER_STATUSES, "withdrawn"}:
+        elif status != "withdrawn" and not _OTHER_STATUSES.fullmatch(status):
             raise table.error(f"{status!r} must be done, failed or empty.", at, column or "")
     return statuses
 

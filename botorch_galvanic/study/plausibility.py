@@ -8,8 +8,8 @@ from botorch_galvanic.study.settings import Point, Settings
 
 # Halfway, on a log scale, to the factor of 1,000 between neighbouring units.
 _SLIP = 30.0
-# Without a trend to go by, an honest result may lie this far outside the earlier ones.
-_SLIP_WITHOUT_TREND = 100.0
+# Without a trend to go by, an honest result may lie this far from the earlier ones.
+_SLIP_WITHOUT_TREND = 60.0
 
 Observation = tuple[Point, float]
 
@@ -53,13 +53,9 @@ def doubts(
         # A first batch can only be held against itself.
         ratios, limit = _against_trend(settings, new, new)
     elif known.any():
-        size, largest = np.abs(values), np.abs(known).max()
-        ratios, limit = np.maximum(size / largest, 1), _SLIP_WITHOUT_TREND
-        if settings.output.positive:
-            ratios = size / np.clip(size, known.min(), largest)
-        elif len(values) >= 3 and len(known) >= 3 and size.max() < largest / limit:
-            # Among results of both signs one may well be near zero, but hardly all.
-            ratios = np.full(len(values), size.max() / largest)
+        ratios, limit = _against_level(
+            known, values, positive=settings.output.positive and sign > 0
+        )
     else:
         return reasons
     for at, (value, ratio) in enumerate(zip(values, ratios, strict=True)):
@@ -72,6 +68,20 @@ def doubts(
             times = f"{float(f'{factor:.2g}'):,.0f} times {way}"
             reasons[at] = f"{shown} is about {times} than the other results suggest"
     return reasons
+
+
+def _against_level(
+    known: np.ndarray, new: np.ndarray, *, positive: bool
+) -> tuple[np.ndarray, float]:
+    """As `_against_trend`, for results that are too few for a trend, or of both signs."""
+    if positive:
+        level = np.exp(np.log(known).mean())
+        spread = max(known.max() / level, level / known.min())
+        return new / level, max(_SLIP_WITHOUT_TREND, 3 * spread)
+    ratios = np.abs(new) / np.abs(known).max()
+    # One result may well be near zero, but hardly all of several.
+    floor = min(ratios.max(), 1) if min(len(new), len(known)) >= 3 else 1
+    return np.maximum(ratios, floor), _SLIP_WITHOUT_TREND
 
 
 def _against_trend(

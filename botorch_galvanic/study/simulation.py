@@ -137,8 +137,7 @@ def run_simulator(
     folder: Path, simulator: Simulator, executor: Executor | None, timeout: float | None
 ) -> list[str]:
     """Each outcome is committed as it arrives, and the study stays open to other commands."""
-    from rich.console import Console
-    from rich.progress import Progress
+    from botorch_galvanic.progress import progress  # `status` has no need to import rich.
 
     with open_book(folder, write=False) as book:
         pending = book.ledger.runs_with("pending")
@@ -146,11 +145,12 @@ def run_simulator(
         return [NOTHING_PENDING]
     source = getattr(simulator, "__name__", type(simulator).__name__)
     finished: list[tuple[Run, Outcome]] = []
-    messages, console = [], Console(stderr=True)
-    bar = Progress(console=console, disable=not (console.is_terminal or console.is_jupyter))
-    with SimulatorPool(simulator, executor, timeout) as pool, bar:
+    messages = []
+    with (
+        SimulatorPool(simulator, executor, timeout) as pool,
+        progress("Simulating", len(pending)) as advance,
+    ):
         running = {pool.submit(run.point): run for run in pending}
-        task = bar.add_task("Simulating", total=len(running))
         while running:
             done = wait(running, return_when=FIRST_COMPLETED).done
             arrived = [(running.pop(future), outcome(future)) for future in done]
@@ -160,7 +160,7 @@ def run_simulator(
                         finished.append((run, _settle_outcome(book, run, result, source)))
                     else:
                         messages.append(f"Run {run.id} changed meanwhile, so {result} is left out.")
-            bar.advance(task, len(done))
+            advance(len(done))
     if doubtful := _doubts(book, finished):
         first = min(doubtful)
         messages.append(f"Check {numbers('run', doubtful)}. In run {first}, {doubtful[first]}.")

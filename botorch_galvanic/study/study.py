@@ -255,10 +255,14 @@ class Study:
         return self._read(exporting.history_frame)
 
     def client(self) -> "Client":
-        """An Ax client rebuilt from the record. What is done to it does not change the study."""
-        from botorch_galvanic.study.learner import Learner
+        """An Ax client rebuilt from the record. What is done to it does not change the study.
 
-        return Learner(self._read(lambda book: book)).client
+        Ax refuses very narrow ranges, so an input narrower than 2e-5 has its values multiplied
+        by a power of 1,000 there.
+        """
+        from botorch_galvanic.study.experiment import rebuild_client
+
+        return self._read(rebuild_client)[0]
 
     def predict(
         self,

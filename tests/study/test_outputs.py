@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from ax.api.client import Client
@@ -95,3 +96,23 @@ def test_a_report_before_there_are_results(tmp_path):
     assert "fitted once there are 5 results" in study.report().read_text("utf-8")
     with pytest.raises(ValueError, match="needs 5 results"):
         study.predict(pd.DataFrame([[30, 1, 1e-3, 0.1]], columns=INPUTS))
+
+
+def test_one_input_with_a_range_too_narrow_for_ax(tmp_path):
+    diffusivity = np.linspace(1e-9, 3e-9, 8)
+    study = Study.create(tmp_path, pd.DataFrame({"D": diffusivity, "I": 2e9 * diffusivity}))
+    assert study.next().runs["D"].between(1e-9, 3e-9).all()
+    assert study.predict(pd.DataFrame({"D": [2e-9]}))["predicted I"][0] == pytest.approx(
+        4, rel=1e-3
+    )
+    assert "There is one input" in study.report().read_text("utf-8")
+
+
+def test_a_fit_is_reused_until_the_results_change(study, monkeypatch):
+    where = study.results()[INPUTS][:1]
+    first = study.predict(where)
+    with monkeypatch.context() as patch:
+        patch.delattr("botorch_galvanic.ax.fitted_surrogate")
+        pd.testing.assert_frame_equal(study.predict(where), first)
+    study.record_runs([1], {"current": 12}, correct=True)
+    assert study.predict(where)[f"predicted {CURRENT}"][0] > 1.1 * first[f"predicted {CURRENT}"][0]
