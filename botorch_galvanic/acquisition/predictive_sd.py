@@ -9,7 +9,9 @@ from botorch_galvanic.models.process import Process, View
 
 
 class PredictiveSD(VarianceAcquisition):
-    """The posterior SD of f(x), without noise, in the model's output units. It takes `q = 1`.
+    """The posterior SD of f(x), without noise, in the model's output units.
+
+    For a batch it is det(Σ)^(1 / 2q): the geometric mean of each point's SD given those before.
 
     Args:
         model: A BoTorch GP. Behind a `Log` outcome transform, f is the Gaussian latent.
@@ -32,9 +34,7 @@ class PredictiveSD(VarianceAcquisition):
         return None
 
     def score(self, process: Process, runs: View, targets: View | None) -> Tensor:
-        if (q := runs.whitened.shape[-2]) != 1:
-            raise ValueError(
-                f"PredictiveSD scores one point at a time (q=1), not q={q}. For a batch, use "
-                "optimize_acqf(..., sequential=True) or weighted_kmeans_batch."
-            )
-        return abs(process.scale) * process.variance(runs).squeeze(-1).sqrt()
+        if runs.whitened.shape[-2] == 1:
+            return abs(process.scale) * process.variance(runs).squeeze(-1).sqrt()
+        in_turn = process.run_root(runs, noisy=False).diagonal(dim1=-2, dim2=-1)
+        return abs(process.scale) * in_turn.log().mean(-1).exp()

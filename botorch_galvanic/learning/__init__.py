@@ -1,6 +1,7 @@
 """Tables in the user's units: the surrogate, its validation, the pool loop and stop rules."""
 
-from botorch_galvanic.learning.pool import PoolLearner, PoolResult, learn_pool
+from botorch_galvanic.learning.loop import PoolResult, learn_pool
+from botorch_galvanic.learning.pool import PoolLearner
 from botorch_galvanic.learning.sensitivity import sobol_indices
 from botorch_galvanic.learning.stopping import StopRule
 from botorch_galvanic.learning.surrogate import Surrogate

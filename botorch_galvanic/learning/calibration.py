@@ -22,22 +22,22 @@ NETWORKS_REACH = 0.05
 def error_scale(held: HeldOut) -> float:
     """The factor on the SD with which 95% intervals would have covered the held-out rows.
 
-    It is a conformal quantile. With few rows that is unsteady, so the root mean square bounds it
-    from below, and no factor is under 1.
+    It is a conformal quantile. That is unsteady with few rows, so the root mean square bounds it
+    from below; and with under 40, so does 1.
     """
     z = (held.residual / held.sd).abs().sort().values.numpy()
     rank = min(len(z), int(np.ceil(0.95 * (len(z) + 1))))
-    quantile = float(z[rank - 1] / ndtri(0.975))
-    return max(quantile, 0.1) if len(z) >= 40 else max(quantile, float(np.sqrt(np.mean(z**2))), 1.0)
+    least = 1.0 if len(z) < 40 else 0.01
+    return float(max(z[rank - 1] / ndtri(0.975), np.sqrt(np.mean(z**2)), least))
 
 
 def optimism(freedom: float, n: int) -> float:
     """How much larger errors are on new rows than on held-out ones, which set the hyperparameters.
 
-    It has the form of Akaike's final prediction error, (n + p) / (n - p). The power is empirical.
+    It has the form of Akaike's final prediction error, (n + p) / (n - p).
     """
     freedom = min(freedom, n / 2)
-    return float(((n + freedom) / (n - freedom)) ** 0.8)
+    return (n + freedom) / (n - freedom)
 
 
 @dataclass(frozen=True)

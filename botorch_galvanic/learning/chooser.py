@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from scipy.stats import kstest
 from torch import Tensor
 
 from botorch_galvanic.acquisition.variance_reduction import INTEGRATION_POINTS
@@ -14,20 +13,6 @@ from botorch_galvanic.learning.scales import InputScales
 
 # A larger pool is scored on a random sample of this size, drawn anew at each refit.
 CANDIDATES = 4096
-
-
-def spread_scales(X: np.ndarray) -> np.ndarray:
-    """Which columns lie more evenly in logs. Before any label, nothing else tells the scale."""
-
-    def unevenness(values: np.ndarray) -> float:
-        return float(kstest(values, "uniform", args=(values.min(), np.ptp(values))).statistic)
-
-    return np.array(
-        [
-            0 < x.min() < x.max() / 2 and unevenness(np.log(x)) < unevenness(x)
-            for x in X[:CANDIDATES].T
-        ]
-    )
 
 
 def space_filling(

@@ -1,8 +1,7 @@
 """Active learning on a fixed pool of candidates."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,10 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from botorch_galvanic.design.planner import ACQUISITIONS
-from botorch_galvanic.learning.chooser import Chooser, space_filling, spread_scales, typical_points
+from botorch_galvanic.learning.chooser import Chooser, space_filling, typical_points
 from botorch_galvanic.learning.fitting import METHODS, Fit, fit_gp_only
 from botorch_galvanic.learning.holdout import random_folds
-from botorch_galvanic.learning.scales import InputScales, refuse_nonpositive
-from botorch_galvanic.learning.stopping import StopRule
+from botorch_galvanic.learning.scales import InputScales, evener_in_logs, refuse_nonpositive
 from botorch_galvanic.learning.surrogate import Surrogate, is_auto
 from botorch_galvanic.learning.tables import (
     Bounds,
@@ -27,7 +25,6 @@ from botorch_galvanic.learning.tables import (
 from botorch_galvanic.learning.validation import validate_fit
 from botorch_galvanic.models.checks import checked_choice, checked_count
 from botorch_galvanic.models.gp import refuse_past_limits
-from botorch_galvanic.progress import progress
 
 MAX_POOL = 5_000_000
 # The default polishes its hyperparameters when the labels have grown by the first factor, and
@@ -75,7 +72,7 @@ class PoolLearner:
         log = column_mask([] if is_auto(log_inputs) else log_inputs, names, "log_inputs")
         refuse_nonpositive(np.vstack([self._X, domain]), log, names)
         if is_auto(log_inputs) and method == "default":
-            log = spread_scales(self._X) & (domain[0] > 0) & (self._X.min(0) > 0)
+            log = evener_in_logs(self._X) & (domain[0] > 0)
         self._start_scales = InputScales(log, domain)
         ranges = {
             name: (a, b) for name, (a, b) in zip(names, domain.T.tolist(), strict=True) if a < b
@@ -225,65 +222,3 @@ class PoolLearner:
         self._free[rows] = False
         closed = set(rows.tolist())
         self._pending = [row for row in self._pending if row not in closed]
-
-
-@dataclass(frozen=True)
-class PoolResult:
-    """The labelled rows in order, their labels, the final fit, its history, and why it ended."""
-
-    indices: np.ndarray
-    labels: np.ndarray
-    surrogate: Surrogate
-    history: pd.DataFrame
-    reason: str
-
-
-def learn_pool(
-    X: Table,
-    label: Callable[[np.ndarray], Table],
-    budget: int = 450,
-    method: str = "default",
-    seed: int = 0,
-    *,
-    batch_size: int = 1,
-    start: int | Table | None = None,
-    stop: StopRule | None = None,
-    **options: Any,
-) -> PoolResult:
-    """Label the rows of the pool `X` that teach most, and fit a surrogate to them.
-
-    Args:
-        X: `n x d` candidates.
-        label: Maps an array of row positions to their values. It gets only the chosen rows,
-            each once.
-        budget: The most rows to label.
-        method: As for `Surrogate`.
-        seed: Fixes every choice.
-        batch_size: The rows in each call of `label` after the start.
-        start: The number of MaxPro rows to start from, or the rows themselves. By default 50,
-            or two thirds of a smaller budget.
-        stop: A rule that may end the loop before the budget does.
-        options: `acquisition`, `bounds`, `log_inputs` and `log_output`, as for `PoolLearner`.
-    """
-    rule = stop or StopRule()
-    asked = min(checked_count(budget, "budget", least=2), rule.budget or budget)
-    budget, batch_size = min(asked, len(X)), checked_count(batch_size, "batch_size")
-    refuse_past_limits(budget, 1)
-    start = min(50, max(2, 2 * budget // 3)) if start is None else start
-    n_start = min(start, max(2, budget)) if np.ndim(start) == 0 else len(start)
-    if n_start > max(2, budget):
-        raise ValueError(f"The {n_start} starting rows are more than the budget of {budget}.")
-    learner = PoolLearner(X, method=method, n_start=n_start, seed=seed, **options)
-
-    rows, reason = learner.ask(n_start) if np.ndim(start) == 0 else np.asarray(start), None
-    with progress("Labelling", budget) as advance:
-        while True:
-            learner.tell(rows, label(rows.copy()))
-            advance(len(rows))
-            left = budget - len(learner.indices)
-            if left <= 0 or (learner.update() and (reason := rule.reason(learner.history))):
-                break
-            rows = learner.ask(min(batch_size, left))
-    spent = f"The budget of {budget} runs is spent." if budget == asked else "The pool is used up."
-    surrogate = learner.surrogate
-    return PoolResult(learner.indices, learner.labels, surrogate, learner.history, reason or spent)

@@ -38,6 +38,20 @@ class InputScales:
         return torch.stack([low - half, high + half])
 
 
+def evener_in_logs(X: np.ndarray) -> np.ndarray:
+    """Which columns are spread more evenly in logs: a hint that needs no outputs."""
+
+    def unevenness(levels: np.ndarray) -> float:
+        return float(
+            np.abs((levels - levels[0]) / np.ptp(levels) - np.linspace(0, 1, len(levels))).max()
+        )
+
+    columns = map(np.unique, X.T)
+    return np.array(
+        [0 < x[0] < x[-1] / 2 and unevenness(np.log(x)) < unevenness(x) for x in columns]
+    )
+
+
 def refuse_nonpositive(X: np.ndarray, log: np.ndarray, names: Sequence[Hashable]) -> None:
     """Name a column that is declared logarithmic, but holds a value that has no logarithm."""
     for column in np.flatnonzero(log & (X <= 0).any(0)):

@@ -1,17 +1,25 @@
 """Chooses the scales of inputs and output by marginal likelihood."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-from botorch_galvanic.learning.scales import InputScales, OutputScale
+from botorch_galvanic.learning.holdout import held_out_gp
+from botorch_galvanic.learning.scales import InputScales, OutputScale, evener_in_logs
 from botorch_galvanic.models import FittedGP, fit_gp
+from botorch_galvanic.models.reading import read_processes
 
 # A positive input is a candidate for logs when its largest value is this many times its least.
 WIDE_SPAN = 5.0
-# The log marginal likelihood that a log scale must gain, so that chance does not choose it.
+# The log marginal likelihood that a log scale must gain, so that chance does not choose it. An
+# input needs more where its values are spread evenly on the linear scale.
 MARGIN = 2.0
+UNLIKELY_MARGIN = 7.0
+# Outputs that span more than this may only be fading to zero. Their logs then win on likelihood
+# through the small values, while the large ones are predicted worse.
+FADING_SPAN = 1e3
 SUBSET = 128
 
 
@@ -55,6 +63,7 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
     rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
     subset = data.rows(np.random.default_rng(0).permutation(rows)[: max(SUBSET, 15 * X.shape[1])])
     is_open = np.append(wide, one_sign)
+    margins = np.where(np.append(evener_in_logs(X), True), MARGIN, UNLIKELY_MARGIN)
     given = np.append(data.inputs.log, data.output.log)
 
     def scaled(source: ScaledData, logs: np.ndarray) -> ScaledData:
@@ -64,17 +73,42 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
     fits: dict[bytes, tuple[float, FittedGP]] = {}
 
     def score(logs: np.ndarray, near: np.ndarray | None = None) -> float:
-        if logs.tobytes() not in fits:
-            trial = scaled(subset, logs)
-            start = None if near is None else fits[near.tobytes()][1].hyperparameters
+        """The best score of these scales so far, after a fit that starts from those `near`."""
+        key, trial = logs.tobytes(), scaled(subset, logs)
+        # The other output scale is another function, which may need another kernel.
+        warm = near is not None and near[-1] == logs[-1]
+        if warm or key not in fits:
+            start = fits[near.tobytes()][1].hyperparameters if warm and near is not None else None
             gp = fit_gp(*trial.tensors(), start=start)
-            fits[logs.tobytes()] = trial.evidence(gp) - MARGIN * (logs & is_open).sum(), gp
-        return fits[logs.tobytes()][0]
+            value = trial.evidence(gp) - margins @ (logs & is_open)
+            if key not in fits or value > fits[key][0]:
+                fits[key] = value, gp
+        return fits[key][0]
 
     best = max((given, given | is_open), key=score)
     for _ in range(2):
+        before = best
         for column in np.flatnonzero(is_open)[::-1]:
             flipped = best ^ (np.arange(len(best)) == column)
-            if score(flipped, best) > score(best):
+            # A flip may only have found a better optimum, so the old scales get to try that too.
+            if score(flipped, best) > score(best) and score(flipped) > score(best, flipped):
                 best = flipped
+        if best is before:
+            break
+    if one_sign and best[-1]:
+        linear = np.append(best[:-1], False)
+        score(linear, best)
+        on_logs, direct = (
+            _held_out_rmse(scaled(subset, logs), fits[logs.tobytes()][1]) for logs in (best, linear)
+        )
+        fading = np.abs(y).max() > FADING_SPAN * np.abs(y).min()
+        if on_logs > (0.6 if fading else 1.2) * direct:
+            return choose_scales(data, inputs=inputs, output=False)
     return scaled(data, best)
+
+
+def _held_out_rmse(data: ScaledData, gp: FittedGP) -> float:
+    """The leave-one-out error in the user's units, relative to the largest output."""
+    residual = held_out_gp(read_processes(gp)[0], np.arange(len(data.y))).residual.numpy()
+    errors = data.output.inverse(data.output.forward(data.y) - residual) - data.y
+    return math.hypot(*errors) / float(np.abs(data.y).max())

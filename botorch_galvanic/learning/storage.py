@@ -77,9 +77,8 @@ def _fit(record: dict[str, Any]) -> Fit:
         InputScales(np.array(stored["inputs"]["log"]), np.array(stored["inputs"]["domain"])),
         OutputScale(**stored["output"]),
     )
-    found = Hyperparameters(
-        tuple(map(float, record["smoothness"])), np.array(record["hyperparameters"])
-    )
+    nus = tuple(map(float, record["smoothness"]))
+    found = Hyperparameters(nus, data.X.shape[1], np.array(record["hyperparameters"]))
     fit = fit_gp_only(data, record["options"]["method"], found, max_steps=0)
     fit.groups, fit.sd_scale = np.array(record["groups"]), float(record["sd_scale"])
     if record["fusion"] is not None:

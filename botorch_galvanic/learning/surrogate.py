@@ -181,6 +181,8 @@ class Surrogate(RegressorMixin, BaseEstimator):
 
     def _matrix(self, X: Table) -> np.ndarray:
         check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and set(X.columns) == set(self.input_names_):
+            X = X[self.input_names_]
         refuse_bad_cells(X, "X")
         return validate_data(self, X, dtype=np.float64, reset=False)
 

@@ -28,6 +28,8 @@ from botorch_galvanic.models.search import search
 
 MAX_POINTS = 10_000
 MAX_INPUTS = 200
+# The hyperparameters come from at most this many points; the posterior is given all of them.
+MOST_FITTED = 2_000
 KERNELS = {"auto": (2.5, RBF), "matern": (2.5,), "rbf": (RBF,), "oblique": (2.5, RBF)}
 
 
@@ -88,6 +90,9 @@ def fit_gp(
         if (train_Yvar < 0).any():
             raise ValueError(f"train_Yvar has a negative variance, {float(train_Yvar.min()):g}.")
 
+    if start is not None and start.d != train_X.shape[1]:
+        raise ValueError(f"start is from a fit of {start.d} inputs, not {train_X.shape[1]}.")
+
     standardize = _standardizer(train_Y)
     likelihood = _likelihood(train_X, train_Y, bounds, train_Yvar, standardize)
     if start is None:
@@ -136,7 +141,7 @@ def _likelihood(
     order = torch.randperm(len(rows), generator=torch.Generator().manual_seed(0)).to(X.device)
     known = None if known is None else known[order, 0].float().double()
     floor = 1e-10 if X.dtype == torch.float64 else 1e-5
-    return Likelihood(rows[order, :-1], rows[order, -1], known, floor)
+    return Likelihood(rows[order, :-1], rows[order, -1], known, floor).head(MOST_FITTED)
 
 
 def _kernel(found: Hyperparameters, variance: float) -> Kernel:

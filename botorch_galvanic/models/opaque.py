@@ -62,8 +62,10 @@ def _moments(posterior: Posterior, output: int, name: str) -> tuple[Tensor, Tens
     """The `... x q` mean and `... x q x q` covariance of one output."""
     if isinstance(posterior, EnsemblePosterior):
         values = posterior.values[..., output]
+        if values.shape[-2] == 1:
+            raise ValueError(f"{name} has no uncertainty, so there is nothing to learn from it.")
         centred = values - values.mean(-2, keepdim=True)
-        return values.mean(-2), centred.mT @ centred / max(1, values.shape[-2] - 1)
+        return values.mean(-2), centred.mT @ centred / (values.shape[-2] - 1)
     if not isinstance(posterior, GPyTorchPosterior):
         raise ValueError(
             f"{name} has a {type(posterior).__name__}, which is not Gaussian. "

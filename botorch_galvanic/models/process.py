@@ -95,14 +95,15 @@ class Process:
         """The same with a floor, for planning: `... x q`."""
         return torch.maximum(self.noise(view), JITTER * self._prior_variance(view).detach())
 
-    def run_root(self, view: View) -> Tensor:
-        """The Cholesky factor of the covariance of runs at the sites, with noise: `... x q x q`."""
+    def run_root(self, view: View, *, noisy: bool = True) -> Tensor:
+        """The Cholesky factor of the covariance of runs at the sites: `... x q x q`."""
+        noise = self.run_noise(view) if noisy else JITTER * self._prior_variance(view).detach()
         if view.whitened.shape[-2] == 1:
-            return (self.variance(view) + self.run_noise(view)).sqrt().unsqueeze(-1)
-        noisy = self.covariance(view, view) + self.run_noise(view).diag_embed()
-        sd = noisy.diagonal(dim1=-2, dim2=-1).detach().abs().sqrt().clamp_min(1e-150).unsqueeze(-1)
+            return (self.variance(view) + noise).sqrt().unsqueeze(-1)
+        joint = self.covariance(view, view) + noise.diag_embed()
+        sd = joint.diagonal(dim1=-2, dim2=-1).detach().abs().sqrt().clamp_min(1e-150).unsqueeze(-1)
         # On the correlations, so that any jitter is relative.
-        return sd * psd_safe_cholesky(noisy / sd / sd.mT)
+        return sd * psd_safe_cholesky(joint / sd / sd.mT)
 
     def explained(self, runs: View, targets: View) -> Tensor:
         """The variance that `... x q` runs remove at each of `m` targets: cᵀ V⁻¹ c, `... x m`."""

@@ -33,7 +33,7 @@ class ScaleFreeNormal(MultivariateNormal):
             shape = (*(sample_shape or ()), *self.mean.shape)
             base_samples = torch.randn(shape, dtype=self.mean.dtype, device=self.mean.device)
         sd = self.variance.amax(-1, keepdim=True).detach().sqrt().unsqueeze(-1)
-        root = sd * psd_safe_cholesky(self.lazy_covariance_matrix.to_dense() / sd / sd)
+        root = sd * psd_safe_cholesky(self.lazy_covariance_matrix.to_dense() / sd / sd, max_tries=8)
         return self.mean + torch.einsum("...ij,...j->...i", root, base_samples)
 
 

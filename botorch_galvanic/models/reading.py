@@ -12,6 +12,8 @@ from botorch.models.fully_bayesian import AbstractFullyBayesianSingleTaskGP
 from botorch.models.model import Model
 from botorch.models.transforms import ChainedOutcomeTransform
 from botorch.utils.transforms import is_ensemble
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from botorch_galvanic.models.exact import Member, is_plain_gp
 from botorch_galvanic.models.opaque import Opaque
@@ -68,11 +70,22 @@ def _transformed(model: Model, transform: PosteriorTransform) -> list[Process]:
     return [Opaque(_snapshot(model), 0, transform).process()]
 
 
+class _DetachedCopies(TorchFunctionMode):
+    """Lets `deepcopy` pass a model's cached tensors, which it refuses while they carry a graph."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is Tensor.__deepcopy__ and not args[0].is_leaf:
+            return args[0].detach().clone()
+        return func(*args, **(kwargs or {}))
+
+
 def _snapshot(model: Model) -> Any:
     """A frozen double-precision copy, with any nonlinear outcome transform taken off."""
     if isinstance(model, AbstractFullyBayesianSingleTaskGP) and model.covar_module is None:
         raise ValueError("The fully Bayesian model has no samples yet; fit it first.")
-    snapshot: Any = deepcopy(model).eval().double().requires_grad_(False)
+    with _DetachedCopies():
+        snapshot: Any = deepcopy(model)
+    snapshot.eval().double().requires_grad_(False)
     if isinstance(snapshot, SingleTaskGP) and snapshot.batch_shape and not is_ensemble(snapshot):
         raise ValueError(
             f"The model is a batch of {tuple(snapshot.batch_shape)} GPs, such as a fantasy model. "
