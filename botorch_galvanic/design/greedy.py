@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from botorch_galvanic.models.priors import Sites
 from botorch_galvanic.models.process import Process, View
 
 
@@ -41,10 +40,7 @@ class Greedy:
 
     def take(self, index: int) -> None:
         """Count candidate `index` as run."""
-        rows = slice(index, index + 1)
-        run = View(
-            Sites(self.view.sites.points[rows], self.view.sites.box), self.view.whitened[rows]
-        )
+        run = self.view[index : index + 1]
         earlier = self.updates[: self.taken]
         sd = (self.variance[index] + self.noise[index]).sqrt()
         update = (self.process.covariance(self.view, run)[:, 0] - earlier[:, index] @ earlier) / sd

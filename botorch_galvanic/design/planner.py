@@ -1,7 +1,7 @@
 """The two stages of a round: which environments to measure, and which geometries to run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import torch
 from botorch.acquisition import AcquisitionFunction
@@ -14,16 +14,21 @@ from botorch_galvanic.design.evidence import Evidence, Outlook, rows
 from botorch_galvanic.design.kmeans import weighted_kmeans_batch
 from botorch_galvanic.design.maxpro import maxpro, maxpro_rows
 from botorch_galvanic.design.options import SAME, Options
-from botorch_galvanic.design.refinement import refine_batch
 from botorch_galvanic.design.region import Region, distinct
+from botorch_galvanic.design.runs import Plan, RunChoices
 from botorch_galvanic.models import StaggeredModel
 from botorch_galvanic.models.checks import checked_choice, checked_count, checked_split
+from botorch_galvanic.models.priors import sobol_points
 
 ACQUISITIONS = ("eig", "sd", "variance")
 MAX_BATCH = 2000
 CANDIDATES = 1024
 # More measured environments than this are thinned before geometries are scored in them.
 MOST_REVISITED = 256
+# Greedy choice takes a pass over all candidates for each run, so it serves up to this many.
+MOST_PROVISIONAL = 200
+# MaxPro candidates are picked from this many times as many Sobol points.
+THINNING = 4
 
 
 @dataclass(frozen=True)
@@ -56,10 +61,6 @@ class StaggeredPlanner:
         columns = checked_split(given, self.region.d, "environment") if len(given) else []
         object.__setattr__(self, "environment", columns)
 
-    @property
-    def geometry(self) -> list[int]:
-        return [column for column in range(self.region.d) if column not in self.environment]
-
     def environments(
         self,
         evidence: Evidence,
@@ -74,72 +75,55 @@ class StaggeredPlanner:
 
         `measured`, `pending` and `failed` are `k x e` environments, beside those of the runs.
         """
-        region, columns = self.region, list(self.environment)
-        checked_split(columns, region.d, "environment")
+        region, columns = self.region, checked_split(self.environment, self.region.d, "environment")
         q = _checked_size(checked_count(n_environments, "n_environments"), n_geometries)
-        measured, pending, failed = (self._environment_rows(e) for e in (measured, pending, failed))
-        runs = self._taken(evidence)
+        measured, pending, failed = map(self._environment_rows, (measured, pending, failed))
+        runs = evidence.taken(region)
         taken = distinct(torch.cat([runs[:, columns], measured, pending]))
-        candidates = distinct(
-            self._thinned(region.sample(self._draws(q), self.seed), runs)[:, columns]
+        pool = self._thinned(
+            region.sample(self._draws(max(CANDIDATES // 2, 8 * q)), self.seed), runs
         )
-        options = Options.left(region, columns, candidates, taken, failed)
+        options = Options.left(region, columns, distinct(pool[:, columns]), taken, failed)
         if (q := min(q, len(options.candidates))) == 0:
             return options.candidates
         if evidence.model is None:
             existing = torch.cat([taken, failed])
             return maxpro(q, region.bounds[:, columns], existing, options.candidates, self.seed)
 
-        expected = region.complete(pending, columns, n_geometries)[0] if len(pending) else None
-        outlook = self._outlook(evidence, expected)
-        staggered = StaggeredModel(outlook.model, self.geometry, region.bounds)
-        ascending = sorted(range(len(columns)), key=columns.__getitem__)
-        acquisition = self._acquisition(staggered, staggered.bounds)
-        centres = weighted_kmeans_batch(
-            lambda X: acquisition(X[..., ascending]), options.candidates, q, self.seed
+        each = min(n_geometries, max(4, MOST_PROVISIONAL // q))
+        outlook = self.outlook(
+            evidence, region.complete(pending, columns, each)[0] if len(pending) else None
         )
-        chosen = self._settled_environments(centres, options)
+        scores = self.environment_scores(outlook)
+        chosen = self._settled(
+            weighted_kmeans_batch(scores, options.candidates, q, self.seed), options
+        )
         if not self.refine:
             return chosen
-        pool, owners = region.complete(chosen, columns, self._each(q, n_geometries), self.seed)
-        picks = outlook.greedy(pool).pick(q * n_geometries, owners, n_geometries)
-        owners = owners[picks]
-        moved = refine_batch(outlook.precision, pool[picks], region, shared=columns, groups=owners)
-        return self._settled_environments(chosen.index_put((owners,), moved[:, columns]), options)
+        pool, owners = region.complete(chosen, columns, _pool_size(q, each), self.seed)
+        picks = outlook.greedy(pool).pick(q * each, owners, each)
+        moved = outlook.refined(pool[picks], shared=columns, groups=owners[picks])
+        return self._settled(chosen.index_put((owners[picks],), moved[:, columns]), options)
 
-    def geometries(
-        self, evidence: Evidence, environments: Tensor, n_geometries: int
-    ) -> list[Tensor]:
+    def geometries(self, evidence: Evidence, environments: Tensor, n_geometries: int) -> Plan:
         """Stage two: `n_geometries x d` runs in each of the `k x e` measured environments."""
-        region, columns = self.region, list(self.environment)
-        _checked_size(len(environments), n_geometries)
-        if len(environments) == 0:
+        if (k := _checked_size(len(environments), n_geometries)) == 0:
             return []
-        environments = self._environment_rows(environments) if columns else environments
-        each = self._each(len(environments), n_geometries)
-        if self.maxpro_candidates:
-            each *= 4
-        pool, owners = region.complete(environments, columns, each, self.seed)
-        options = [self._options(evidence, pool[owners == k]) for k in range(len(environments))]
+        environments = self._environment_rows(environments) if self.environment else environments
+        choices = self._choices(evidence, environments, self._draws(_pool_size(k, n_geometries)))
         if evidence.model is None:
-            return self._space_filling(evidence, options, n_geometries)
+            return choices.space_filling([n_geometries] * k)
 
-        outlook = self._outlook(evidence)
-        acquisition = self._acquisition(outlook.model, region.bounds, outlook)
-        centres = [
-            weighted_kmeans_batch(acquisition, left, min(n_geometries, len(left)), self.seed)
-            if len(left)
-            else left
-            for left in (part.candidates for part in options)
-        ]
-        plans = [self._settled_runs(centres, options)]
-        if not self.refine or not any(map(len, centres)):
-            return plans[0]
-        plans.append(self._refined(outlook, plans[0], options))
-        if region.levels or region.one_hot:
-            # Snapping can undo what refinement gained; greedy choice is on the grid from the start.
-            greedy = self._greedy(outlook, options, n_geometries * len(options), n_geometries)
-            plans += [greedy, self._refined(outlook, greedy, options, list(region.levels))]
+        outlook = self.outlook(evidence)
+        centres = choices.clustered(self.run_scores(outlook), n_geometries)
+        if not self.refine:
+            return centres
+        plans = [centres, choices.refined(outlook, centres)]
+        if k * n_geometries <= MOST_PROVISIONAL:
+            # A second start. Centres can stall where no variance is left, and snapping to levels
+            # can undo their refinement; greedy choice has neither fault.
+            greedy = choices.greedy(outlook, k * n_geometries, n_geometries)
+            plans.append(choices.refined(outlook, greedy, on_levels=True))
         return max(plans, key=lambda plan: round(outlook.gain(torch.cat(plan)), 9))
 
     def batch(self, evidence: Evidence, n_runs: int) -> Tensor:
@@ -148,7 +132,7 @@ class StaggeredPlanner:
             raise ValueError("This planner has costly inputs; use environments, then geometries.")
         return self.geometries(evidence, self.region.bounds.new_zeros(1, 0), n_runs)[0]
 
-    def revisit(self, evidence: Evidence, environments: Tensor, n_runs: int) -> list[Tensor]:
+    def revisit(self, evidence: Evidence, environments: Tensor, n_runs: int) -> Plan:
         """`n_runs` runs in all, spread over the measured `k x e` environments that gain most.
 
         Returns:
@@ -156,23 +140,21 @@ class StaggeredPlanner:
         """
         _checked_size(1, n_runs)
         environments = self._environment_rows(environments)
-        plan = [self.region.bounds.new_zeros(0, self.region.d)] * len(environments)
         if len(environments) == 0:
-            return plan
-        kept = self._spread(environments)
-        each = max(4 * CANDIDATES, 4 * n_runs) // len(kept)
-        pool, owners = self.region.complete(environments[kept], self.environment, each, self.seed)
-        options = [self._options(evidence, pool[owners == k], thin=False) for k in range(len(kept))]
+            return []
+        k, bounds = min(MOST_REVISITED, len(distinct(environments))), self.region.bounds
+        kept = maxpro_rows(
+            k, bounds[:, self.environment], environments, environments[:0], self.seed
+        )
+        choices = self._choices(evidence, environments[kept], 4 * max(CANDIDATES, n_runs) // k)
         if evidence.model is None:
-            chosen = self._space_filling(evidence, options, n_runs, in_all=True)
+            plan = choices.space_filling([len(range(i, n_runs, k)) for i in range(k)])
         else:
-            outlook = self._outlook(evidence)
-            chosen = self._greedy(outlook, options, n_runs)
-            if self.refine and any(map(len, chosen)):
-                chosen = self._refined(outlook, chosen, options, list(self.region.levels))
-        for index, runs in zip(kept.tolist(), chosen, strict=True):
-            plan[index] = runs
-        return plan
+            outlook = self.outlook(evidence)
+            plan = choices.greedy(outlook, n_runs)
+            plan = choices.refined(outlook, plan, on_levels=True) if self.refine else plan
+        by_row = dict(zip(kept.tolist(), plan, strict=True))
+        return [by_row.get(row, bounds[:0]) for row in range(len(environments))]
 
     def compare_costs(
         self,
@@ -187,130 +169,85 @@ class StaggeredPlanner:
         """Weigh one new environment with `n_geometries` runs against as many in `environments`."""
         scan = checked_cost(scan_cost, "scan_cost")
         simulations = n_geometries * checked_cost(simulation_cost, "simulation_cost")
-        if evidence.model is None:
-            raise ValueError("Costs can be compared only once there are results to fit.")
+        outlook = self.outlook(evidence)
         new = self.environments(evidence, 1, n_geometries, measured=environments, failed=failed)
-        outlook = self._outlook(evidence)
-        first, second = (
-            outlook.gain(torch.cat(plan)) if plan else 0.0
-            for plan in (
-                self.geometries(evidence, new, n_geometries),
-                self.revisit(evidence, environments, n_geometries),
-            )
+        plans = (
+            self.geometries(evidence, new, n_geometries),
+            self.revisit(evidence, environments, n_geometries),
         )
+        first, second = (outlook.gain(torch.cat(plan)) if plan else 0.0 for plan in plans)
         return CostComparison(first, scan + simulations, second, simulations)
 
-    def _runs(self, X: Tensor | None, name: str) -> Tensor:
-        return rows(X, name, self.region.d, self.region.bounds)
+    def outlook(self, evidence: Evidence, expected: Tensor | None = None) -> Outlook:
+        """The uncertainty that is left after the pending runs, and any `expected` ones."""
+        return Outlook(evidence, self.region, expected, self.seed + 1)
+
+    def environment_scores(self, outlook: Outlook) -> Callable[[Tensor], Tensor]:
+        """Stage one's acquisition function, on the staggered model: `b x 1 x e` -> `b`."""
+        columns = list(self.environment)
+        geometry = [column for column in range(self.region.d) if column not in columns]
+        staggered = StaggeredModel(outlook.model, geometry, self.region.bounds)
+        acquisition = self._acquisition(staggered, staggered.bounds)
+        ascending = sorted(range(len(columns)), key=columns.__getitem__)
+        return lambda X: acquisition(X[..., ascending])
+
+    def run_scores(self, outlook: Outlook) -> AcquisitionFunction:
+        """Stage two's acquisition function: `b x 1 x d` -> `b`."""
+        if self.acquisition == "variance":
+            return outlook.reduction
+        return self._acquisition(outlook.model, self.region.bounds)
+
+    def _acquisition(self, model: Model, bounds: Tensor) -> AcquisitionFunction:
+        if self.acquisition == "sd":
+            return PredictiveSD(model)
+        if self.acquisition == "eig":
+            return ExpectedInformationGain(model, bounds)
+        return VarianceReduction(model, integration_points=sobol_points(bounds, 64))
 
     def _environment_rows(self, X: Tensor | None) -> Tensor:
         return rows(X, "environments", len(self.environment), self.region.bounds)
 
-    def _taken(self, evidence: Evidence) -> Tensor:
-        return torch.cat(
-            [self._runs(evidence.done, "done"), self._runs(evidence.pending, "pending")]
-        )
-
-    def _outlook(self, evidence: Evidence, expected: Tensor | None = None) -> Outlook:
-        pending = torch.cat(
-            [self._runs(evidence.pending, "pending"), self._runs(expected, "pending")]
-        )
-        return Outlook(evidence, self.region, pending, self.seed + 1)
-
-    def _acquisition(
-        self, model: Model, bounds: Tensor, outlook: Outlook | None = None
-    ) -> AcquisitionFunction:
-        if self.acquisition == "variance":
-            return outlook.reduction if outlook else VarianceReduction(model, bounds)
-        return (
-            PredictiveSD(model)
-            if self.acquisition == "sd"
-            else ExpectedInformationGain(model, bounds)
-        )
-
-    def _draws(self, q: int) -> int:
-        return max(CANDIDATES, 8 * q) * (4 if self.maxpro_candidates else 1)
-
-    def _each(self, n_environments: int, n_geometries: int) -> int:
-        return max(CANDIDATES // n_environments, 8 * n_geometries, 64)
+    def _draws(self, n: int) -> int:
+        return THINNING * n if self.maxpro_candidates else n
 
     def _thinned(self, pool: Tensor, runs: Tensor) -> Tensor:
-        """With `maxpro_candidates`, the quarter of `pool` that best augments the runs."""
-        if not self.maxpro_candidates or len(pool) < CANDIDATES // 4:
-            return pool
-        pool = pool[self.region.distance(pool, runs) > SAME]
-        return (
-            maxpro(len(pool) // 4, self.region.bounds, runs, pool, self.seed)
-            if len(pool) > 4
-            else pool
+        """With `maxpro_candidates`, the part of a large `pool` that best augments the runs."""
+        if self.maxpro_candidates:
+            pool = pool[self.region.distance(pool, runs) > SAME]
+            if len(pool) >= CANDIDATES:
+                return maxpro(len(pool) // THINNING, self.region.bounds, runs, pool, self.seed)
+        return pool
+
+    def _choices(self, evidence: Evidence, environments: Tensor, each: int) -> RunChoices:
+        region = self.region
+        taken, failed = (
+            evidence.taken(region),
+            rows(evidence.failed, "failed", region.d, region.bounds),
         )
-
-    def _options(self, evidence: Evidence, pool: Tensor, *, thin: bool = True) -> Options:
-        taken, failed = self._taken(evidence), self._runs(evidence.failed, "failed")
-        pool = self._thinned(pool, taken) if thin else pool
-        return Options.left(self.region, range(self.region.d), pool, taken, failed)
-
-    def _spread(self, environments: Tensor) -> Tensor:
-        none = environments[:0]
-        count = min(MOST_REVISITED, len(distinct(environments)))
-        return maxpro_rows(
-            count, self.region.bounds[:, self.environment], environments, none, self.seed
-        )
-
-    def _space_filling(
-        self, evidence: Evidence, options: list[Options], n: int, *, in_all: bool = False
-    ) -> list[Tensor]:
-        existing = torch.cat([options[0].taken, options[0].failed])
-        plan = []
-        for k, part in enumerate(options):
-            pool = part.candidates[self.region.distance(part.candidates, existing) > SAME]
-            count = min(len(range(k, n, len(options))) if in_all else n, len(pool))
-            plan.append(
-                maxpro(count, self.region.bounds, existing, pool, self.seed) if count else pool[:0]
+        pool, owners = region.complete(environments, self.environment, each, self.seed)
+        options = [
+            Options.left(
+                region, range(region.d), self._thinned(pool[owners == k], taken), taken, failed
             )
-            existing = torch.cat([existing, plan[-1]])
-        return plan
+            for k in range(len(environments))
+        ]
+        return RunChoices(region, self.environment, options, self.seed)
 
-    def _greedy(
-        self, outlook: Outlook, options: list[Options], n: int, quota: int | None = None
-    ) -> list[Tensor]:
-        pool = torch.cat([part.candidates for part in options])
-        owners = torch.repeat_interleave(torch.tensor([len(part.candidates) for part in options]))
-        picks = outlook.greedy(pool).pick(n, owners.to(pool.device), quota) if len(pool) else []
-        return self._settled_runs(
-            [pool[picks][owners[picks] == k] for k in range(len(options))], options
-        )
-
-    def _refined(
-        self, outlook: Outlook, plan: list[Tensor], options: list[Options], held: Sequence[int] = ()
-    ) -> list[Tensor]:
-        fixed = [*self.environment, *held]
-        moved = refine_batch(outlook.precision, torch.cat(plan), self.region, fixed=fixed)
-        return self._settled_runs(moved.split([len(runs) for runs in plan]), options)
-
-    def _settled_runs(self, plan: Sequence[Tensor], options: list[Options]) -> list[Tensor]:
-        settled = []
-        for runs, part in zip(plan, options, strict=True):
-            if len(runs):
-                runs = self.region.snapped(runs)
-                runs[:, self.environment] = part.candidates[0, self.environment]
-                # Two environments may have been measured at the same values.
-                part = replace(part, taken=torch.cat([part.taken, *settled]))
-                runs = part.settled(runs, lambda X: self.region.feasible(X, self.geometry))
-            settled.append(runs)
-        return settled
-
-    def _settled_environments(self, environments: Tensor, options: Options) -> Tensor:
+    def _settled(self, environments: Tensor, options: Options) -> Tensor:
+        """On the levels, new, and each with room for a feasible geometry."""
         region, columns = self.region, list(self.environment)
         whole = region.bounds[0].repeat(len(environments), 1)
         whole[:, columns] = environments
 
         def feasible(batch: Tensor) -> Tensor:
             pool, owners = region.complete(batch, columns, 8, self.seed)
-            owners = owners[region.feasible(pool, range(region.d))]
-            return owners.bincount(minlength=len(batch)) > 0
+            return owners[region.feasible(pool, range(region.d))].bincount(minlength=len(batch)) > 0
 
         return options.settled(region.snapped(whole)[:, columns], feasible)
+
+
+def _pool_size(n_environments: int, n_geometries: int) -> int:
+    return max(CANDIDATES // n_environments, 8 * n_geometries, 64)
 
 
 def _checked_size(n_environments: int, n_geometries: int) -> int:

@@ -102,7 +102,7 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
             _held_out_rmse(scaled(subset, logs), fits[logs.tobytes()][1]) for logs in (best, linear)
         )
         fading = np.abs(y).max() > FADING_SPAN * np.abs(y).min()
-        if on_logs > (0.6 if fading else 1.2) * direct:
+        if on_logs > (0.6 if fading else 1.05) * direct:
             return choose_scales(data, inputs=inputs, output=False)
     return scaled(data, best)
 

@@ -28,11 +28,11 @@ def sobol_indices(surrogate: Surrogate, n: int = 2048, seed: int = 0) -> pd.Data
     values = fit.data.output.inverse(fit.mean(torch.cat([A, B, *mixed]))).reshape(d + 2, 1, n)
     first_order = total = np.zeros(d)
     if np.ptp(values) > 1e-9 * np.abs(values).max():
-        samples = {"f_A": values[0], "f_B": values[1], "f_AB": values[2:]}
-        indices = stats.sobol_indices(func=samples, n=n)
-        first_order, total = (
-            np.reshape(x, d).clip(0, 1) for x in (indices.first_order, indices.total_order)
-        )
+        first_order = total = np.ones(d)
+        if d > 1:
+            samples = {"f_A": values[0], "f_B": values[1], "f_AB": values[2:]}
+            indices = stats.sobol_indices(func=samples, n=n)
+            first_order, total = indices.first_order.clip(0, 1), indices.total_order.clip(0, 1)
     return pd.DataFrame(
         {"input": surrogate.input_names_, "first_order": first_order, "total": total}
     )

@@ -10,10 +10,8 @@ from torch.quasirandom import SobolEngine
 
 from botorch_galvanic.models.kernels import Box, Stationary
 
-WHOLE_DOMAIN_POINTS = 4096
-# Fewer for a partial mean, as each of its variances takes their square in kernel values.
-PARTIAL_MEAN_POINTS = 256
-BLOCK_ENTRIES = 2**21
+# Kernel values are computed in blocks of this size, which stay in the processor's cache.
+BLOCK_ENTRIES = 2**18
 
 
 def sobol_points(bounds: Tensor, n: int, seed: int = 0, whole: Sequence[int] = ()) -> Tensor:
@@ -84,13 +82,16 @@ class QuadraturePrior:
     mean_function: Callable[[Tensor], Tensor]
     kernel: Callable[[Tensor, Tensor], Tensor]
     categorical: tuple[int, ...] = ()
+    whole_nodes: int = 4096
+    # Fewer for a mean over some inputs, as each of its variances takes their square.
+    partial_nodes: int = 256
 
     def sites(self, X: Tensor, box: Box | None) -> Sites:
         points = X.unsqueeze(-2)
         if box:
             averaged = torch.zeros(X.shape[-1], dtype=torch.bool, device=X.device)
             averaged[list(box.columns)] = True
-            n = WHOLE_DOMAIN_POINTS if averaged.all() else PARTIAL_MEAN_POINTS
+            n = self.whole_nodes if averaged.all() else self.partial_nodes
             columns = sorted(box.columns)
             whole = [columns.index(c) for c in self.categorical if c in columns]
             nodes = X.new_zeros(n, X.shape[-1])
@@ -107,7 +108,7 @@ class QuadraturePrior:
         (*batch, p, s, d), (q, t) = a.points.shape, b.points.shape[-3:-1]
         if b.points.ndim == 3:
             B = b.points.flatten(0, 1)
-            rows = a.points.reshape(-1, d).split(max(1, BLOCK_ENTRIES // (q * t)))
+            rows = a.points.reshape(-1, d).split(max(32, BLOCK_ENTRIES // (q * t)))
             blocks = [self.kernel(A, B).unflatten(-1, (q, t)).mean(-1) for A in rows]
         else:
             size = max(1, BLOCK_ENTRIES // (p * s * q * t))

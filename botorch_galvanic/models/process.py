@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from linear_operator.utils.cholesky import psd_safe_cholesky
@@ -21,8 +22,17 @@ JITTER = 1e-12
 class View:
     """Sites, with their prior covariance to the data whitened: L⁻¹ k(data, sites)."""
 
+    prior: Prior
     sites: Sites
     whitened: Tensor  # ... x q x n
+
+    @cached_property
+    def prior_variance(self) -> Tensor:
+        single = self.sites.singly()
+        return self.prior.covariance(single, single)[..., 0, 0]
+
+    def __getitem__(self, rows: slice) -> "View":
+        return View(self.prior, Sites(self.sites.points[rows], self.sites.box), self.whitened[rows])
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,7 @@ class Process:
 
     def variance(self, view: View) -> Tensor:
         """`... x q`, never below round-off."""
-        prior = self._prior_variance(view)
+        prior = view.prior_variance
         left = prior - view.whitened.square().sum(-1)
         return torch.maximum(left, (ROUND_OFF * prior).clamp_min(1e-300))
 
@@ -93,11 +103,11 @@ class Process:
 
     def run_noise(self, view: View) -> Tensor:
         """The same with a floor, for planning: `... x q`."""
-        return torch.maximum(self.noise(view), JITTER * self._prior_variance(view).detach())
+        return torch.maximum(self.noise(view), JITTER * view.prior_variance.detach())
 
     def run_root(self, view: View, *, noisy: bool = True) -> Tensor:
         """The Cholesky factor of the covariance of runs at the sites: `... x q x q`."""
-        noise = self.run_noise(view) if noisy else JITTER * self._prior_variance(view).detach()
+        noise = self.run_noise(view) if noisy else JITTER * view.prior_variance.detach()
         if view.whitened.shape[-2] == 1:
             return (self.variance(view) + noise).sqrt().unsqueeze(-1)
         joint = self.covariance(view, view) + noise.diag_embed()
@@ -139,17 +149,14 @@ class Process:
 
         `width` counts the values that the function holds for each point, beside the data's.
         """
-        size = max(1, BLOCK_ENTRIES // 4 // (X.shape[1] * (len(self.root) + width + 64)))
+        points = max(256, 2 * BLOCK_ENTRIES // (len(self.root) + width + 64))
+        size = max(1, points // X.shape[1])
         return torch.cat([function(block) for block in X.split(size)])
-
-    def _prior_variance(self, view: View) -> Tensor:
-        single = view.sites.singly()
-        return self.prior.covariance(single, single)[..., 0, 0]
 
     def _view(self, sites: Sites) -> View:
         shared = self._to_data(Sites(sites.points.flatten(0, -3), sites.box))
         whitened = torch.linalg.solve_triangular(self.root, shared.mT, upper=False).mT
-        return View(sites, whitened.reshape(*sites.points.shape[:-2], len(self.root)))
+        return View(self.prior, sites, whitened.reshape(*sites.points.shape[:-2], len(self.root)))
 
     def _to_data(self, sites: Sites) -> Tensor:
         """The prior covariance of `q` sites with the data: `q x n`."""

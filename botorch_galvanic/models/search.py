@@ -54,7 +54,7 @@ def _survivors(field: Sequence[Evaluation], size: int) -> list[Evaluation]:
     return [
         fit
         for fit in field
-        if fit.evidence > best.evidence - OUTRUN
+        if _merit(fit) > _merit(best) - OUTRUN
         or fit.value < best.value
         or (RBF in best.at.nus and fit.at.nus == (2.5,) * len(best.at.nus))
     ]
@@ -70,4 +70,12 @@ def _from_starts(likelihood: Likelihood, nu: float) -> Evaluation:
 
 
 def _best(field: Sequence[Evaluation]) -> Evaluation:
-    return max(field, key=lambda fit: fit.evidence)
+    return max(field, key=_merit)
+
+
+def _merit(fit: Evaluation) -> float:
+    """The evidence, less a unit for each further parameter that an oblique kernel uses.
+
+    Laplace's approximation alone lets shears fit chance patterns.
+    """
+    return fit.evidence - (max(0.0, fit.freedom - fit.at.d - 1) if fit.at.oblique else 0.0)

@@ -114,7 +114,9 @@ def test_unordered_choices_stay_one_hot():
     bounds = tensor([0, 0, 0, 0], [1, 1, 1, 1])
     region = Region(bounds, one_hot=[[0, 1, 2]])
     X = region.sample(12)
-    runs = play(StaggeredPlanner(region, [0, 1, 2]), Evidence(fit_gp(X, response(X, bounds), bounds)))
+    runs = play(
+        StaggeredPlanner(region, [0, 1, 2]), Evidence(fit_gp(X, response(X, bounds), bounds))
+    )
     assert runs[:, :3].sort().values.tolist() == [[0, 0, 1]] * 12
 
 

@@ -58,6 +58,11 @@ def test_sobol_indices_match_the_ishigami_functions():
     np.testing.assert_allclose(table["total"], [0.558, 0.442, 0.244], atol=0.02)
 
 
+def test_a_lone_input_explains_everything():
+    X, y = wave(20)
+    assert sobol_indices(Surrogate().fit(X[:, :1], y))["first_order"].tolist() == [1.0]
+
+
 def test_a_constant_output_depends_on_nothing():
     assert not sobol_indices(Surrogate().fit(wave(9)[0], np.full(9, 0.1)))["total"].any()
 
