@@ -7,10 +7,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import torch
 
-from botorch_galvanic.acquisition import ExpectedInformationGain
 from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS
+from botorch_galvanic.design import Evidence, Region, StaggeredPlanner
 from botorch_galvanic.learning import Surrogate
-from botorch_galvanic.models import StaggeredModel
 from botorch_galvanic.report.accuracy import learning_curve, parity_plot
 from botorch_galvanic.report.design import design_plot, heat_map
 from botorch_galvanic.report.page import Section, render_page
@@ -81,12 +80,12 @@ def _chosen_points(runs: pd.DataFrame, environments: pd.DataFrame) -> Section:
 
 def _acquisition_maps(start: Surrogate, runs: pd.DataFrame, chosen: pd.DataFrame) -> Section:
     bounds, first = start.scaled_inputs(pd.DataFrame(LARGE_BOX)), chosen.iloc[0]
-    staggered = StaggeredModel(start.gp_, marginalize=[2, 3], bounds=bounds)
+    planner = StaggeredPlanner(Region(bounds), environment=[0, 1])
+    outlook = planner.outlook(Evidence(start.gp_))
     environments, geometries = _grid(ENVIRONMENT, runs.iloc[0]), _grid(GEOMETRY, first)
     with torch.no_grad():
-        stage_one = ExpectedInformationGain(staggered, staggered.bounds)
+        stage_one, stage_two = planner.environment_scores(outlook), planner.run_scores(outlook)
         environments["gain"] = stage_one(start.scaled_inputs(environments)[:, None, :2]).numpy()
-        stage_two = ExpectedInformationGain(start.gp_, bounds)
         geometries["gain"] = stage_two(start.scaled_inputs(geometries)[:, None]).numpy()
     children = runs[runs["environment_id"] == chosen.index[0]]
     return Section(
