@@ -62,8 +62,6 @@ def _validation(learner: Learner) -> list[Block]:
 
 
 def _sensitivities(learner: Learner) -> list[Block]:
-    if len(learner.surrogate.input_names_) == 1:
-        return ["There is one input, so it causes all the variation."]
     about = "How much of the variation over the whole domain each input causes (Sobol indices)."
     return [about, sensitivity_plot(sobol_indices(learner.surrogate))]
 

@@ -105,7 +105,7 @@ def test_one_input_with_a_range_too_narrow_for_ax(tmp_path):
     assert study.predict(pd.DataFrame({"D": [2e-9]}))["predicted I"][0] == pytest.approx(
         4, rel=1e-3
     )
-    assert "There is one input" in study.report().read_text("utf-8")
+    assert "Sensitivities" in study.report().read_text("utf-8")
 
 
 def test_a_fit_is_reused_until_the_results_change(study, monkeypatch):
