@@ -1,0 +1,40 @@
+"""Times every job, each in a fresh process, and prints the tables in Markdown."""
+
+import argparse
+import os
+import platform
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
+
+import pandas as pd
+from rich.console import Console
+
+from benchmarks.speed.harness import measure
+
+MODULES = ("tensors", "tables", "ax_loop", "solver", "commands", "files", "maps")
+
+
+def run(module: str, number: int) -> dict[str, object]:
+    return measure(import_module(f"benchmarks.speed.{module}").JOBS[number])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("modules", nargs="*", help=f"any of {', '.join(MODULES)}; all by default")
+    parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
+    options, console, rows = parser.parse_args(), Console(stderr=True, markup=False), []
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
+        for module in options.modules or MODULES:
+            for number, job in enumerate(import_module(f"benchmarks.speed.{module}").JOBS):
+                if options.only in job.name:
+                    rows.append(processes.submit(run, module, number).result())
+                    console.print(str(rows[-1]), soft_wrap=True)
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for with_peer in (True, False):
+        if part := [row for row in rows if ("peer" in row) == with_peer]:
+            print("\n" + pd.DataFrame(part).to_markdown(index=False, floatfmt=".3g", missingval=""))
+
+
+if __name__ == "__main__":
+    main()
