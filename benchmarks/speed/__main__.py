@@ -4,19 +4,14 @@ import argparse
 import os
 import platform
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 
 import pandas as pd
 from rich.console import Console
 
-from benchmarks.speed.harness import measure
+from benchmarks.speed.harness import jobs, measure
 
 MODULES = ("tensors", "tables", "ax_loop", "solver", "commands", "files", "maps")
-
-
-def run(module: str, number: int) -> dict[str, object]:
-    return measure(import_module(f"benchmarks.speed.{module}").JOBS[number])
 
 
 def main() -> None:
@@ -26,9 +21,9 @@ def main() -> None:
     options, console, rows = parser.parse_args(), Console(stderr=True, markup=False), []
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
         for module in options.modules or MODULES:
-            for number, job in enumerate(import_module(f"benchmarks.speed.{module}").JOBS):
+            for number, job in enumerate(jobs(module)):
                 if options.only in job.name:
-                    rows.append(processes.submit(run, module, number).result())
+                    rows.append(processes.submit(measure, module, number).result())
                     console.print(str(rows[-1]), soft_wrap=True)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for with_peer in (True, False):

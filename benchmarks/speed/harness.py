@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import psutil
 
@@ -56,8 +57,13 @@ def timed(call: Callable[[], object]) -> tuple[object, float, float]:
     return result, seconds, peak[0] / 1e9
 
 
-def measure(job: Job) -> dict[str, object]:
+def jobs(module: str) -> list[Job]:
+    return import_module(f"benchmarks.speed.{module}").JOBS
+
+
+def measure(module: str, number: int) -> dict[str, object]:
     """Medians over the repeats, with us and the peer alternating on the same data."""
+    job = jobs(module)[number]
     ours, peers, memory, peer_memory, notes = [], [], [], [], []
     for repeat in range(job.repeats):
         contest = job.prepare(repeat)

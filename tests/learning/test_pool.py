@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.couple import runs
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD
 from botorch_galvanic.learning import PoolLearner, StopRule, Surrogate, learn_pool
 from botorch_galvanic.learning.fitting import fit_gp_only
@@ -30,19 +31,19 @@ def test_only_the_chosen_rows_are_labelled_and_each_once(batch_size):
 
 
 def test_the_default_beats_random_choice_and_knows_its_error():
-    chosen, random = (
-        learn_pool(X, Y.__getitem__, 70, start=25, acquisition=a) for a in (None, "random")
-    )
-    assert mae(chosen) < 0.8 * mae(random)
-    assert 1 / 3 < chosen.history["error"].iloc[-1] / mae(chosen) < 4
+    (pool, y), (test, truth) = runs(1000, seed=7), runs(500, seed=8)
+    results = [learn_pool(pool, y.__getitem__, 160, acquisition=a) for a in (None, "random")]
+    chosen, random = (np.abs(r.surrogate.predict(test) - truth).mean() for r in results)
+    assert chosen < 0.9 * random
+    assert 1 / 2 < results[0].history["error"].iloc[-1] / chosen < 2
 
 
 def test_seed_and_units():
-    runs = [
+    picks = [
         learn_pool(X, lambda i, f=f: f * Y[i], 24, seed=s).indices
         for f, s in ((1, 0), (1e-6, 0), (1, 1))
     ]
-    assert runs[0].tolist() == runs[1].tolist() != runs[2].tolist()
+    assert picks[0].tolist() == picks[1].tolist() != picks[2].tolist()
 
 
 @pytest.mark.parametrize("name", ["sd", "eig"])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
+from benchmarks.couple import runs
 from botorch_galvanic.learning import Surrogate, cross_validate, sobol_indices
 from botorch_galvanic.models import FusedModel
 from tests.learning.problems import power_law, wave
@@ -69,9 +70,10 @@ def test_sign_and_magnitude_only_scale_the_answer(fitted, factor):
     assert (scaled["low"] < scaled["high"]).all()
 
 
-def test_intervals_cover_simulations(fitted):
-    assert 0.9 <= coverage(fitted, TEST, TRUTH) <= 0.995
-    assert coverage(fitted, TEST, TRUTH, level=0.5) < 0.9
+def test_intervals_cover_simulations():
+    surrogate, held_out = Surrogate().fit(*runs(200, seed=7)), runs(1000, seed=8)
+    assert 0.9 <= coverage(surrogate, *held_out) <= 0.99
+    assert 0.4 < coverage(surrogate, *held_out, level=0.5) < 0.85
 
 
 def test_intervals_cover_noisy_repeats_and_can_leave_the_noise_out():
