@@ -45,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # As it is imported, Ax announces a database that no command uses.
     logging.getLogger("ax.storage.sqa_store.with_db_settings_base").disabled = True
+    slow_steps = logging.getLogger("ax.botorch_galvanic")
+    slow_steps.addFilter(_tell_plainly)
     try:
         app(arguments, prog_name="botorch-galvanic")
     except ValueError as error:
@@ -57,6 +59,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 f"{place}: {error.strerror}.{hint}" if place else error.strerror or str(error)
             )
         )
+    finally:
+        slow_steps.removeFilter(_tell_plainly)
+
+
+def _tell_plainly(record: logging.LogRecord) -> bool:
+    """The plug-in tells of slow steps in Ax's log, whose prefix means nothing to a lab."""
+    typer.echo(record.getMessage(), err=True)
+    return False
 
 
 def _complain(message: str) -> int:

@@ -29,7 +29,7 @@ def find_layout(grid: Grid) -> Layout:
         widest = max(range(min(len(rows), 50)), key=lambda at: _filled(rows[at]))
         return Layout(_names(grid, widest, 0), list(range(widest + 1, len(rows))))
     counts = Counter(at for row in data for at, cell in enumerate(row) if is_number(cell))
-    numeric = [at for at, count in counts.items() if 2 * count > max(counts.values())]
+    numeric = [at for at, count in counts.items() if 2 * count >= max(counts.values())]
     width = Counter(map(_filled, reversed(data))).most_common(1)[0][0]
     first = next((at for at, row in enumerate(rows) if _is_data(row, numeric)), len(rows) - 1)
 

@@ -47,7 +47,8 @@ class Table:
             if name in found and f"_{name}" not in found:
                 return name
             if len(found) > 1:
-                raise self.error(f"both {found[0]!r} and {found[1]!r} could be {name}. Keep one.")
+                first, second = (column.lstrip("_") for column in found[:2])
+                raise self.error(f"both {first!r} and {second!r} could be {name}. Keep one.")
             if found:
                 return found[0]
         return None
@@ -92,7 +93,7 @@ class Table:
 
 def parse_quantity(text: str, unit: str) -> float:
     """A typed value such as "31,7", "50 µm" or "80%", in `unit` (which a bare number is in)."""
-    parts = re.fullmatch(r"\s*([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*(\D.*)?", text)
+    parts = re.fullmatch(r"\s*([-+−]?[\d.,]+(?:[eE][-+]?\d+)?)\s*((?:[^\W\d_]|[%°]).*)?", text)
     if parts is None or not is_number(parts[1]):
         raise ValueError(f"{text!r} is not a number.")
     try:

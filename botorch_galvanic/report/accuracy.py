@@ -27,7 +27,11 @@ def learning_curve(
     )
     return styled(
         figure,
-        xaxis={"title": plain(x.capitalize())},
+        # A single round would get ticks at half runs.
+        xaxis={
+            "title": plain(x.capitalize()),
+            "tickvals": history[x] if len(history) == 1 else None,
+        },
         yaxis={
             "title": "Mean absolute error" + (f" ({plain(unit)})" if unit else ""),
             "rangemode": "tozero",

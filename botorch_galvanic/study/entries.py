@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.io import Table, split_header
+from botorch_galvanic.io import FileError, Table, split_header
 from botorch_galvanic.io.tables import name_key, parse_quantity
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.settings import MAX_RUNS, Input, Point, Settings, Value
@@ -17,6 +17,7 @@ from botorch_galvanic.study.settings import MAX_RUNS, Input, Point, Settings, Va
 RUN_NAMES = ("run", "run number", "run no", "run id")
 NOTE_NAMES = ("note", "notes", "comment", "comments")
 FAILED = re.compile(r"fail(ed|ure)?\b.*|crash(ed)?|error|diverged|time(d )?out", re.IGNORECASE)
+OWN_NUMBERS = "If the file numbers its own runs, add --ignore-numbers."
 _OTHER_STATUSES = re.compile("|done|ok|yes|completed?|finished|converged|success|measured|pending")
 
 
@@ -66,7 +67,11 @@ def read_entries(
     numeric = replace(table, frame=cells.mask(np.array(remarks, dtype=bool)).to_frame())
     results = read_numbers(numeric, found[output], output, settings)
     points = read_points(table, settings, found)
-    runs, environments = (read_ids(table, found.get(name)) for name in ("run", "environment"))
+    try:
+        runs, environments = [read_ids(table, found.get(name)) for name in ("run", "environment")]
+    except FileError as error:
+        file, problem, *place = error.args
+        raise FileError(file, f"{problem} {OWN_NUMBERS}", *place) from None
     statuses, notes = read_statuses(table), read_texts(table, table.find(*NOTE_NAMES))
     rows = []
     for at, result in enumerate(results.tolist()):

@@ -10,8 +10,8 @@ from botorch_galvanic.report.accuracy import learning_curve, parity_plot
 from botorch_galvanic.report.design import heat_map
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.report.sensitivity import sensitivity_plot
+from botorch_galvanic.study.axes import axes, input_pairs
 from botorch_galvanic.study.learner import Learner
-from botorch_galvanic.study.reporting import axes, input_pairs
 from botorch_galvanic.study.settings import Input, Value
 
 _GRID = 40
@@ -53,10 +53,9 @@ def _validation(learner: Learner) -> list[Block]:
     ]
     left_out, strictest = list(checks.items())[-1]
     columns = strictest.predictions[["observed", "predicted", "low", "high"]]
-    about = (
-        "Each run is predicted from the others. Runs in one environment share its scan, so leaving "
-        f"them out together is the fair test of a new one. The figure leaves out {left_out}."
-    )
+    about = f"Each run is predicted from the others. The figure leaves out {left_out} at a time."
+    if settings.costly:
+        about += " Runs in one environment share its scan, so a fair test leaves them out together."
     label = settings.label(settings.output.name)
     return [about, pd.DataFrame(rows), parity_plot(**columns, label=label)]
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from botorch_galvanic.io import Table
+from botorch_galvanic.io import Table, split_header
 from botorch_galvanic.io.files import PathLike, Source
 from botorch_galvanic.io.instruments import read_export
 from botorch_galvanic.study.bench import is_bench_sheet, record_bench_sheet
@@ -70,6 +70,8 @@ def record_table(
     output = entries.columns[settings.output.name]
     if not reading.columns and output != table.find(settings.output.name):
         book.say(f"The column {output!r} is taken as {settings.output.name}.")
+    if not split_header(output)[1] and settings.output.unit and handed.source:
+        book.say(f"{output!r} states no unit, so it is taken to be in {settings.output.unit}.")
     used = {*entries.columns.values(), *map(table.find, RESERVED_NAMES)}
     numeric = table.frame.select_dtypes("number").dropna(axis="columns", how="all")
     if unused := [column for column in numeric if column not in used]:

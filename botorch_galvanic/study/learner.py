@@ -99,18 +99,22 @@ class Learner:
         stop = rule.reason(history.assign(cost=spent(self.book) or 0))
         error = float(history["error"].iloc[-1]) if len(history) else math.nan
         advice = None
-        if settings.costs and settings.costly and runs >= MIN_RESULTS:
-            comparison = plugin.compare_costs(
-                self.client,
-                scan_cost=settings.costs.scan,
-                simulation_cost=settings.costs.simulation,
-                environments=self._usable_environments(),
-            )
-            hint = " `next --geometries` plans those." * (comparison.best == "geometries")
-            advice = f"{comparison}{hint}"
         if runs >= MIN_RESULTS:
-            self._keep(plugin.fitted_surrogate(self.client))
+            advice = None if stop else self._advice()
+            if not self._cache.exists():
+                self._keep(plugin.fitted_surrogate(self.client))
         return Assessment(runs, None if math.isnan(error) else error, stop, advice)
+
+    def _advice(self) -> str | None:
+        costs = self.settings.costs
+        if costs is None or not self.settings.costly:
+            return None
+        comparison = plugin.compare_costs(
+            self.client, costs.scan, costs.simulation, self._usable_environments()
+        )
+        unit = f" Costs are in {costs.unit}." * bool(costs.unit)
+        hint = " `next --geometries` plans more geometries." * (comparison.best == "geometries")
+        return f"{comparison}{unit}{hint}"
 
     @cached_property
     def surrogate(self) -> Surrogate:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from botorch_galvanic.study.book import Book
-from botorch_galvanic.study.entries import Entries, Entry, is_same
+from botorch_galvanic.study.entries import OWN_NUMBERS, Entries, Entry, is_same
 from botorch_galvanic.study.records import Environment, Run
 from botorch_galvanic.study.settings import Point
 
@@ -26,8 +26,7 @@ def match_entries(book: Book, entries: Entries, *, replicate: bool) -> list[Matc
         try:
             run = book.ledger.get(Run, entry.run)
         except ValueError as error:
-            hint = "If the file numbers its own runs, add --ignore-numbers."
-            raise entries.error(entry, "run", f"{error} {hint}") from None
+            raise entries.error(entry, "run", f"{error} {OWN_NUMBERS}") from None
         if entry.environment is not None and run.environment not in (None, entry.environment):
             problem = f"run {run.id} is in environment {run.environment}, not {entry.environment}."
             raise entries.error(entry, "environment", problem)
@@ -84,13 +83,17 @@ def _match_by_inputs(
         if names not in indexes:
             indexes[names] = defaultdict(list)
             for run in runs:
-                indexes[names][_key(run.point, names)].append(run)
+                # Only a run that was on a sheet can be known by some of its inputs.
+                if run.round or len(names) == len(run.point):
+                    indexes[names][_key(run.point, names)].append(run)
         return [run for run in indexes[names][_key(entry.point, names)] if run.id not in claimed]
 
     for entry in rows:
         missing = [name for name in book.settings.inputs if name not in entry.point]
         if missing and len({_key(run.point, tuple(missing)) for run in candidates(entry)}) != 1:
             problem = f"{missing[0]} is missing. A row needs its run number, or else every input."
+            if missing[0] not in entries.columns:
+                problem += f' If a column holds it, add --column "{missing[0]}=COLUMN".'
             raise entries.error(entry, missing[0], problem)
     passes = (
         has_outcome,

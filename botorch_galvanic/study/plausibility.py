@@ -20,12 +20,8 @@ def far_outside(settings: Settings, point: Point) -> tuple[str, str] | None:
         spec = settings.inputs[name]
         if not isinstance(value, str):
             low, high = spec.limits
-            reach = (
-                (low / 10, high * 10)
-                if spec.scale == "log"
-                else (3 * low - 2 * high, 3 * high - 2 * low)
-            )
-            if not reach[0] <= value <= reach[1]:
+            least = low / 10 if spec.scale == "log" else low - 2 * (high - low)
+            if not least <= value <= high + 2 * (high - low):
                 return name, (
                     f"{name} of {settings.show(name, value)} is far outside its bounds, {low:g} to "
                     f"{high:g}. Check the unit, or add --accept if it is right."
@@ -46,18 +42,15 @@ def doubts(
     known, values = (np.array([result for _, result in part]) for part in (earlier, new))
     reasons = [""] * len(new)
     sign = np.sign(known[0]) if len(known) and len(set(np.sign(known))) == 1 else 0
-    enough = 2 * len(settings.inputs) + 2
+    enough, positive = 2 * len(settings.inputs) + 2, settings.output.positive
     if sign and len(known) >= enough:
         ratios, limit = _against_trend(settings, earlier, new)
-    elif settings.output.positive and len(known) + len(new) >= 2 * enough and not len(known):
-        # A first batch can only be held against itself.
-        ratios, limit = _against_trend(settings, new, new)
-    elif known.any():
-        ratios, limit = _against_level(
-            known, values, positive=settings.output.positive and sign > 0
-        )
     else:
-        return reasons
+        ratios, limit = _against_level(known, values, positive=positive and sign > 0)
+        strays = np.mean((ratios < 1 / limit) | (ratios > limit))
+        if positive and len(new) >= 2 * enough and strays <= 0.1:
+            # A large batch that is in the right unit on the whole is the better guide to its rows.
+            ratios, limit = _against_trend(settings, new, new)
     for at, (value, ratio) in enumerate(zip(values, ratios, strict=True)):
         shown = settings.show(settings.output.name, value)
         if len(known) >= 3 and sign * value < 0:
@@ -65,7 +58,7 @@ def doubts(
             reasons[at] = f"{shown} has the wrong sign: all {len(known)} earlier results are {side}"
         elif ratio and not 1 / limit <= ratio <= limit:
             factor, way = (ratio, "larger") if ratio > 1 else (1 / ratio, "smaller")
-            times = f"{float(f'{factor:.2g}'):,.0f} times {way}"
+            times = f"{float(f'{factor:.2g}'):,.9g} times {way}"
             reasons[at] = f"{shown} is about {times} than the other results suggest"
     return reasons
 
@@ -74,6 +67,8 @@ def _against_level(
     known: np.ndarray, new: np.ndarray, *, positive: bool
 ) -> tuple[np.ndarray, float]:
     """As `_against_trend`, for results that are too few for a trend, or of both signs."""
+    if not known.any():
+        return np.ones(len(new)), _SLIP_WITHOUT_TREND
     if positive:
         level = np.exp(np.log(known).mean())
         spread = max(known.max() / level, level / known.min())
@@ -99,8 +94,12 @@ def _against_trend(
     slopes = np.linalg.solve(ridge, features.T @ (sizes - sizes.mean()))
     misfit = np.abs(sizes - sizes.mean() - features @ slopes)
     usual = 5 * np.median(misfit) if earlier is new else 1.5 * misfit.max()
-    trend = sizes.mean() + (_features(settings, [point for point, _ in new]) - centre) @ slopes
-    ratios = np.abs([result for _, result in new]) / np.exp(np.clip(trend, -700, 700))
+    # Beyond the earlier runs, each input's trend may go on or level off.
+    there = _features(settings, [point for point, _ in new]) - centre
+    effects = np.stack([there, np.clip(there, features.min(axis=0), features.max(axis=0))]) * slopes
+    low, high = (sizes.mean() + end(effects, axis=0).sum(axis=1) for end in (np.min, np.max))
+    found = np.abs([result for _, result in new])
+    ratios = found / np.clip(found, *np.exp(np.clip([low, high], -700, 700)))
     return ratios, max(_SLIP, float(np.exp(min(usual, 700))))
 
 

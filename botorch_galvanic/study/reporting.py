@@ -9,6 +9,7 @@ from botorch_galvanic.report.curves import polarization_plot
 from botorch_galvanic.report.design import design_plot
 from botorch_galvanic.report.page import Block, Section, render_page
 from botorch_galvanic.study import exporting
+from botorch_galvanic.study.axes import axes, input_pairs
 from botorch_galvanic.study.book import Book, open_book
 from botorch_galvanic.study.couple import cathode_scan, has_brine, scale_of, scan_curve
 from botorch_galvanic.study.records import METALS, Environment
@@ -35,7 +36,7 @@ def report_page(folder: Path) -> str:
         history, assessment = learner.history(), status.assessment
         if assessment is None or assessment.stale:
             assessment = learner.assess()
-        verdict = assessment.lines(book.settings.output.unit)
+        verdict = [line.replace("`", '"') for line in assessment.lines(book.settings.output.unit)]
         sections += findings(learner, history)
         with open_book(folder, write=True) as current:
             keep_assessment(current, assessment, basis, learner.errors)
@@ -126,19 +127,6 @@ def _design(book: Book) -> list[Section]:
         design_plot(points, x, y, "round", *axes(settings)) for x, y in input_pairs(settings)
     ]
     return [Section("Design", ["Where the runs lie, round by round.", *figures])]
-
-
-def axes(settings: Settings) -> tuple[list[str], dict[str, str]]:
-    """The inputs on a log axis, and the title of each axis."""
-    log = [name for name, spec in settings.inputs.items() if spec.scale == "log"]
-    return log, {name: settings.label(name) for name in (*settings.inputs, settings.output.name)}
-
-
-def input_pairs(settings: Settings) -> list[tuple[str, str]]:
-    """Pairs that show every input, with the costly ones together. One input goes with the round."""
-    names = sorted(settings.inputs, key=lambda name: name not in settings.costly)
-    names += [names[0] if len(names) > 1 else "round"] * (len(names) % 2)
-    return list(zip(names[::2], names[1::2], strict=True))
 
 
 def _record(book: Book) -> list[Section]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.study.book import Book
 from botorch_galvanic.study.couple import scan_numbers
-from botorch_galvanic.study.entries import Entries, Entry, is_same
+from botorch_galvanic.study.entries import OWN_NUMBERS, Entries, Entry, is_same
 from botorch_galvanic.study.matching import (
     INPUT_TOLERANCE,
     Match,
@@ -95,7 +95,7 @@ def _check_change(
                 entry,
                 moved[0],
                 f"run {run.id} has {moved[0]} {there}, not {here}. Check the run number and the "
-                "unit, or add --correct if that is what was really run.",
+                f"unit, or add --correct if that is what was really run. {OWN_NUMBERS}",
             )
         if run.result is not None:
             repeat = ", or --replicate to keep both" if entry.run is None else ""

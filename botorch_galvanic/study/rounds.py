@@ -1,6 +1,7 @@
 """What to do now: plan whatever is due, then put all that is pending on sheets."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,18 +81,18 @@ def _new_round(book: Book, *, geometries_only: bool, anyway: bool) -> None:
     ledger = book.ledger
     if geometries_only and not (book.settings.costly and ledger.runs_with("done")):
         raise ValueError("--geometries needs an environment that has results. There is none yet.")
-    learner = _learner(book)
+    learner = cache(partial(_learner, book))  # A study that has stopped needs none.
     if ledger.runs_with("done"):
         assessment = last_assessment(book)
         if assessment is None or assessment.stale:
-            assessment = learner.assess()
-            keep_assessment(book, assessment, fingerprint(book), learner.errors)
+            assessment = learner().assess()
+            keep_assessment(book, assessment, fingerprint(book), learner().errors)
         if assessment.stop and not anyway:
             book.say(
                 "No new round was planned. To go on, add --anyway or edit [stop] in study.toml."
             )
             return
-    proposals = learner.more_geometries() if geometries_only else learner.propose()
+    proposals = learner().more_geometries() if geometries_only else learner().propose()
     _add(book, proposals, ledger.last_round + 1)
 
 

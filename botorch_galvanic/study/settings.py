@@ -168,8 +168,17 @@ class Settings(Section):
 
     def resolve(self, typed: str, among: list[str]) -> str:
         """The one of `among` that a user means, in any letter case."""
+        stem, unit = split_header(typed)
         for name in among:
-            if name_key(name) in (name_key(typed), name_key(split_header(typed)[0])):
+            if name_key(name) == name_key(typed):
+                return name
+        for name in among:
+            if name_key(name) == name_key(stem):
+                if unit != self.unit(name):
+                    raise ValueError(
+                        f"{typed!r} must be just {name}. A unit goes after the value, as in "
+                        f'"{name}=1 {unit}", or in the header of a column.'
+                    )
                 return name
         raise ValueError(f"{typed!r} must be one of: {', '.join(among)}.")
 

@@ -33,7 +33,7 @@ class Assessment:
             error = f"{self.error:.3g} {unit}".strip()
             lines.append(f"Estimated error: {error}, from {count(self.runs, 'run')}.")
         lines.append(f"Stop: {self.stop}" if self.stop else "The stop rule is not met yet.")
-        return lines + ([self.advice] if self.advice and not self.stop else [])
+        return lines + ([self.advice] if self.advice else [])
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,12 @@ from botorch_galvanic.io.numbers import is_number
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.couple import CURRENT_UNIT, SOLVER_UNITS
+from botorch_galvanic.study.entries import NOTE_NAMES, RUN_NAMES
 from botorch_galvanic.study.settings import RESERVED_NAMES
 
 _STEPS = {"temperature": 0.5, "chloride": 0.01}
 _MAX_CHOICES = 12
+_LABELS = (*RESERVED_NAMES, *RUN_NAMES, *NOTE_NAMES, "id", "date", "no", "sample", "specimen", "#")
 
 
 def first_settings(
@@ -66,11 +68,7 @@ def _galvanic_input(name: str) -> dict[str, Any]:
 
 
 def _from_data(data: Table, output: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
-    columns = [
-        column
-        for column in data.frame
-        if name_key(column).removesuffix("s") not in (*RESERVED_NAMES, "comment", "id", "date")
-    ]
+    columns = [column for column in data.frame if not _is_label(data, column)]
     numeric = [
         column
         for column in columns
@@ -88,13 +86,23 @@ def _from_data(data: Table, output: str | None) -> tuple[dict[str, Any], dict[st
         if column in numeric:
             values = data.numbers(column, blanks=True)
             low, high = float(np.nanmin(values)), float(np.nanmax(values))
-            scale = "log" if 0 < 30 * low <= high else "linear"
+            # An even spread that happens to start near zero spans decades too.
+            crowded_low = np.median(np.unique(values[~np.isnan(values)])) < high / 4
+            scale = "log" if 0 < 30 * low <= high and crowded_low else "linear"
             inputs[name] = {"unit": unit, "bounds": (low, high), "scale": scale}
         elif len(levels) <= min(_MAX_CHOICES, len(data.frame) / 2):
             choices = {name_key(str(level)): str(level) for level in reversed(levels)}
             inputs[name] = {"choices": sorted(choices.values())}
     name, unit = _name_and_unit(target)
     return inputs, {"name": name, "unit": unit, "positive": False}
+
+
+def _is_label(data: Table, column: str) -> bool:
+    """Whether a column tells rows apart: by its name, or as the index that pandas writes."""
+    if name_key(column) in map(name_key, _LABELS):
+        return True
+    counts_rows = (data.frame[column] == data.frame.index).all()
+    return bool(counts_rows and column in ("column 1", "Unnamed: 0", "index"))
 
 
 def _name_and_unit(column: str) -> tuple[str, str]:

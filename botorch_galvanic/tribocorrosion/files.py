@@ -10,9 +10,9 @@ import pandas as pd
 from rich.console import Console
 
 from botorch_galvanic.io import Table, convert, load_table, split_header, write_file, write_table
-from botorch_galvanic.io.files import PathLike
+from botorch_galvanic.io.files import PathLike, Source
 from botorch_galvanic.tribocorrosion.accounting import mass_balance
-from botorch_galvanic.tribocorrosion.checks import BadCell
+from botorch_galvanic.tribocorrosion.checks import MOST_TESTS, BadCell, checked_tests
 from botorch_galvanic.tribocorrosion.maps import Maps, draw_maps
 from botorch_galvanic.tribocorrosion.page import map_page
 
@@ -30,19 +30,22 @@ COULOMBS = {"C": 1.0, "mC": 1e-3, "uC": 1e-6, "As": 1.0, "mAs": 1e-3, "mAh": 3.6
 
 @dataclass(frozen=True)
 class MapFiles:
-    """What `map_file` wrote, and the maps behind it."""
+    """What `map_file` wrote, the maps behind it, and the columns of numbers that it left out."""
 
     page: Path
     suggestions_file: Path
     maps: Maps
+    unused: Sequence[str] = ()
 
     @property
     def summary(self) -> str:
         """A few lines for the terminal."""
         counts = self.maps.tests["regime"].value_counts()
         regimes = ", ".join(f"{count} {name}" for name, count in counts.items())
+        unused = ", ".join(map(repr, self.unused))
+        hint = f"Not used: {unused}. If one is a condition, add --condition.\n" * bool(unused)
         return (
-            f"Mapped {counts.sum()} tests: {regimes}.\n"
+            f"Mapped {counts.sum()} tests: {regimes}.\n{hint}"
             f"Maps: {self.page}\n"
             f"Suggested tests ({len(self.maps.suggestions)}): {self.suggestions_file}"
         )
@@ -74,7 +77,7 @@ def map_file(
     go to `read_table`, and the other `options` to `draw_maps`.
     """
     page, suggestions = Path(out, "map.html"), Path(out, "suggested_tests.csv")
-    table = load_table(path, sheet=sheet, decimal=decimal)
+    table = load_table(Source.read(path, MOST_TESTS), sheet=sheet, decimal=decimal)
     if suggestions.exists() and suggestions.samefile(path):
         raise table.error("the new suggestions would replace it. Rename it, or use another folder.")
     named = (wear, corrosion, total, charge, pure_wear, pure_corrosion)
@@ -84,6 +87,10 @@ def map_file(
         {name: table.numbers(name, split_header(name)[1] or None) for name in axes}
     )
     losses, unit = _losses(table, columns, equivalent_weight)
+    try:
+        checked_tests(tests, losses["Kw"], losses["Kc"])
+    except ValueError as error:
+        raise table.error(str(error)) from None
     logs = [table.require(name) for name in log]
     with Console(stderr=True).status(f"Mapping {len(tests):,} tests") as status:
         maps = draw_maps(tests, losses, axes[0], axes[1], log=logs, unit=unit, **options)
@@ -91,7 +98,11 @@ def map_file(
         html = map_page(maps, f"Tribocorrosion maps: {Path(path).name}", _notice(table))
     write_file(page, html)
     write_table(maps.suggestions, suggestions)
-    return MapFiles(page, suggestions, maps)
+    varying = [
+        name for name, cells in table.frame.select_dtypes("number").items() if cells.std() > 0
+    ]
+    unused = [str(name) for name in varying if name not in (*axes, *columns.values())]
+    return MapFiles(page, suggestions, maps, unused)
 
 
 def _loss_columns(table: Table, named: Mapping[str, str | None]) -> dict[str, str]:

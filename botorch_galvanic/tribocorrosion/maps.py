@@ -137,6 +137,6 @@ def _rounded(batch: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
         low, high = tests[values.name].agg(["min", "max"])
         sizes = np.minimum(values if low > 0 else np.full(len(values), np.inf), high - low)
         digits = 2 - np.floor(np.log10(sizes)).astype(int)
-        return pd.Series(map(round, values, digits)).clip(low, high)
+        return pd.Series(map(round, values, digits)).clip(low, high) + 0.0  # No "-0.0".
 
     return batch.apply(setpoints)

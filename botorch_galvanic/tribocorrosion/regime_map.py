@@ -75,7 +75,8 @@ class RegimeMap(BaseEstimator):
 
     def predict(self, conditions: Table) -> np.ndarray:
         """The regime of the predicted ratio at each row."""
-        return _regime_of(self.surrogate_.predict(self._table(conditions)))
+        table = self._table(conditions)
+        return _regime_of(self.surrogate_.predict(table))
 
     def predict_proba(self, conditions: Table) -> np.ndarray:
         """`n x 4` probabilities of `classes_`, for the true ratio beneath the tests' scatter."""

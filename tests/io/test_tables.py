@@ -226,3 +226,15 @@ def test_long_files_read_as_short_ones_do(tmp_path, monkeypatch, separator, deci
     quickly = read()
     monkeypatch.setattr(reading, "_HEAD", 10_000)
     assert quickly == read()
+
+
+@pytest.mark.parametrize("unit", [None, "%"])
+@pytest.mark.parametrize("cell", ["0.48-", "0.48 -", "0.48 1"])
+def test_a_trailing_sign_or_digit_is_no_unit(cell, unit):
+    with pytest.raises(FileError, match="is not a number"):
+        Table.from_frame(pd.DataFrame({"Kw": [cell]})).numbers("Kw", unit)
+
+
+def test_one_row_under_a_title_that_has_a_number(tmp_path):
+    frame = read_table(saved(tmp_path, "March, batch 3, 25\n\na,b,c,d\n1,2,3,4\n"))
+    assert frame.to_dict("records") == [{"a": 1, "b": 2, "c": 3, "d": 4}]

@@ -85,6 +85,28 @@ def test_a_process_that_dies_while_recording_leaves_no_trace(study, tmp_path):
     assert runs == 9012 or ledger_dump(study.folder) == before
 
 
+def test_next_killed_while_planning_plans_the_same_afterwards(study, tmp_path):
+    study.simulate()
+    before, twin = (
+        ledger_dump(study.folder),
+        Study(shutil.copytree(study.folder, tmp_path / "twin")),
+    )
+    # By then the assessment and the runs are entered, and only the commit is left.
+    stalled = (
+        "import sys; from botorch_galvanic.study import Study, rounds; "
+        "rounds.to_do = lambda book: print(flush=True) or input(); "
+        "Study(sys.argv[1]).next(geometries=True)"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", stalled, study.folder], **pipes) as process:
+        assert process.stdout.readline() == "\n"
+        assert study.status().pending_runs == 0
+        process.kill()
+    assert ledger_dump(study.folder) == before
+    planned = study.next(geometries=True).runs
+    assert len(planned) and planned.equals(twin.next(geometries=True).runs)
+
+
 def test_an_interrupted_init_can_be_repeated(tmp_path, monkeypatch):
     def interrupted(path, text):
         path.write_text(text, "utf-8")

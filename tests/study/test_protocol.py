@@ -116,7 +116,7 @@ def test_two_rounds_with_a_filled_in_bench_sheet_and_comsol_tables(tmp_path, ter
     assert_predicts(terminal, folder, 0.15)
 
 
-def test_stop_rule_costs_and_a_wider_domain(tmp_path, terminal):
+def test_stop_rule_costs_and_a_wider_domain(tmp_path, terminal, monkeypatch):
     folder = tmp_path / "joint"
     earlier_runs(30).to_csv(tmp_path / "old.csv", index=False)
     terminal("init", folder, "--data", tmp_path / "old.csv")
@@ -124,7 +124,10 @@ def test_stop_rule_costs_and_a_wider_domain(tmp_path, terminal):
     assert "budget of 30 runs" in terminal("next", folder)
     assert not (folder / "sheets").exists()
     assessment = status(terminal, folder)["assessment"]
-    assert "more for the cost" in assessment["advice"] and not assessment["stale"]
+    assert assessment["advice"] is None and not assessment["stale"]
+    with monkeypatch.context() as patch:
+        patch.delattr("botorch_galvanic.study.learner.Learner")
+        assert "budget of 30 runs" in terminal("next", folder)
 
     terminal("next", folder, "--anyway", "--geometries")
     sheet = read_table(newest(folder, "*-runs.csv"))
@@ -135,7 +138,8 @@ def test_stop_rule_costs_and_a_wider_domain(tmp_path, terminal):
 
     terminal("expand", folder, "temperature=:120")
     assert "# The settings of this study" in (folder / "study.toml").read_text("utf-8")
-    terminal("next", folder, "--anyway")
+    edit_settings(folder, ("budget = 30", "budget = 300"))
+    assert "more for the cost" in terminal("next", folder)
     assert read_table(newest(folder, "*-bench.csv"))[INPUTS[0]].max() > 60
 
 

@@ -139,3 +139,13 @@ def test_results_typed_into_the_suggestions_are_not_overwritten(tmp_path):
     with pytest.raises(ValueError, match="would replace it"):
         quick(path, out=tmp_path)
     assert len(read_table(path)) == 12
+
+
+def test_a_column_that_might_be_a_condition_is_mentioned(tmp_path):
+    table = TESTS.iloc[:6, :4].assign(pH=[3, 7] * 3, hours=1)
+    assert "Not used: 'pH'. If" in mapped(tmp_path, table, suggest=0).summary
+
+
+def test_a_constant_condition_is_refused_by_file_and_column(tmp_path):
+    with pytest.raises(ValueError, match=r"tests\.csv: The condition 'load \(N\)' is 2"):
+        mapped(tmp_path, TESTS.assign(**{"load (N)": 2}))

@@ -110,3 +110,8 @@ def test_bad_tests_are_refused(model, change, message):
     table = change(pd.DataFrame({"load": [1, 2, 3, 4], "pH": [3, 9, 5, 7], "Kw": 1, "Kc": 2}))
     with pytest.raises(ValueError, match=message):
         model.fit(table[["load", "pH"]], table["Kw"], table["Kc"])
+
+
+def test_an_unfitted_map_says_so():
+    with pytest.raises(ValueError, match="not fitted"):
+        RegimeMap().predict([[1, 2]])

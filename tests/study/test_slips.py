@@ -1,0 +1,84 @@
+"""Slips must be caught, honest results let in, and either way the message must help."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from botorch_galvanic.cli import main
+from botorch_galvanic.corrosion import SMALL_BOX
+from botorch_galvanic.study import Study
+from botorch_galvanic.study.plausibility import doubts
+from tests.study.lab import CURRENT, INPUTS, earlier_runs, true_current
+
+
+def observed(settings, table, factor=1):
+    return [
+        (dict(zip(settings.inputs, row[:4], strict=True)), factor * row[4]) for row in table.values
+    ]
+
+
+def small_box_runs(n):
+    low, high = np.array(list(SMALL_BOX.values())).T
+    table = pd.DataFrame(np.random.default_rng(0).uniform(low, high, (n, 4)), columns=INPUTS)
+    return table.assign(**{CURRENT: true_current(table)})
+
+
+@pytest.mark.parametrize("n", [1, 3, 200])
+def test_honest_sheets_from_a_wider_box_are_let_in_and_slips_are_not(study, n):
+    settings, runs = study.settings, earlier_runs(400, seed=1)
+    earlier = observed(settings, small_box_runs(n))
+    for start in range(0, len(runs), 40):
+        sheet = runs[start : start + 40]
+        honest, slipped = observed(settings, sheet), observed(settings, sheet, 1e-3)
+        assert not any(doubts(settings, earlier, honest))
+        assert np.mean([bool(doubt) for doubt in doubts(settings, earlier, slipped)]) > 0.8
+        assert doubts(settings, earlier, slipped[:1] + honest[1:])[0]
+
+
+def test_a_unit_in_a_typed_name_is_never_dropped(study, terminal):
+    typed = ("--run", 13, "--set", "current (A/m)=5")
+    assert "unit goes after the value" in terminal.refused("record", study.folder, *typed)
+    assert "after the value" in terminal.refused("expand", study.folder, "cathode_length (cm)=:80")
+    terminal("record", study.folder, "--run", 13, "--set", "current (mA/m)=5")
+
+
+def test_a_row_that_lacks_an_input_is_no_earlier_run(tmp_path):
+    runs = earlier_runs(5)
+    study = Study.create(tmp_path, runs)
+    other = runs[:1].rename(columns={INPUTS[1]: "NaCl"}).assign(NaCl=3.0, **{CURRENT: 7.0})
+    with pytest.raises(ValueError, match='--column "chloride=COLUMN"'):
+        study.record(other, correct=True)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"run": "A1"}, "--ignore-numbers"),
+        ({"run": 1}, "--ignore-numbers"),
+        ({INPUTS[1]: 35.0}, "chloride of 35 mol/L is far outside"),
+        ({CURRENT: 1e300}, r"about \d\.?\d?e\+29\d times larger"),
+    ],
+)
+def test_the_message_says_what_to_do(study, change, message):
+    with pytest.raises(ValueError, match=message):
+        study.record(earlier_runs(1).assign(**change))
+
+
+def test_an_assumed_unit_is_stated(tmp_path, terminal):
+    earlier_runs(3).rename(columns={CURRENT: "Current"}).to_csv(tmp_path / "a.csv", index=False)
+    assert "taken to be in mA/m" in terminal("init", tmp_path / "s", "--data", tmp_path / "a.csv")
+
+
+def test_row_labels_are_not_inputs_and_an_even_spread_is_not_logarithmic(tmp_path):
+    columns = {"flow": np.linspace(0.01, 3, 9), "load": np.geomspace(1, 300, 9), "rate": 2.5}
+    pd.DataFrame(columns).assign(**{"Run no.": range(11, 20)}).to_csv(tmp_path / "old.csv")
+    settings = Study.create(tmp_path / "study", tmp_path / "old.csv").settings
+    scales = {name: spec.scale for name, spec in settings.inputs.items()}
+    assert (scales, settings.output.name) == ({"flow": "linear", "load": "log"}, "rate")
+
+
+def test_slow_steps_are_told_without_the_prefix_of_a_log(study, capsys, monkeypatch):
+    monkeypatch.setattr("botorch_galvanic.ax.fits.SLOW_FROM", 1)
+    with pytest.raises(SystemExit):
+        main(["report", str(study.folder)])
+    assert capsys.readouterr().err.startswith("Fitting the model of current to 12 runs.\n")
