@@ -1,13 +1,25 @@
-"""How well synthetic noisy scans, with random kinetics, give back the true current."""
+"""How well synthetic noisy scans give back the true current, and how many are refused."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from rich.console import Console
+from rich.progress import track
 
-from botorch_galvanic.corrosion import Cell, PolarizationCurve, brine, simulate_scans, solve_couple
+from botorch_galvanic.corrosion import (
+    Cell,
+    PolarizationCurve,
+    assumed_current,
+    brine,
+    simulate_scans,
+    solve_couple,
+    synthetic_scans,
+)
 
 FILMS = np.array([7e-6, 3e-5, 2e-4, 5e-3])
 CATHODES = np.array([0.01, 0.5])
-SEEDS = range(1000, 1100)
+SEEDS = range(2000, 2100)
 
 
 def worst_error(seed: int, cell: Cell, noise: float, overshoot: float = 0.08) -> float:
@@ -53,30 +65,49 @@ def worst_error(seed: int, cell: Cell, noise: float, overshoot: float = 0.08) ->
     return float(np.abs(found.current / true - 1).max())
 
 
-def _row(cell: Cell, noise: float, overshoot: float) -> dict[str, object]:
+def assumed_error(seed: int, cell: Cell, noise: float, overshoot: float = 0.08) -> float:
+    """The same for the built-in couple, in a random environment."""
+    environment = np.random.default_rng(seed).uniform((20, 0.3), (50, 5.3))
+    anode, scan = synthetic_scans(*environment, cell, noise, seed)
+    rest = synthetic_scans(*environment, cell, noise=0)[1].corrosion_potential
+    kept = scan.potential <= rest + overshoot
+    scan = PolarizationCurve(scan.potential[kept], scan.current_density[kept])
+    found = simulate_scans(anode, scan, cell, *environment, FILMS[:, None], CATHODES).current
+    return float(np.abs(found / assumed_current(*environment, FILMS[:, None], CATHODES) - 1).max())
+
+
+def _row(
+    error: Callable[..., float], cell: Cell, noise: float, overshoot: float
+) -> dict[str, object]:
     errors = []
     for seed in SEEDS:
         try:
-            errors.append(100 * worst_error(seed, cell, noise, overshoot))
+            errors.append(100 * error(seed, cell, noise, overshoot))
         except ValueError:
             continue
     return {
+        "kinetics": "random" if error is worst_error else "assumed",
         "cell": str(cell),
         "noise %": 100 * noise,
         "start mV": 1000 * overshoot,
+        "refused": len(SEEDS) - len(errors),
+        "within 5%": np.sum(np.less_equal(errors, 5)),
+        "beyond 5%": np.sum(np.greater(errors, 5)),
         "median error %": np.median(errors),
         "worst error %": max(errors),
-        "within 5%": np.sum(np.less_equal(errors, 5)),
-        "refused": len(SEEDS) - len(errors),
     }
 
 
 if __name__ == "__main__":
     settings = [
-        (Cell(), 0.02, 0.08),
-        (Cell(), 0.05, 0.08),
-        (Cell(), 0.02, 0.0),
-        (Cell(rpm=900), 0.02, 0.08),
+        (assumed_error, Cell(), 0.05, 0.08),
+        (assumed_error, Cell(), 0.03, 0.0),
+        (worst_error, Cell(), 0.02, 0.08),
+        (worst_error, Cell(), 0.05, 0.08),
+        (worst_error, Cell(), 0.02, 0.0),
+        (worst_error, Cell(rpm=900), 0.02, 0.08),
     ]
-    table = pd.DataFrame([_row(*setting) for setting in settings])
+    table = pd.DataFrame(
+        [_row(*setting) for setting in track(settings, console=Console(stderr=True))]
+    )
     print(table.to_markdown(index=False, floatfmt=".1f"))

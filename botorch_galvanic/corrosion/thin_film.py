@@ -7,7 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.cathode_model import Reactions, fit_reactions
+from botorch_galvanic.corrosion.cathode_fitting import Explanation, explain_scan, relative_errors
+from botorch_galvanic.corrosion.cathode_model import Reactions
 from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, Cell
 from botorch_galvanic.corrosion.checks import Array, finite, positive
 from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
@@ -25,13 +26,17 @@ ANODIC_REACH = 0.08  # V above the corrosion potential that the fit uses; pittin
 class CathodeFit:
     """A cathodic scan split into its reactions. Current densities are in A/m²."""
 
-    reactions: Reactions
+    explanations: list[Explanation]  # the likeliest first
     layer: float  # m, that oxygen crossed during the scan
     expected_plateau: float  # 4 F D C / layer
     relative_error: float  # root mean square, of the reactions against the scan
     potential: Array  # V, where the curves are tabulated
     oxygen_gain: Array  # the scan's departure from the oxygen reaction, such as a second wave
     background: Array  # all the current that is not oxygen reduction
+
+    @property
+    def reactions(self) -> Reactions:
+        return self.explanations[0].reactions
 
     @property
     def plateau(self) -> float:
@@ -56,7 +61,7 @@ class CathodeFit:
 
     def family(self, film_thickness: Array) -> CurveFamily:
         """One curve a film, its plateau multiplied by δ(scan) / δ(film)."""
-        factor = self.layer / np.minimum(film_thickness, CONVECTION_LAYER)
+        factor = self._factor(film_thickness)
         least_oxygen = self.parts(self.reactions.origin)["oxygen"]
         if factor.max() > 2 and least_oxygen > 0.8 * self.plateau:
             raise ValueError(
@@ -65,6 +70,16 @@ class CathodeFit:
                 "scan at the corrosion potential, or measure on a rotating disk."
             )
         return CurveFamily(self.potential, self._current(factor[:, None]))
+
+    def doubts(self, film_thickness: Array) -> tuple[CurveFamily, np.ndarray]:
+        """A few curves of the relative standard error, and which of them serves each film."""
+        octaves = np.round(2 * np.log2(self._factor(film_thickness))) / 2
+        octaves, which = np.unique(octaves, return_inverse=True)
+        errors = relative_errors(self.explanations, self.potential, 2 ** octaves[:, None])
+        return CurveFamily(self.potential, errors), which
+
+    def _factor(self, film_thickness: Array) -> Array:
+        return self.layer / np.minimum(film_thickness, CONVECTION_LAYER)
 
     def _current(self, factor: Array | float) -> Array:
         oxygen = self.reactions.parts(self.potential, factor)["oxygen"]
@@ -87,7 +102,8 @@ def fit_cathode(
     near = potential > potential[current > -HYDROGEN_REACH * expected].min(initial=np.inf) - 1e-9
     for used in (near, np.ones_like(near)):
         if np.sum(current[used] < 0) >= FEWEST_POINTS:
-            reactions = fit_reactions(potential[used], current[used], noise[used])
+            explanations = explain_scan(potential[used], current[used], noise[used])
+            reactions = explanations[0].reactions
             conditions = f"{cell} at {temperature:g} °C and {chloride:g} M"
             fault = _plateau_fault(reactions, potential[used], expected, conditions)
             if not fault or used.all():
@@ -106,7 +122,7 @@ def fit_cathode(
     reduction = parts["oxygen"] + parts["hydrogen"]
     oxygen_gain = 1 + excess * parts["oxygen"] / reduction
     return CathodeFit(
-        reactions,
+        explanations,
         layer,
         expected,
         relative_error=float(np.sqrt(np.average(misfit[used] ** 2, weights=weights[used]))),
@@ -142,7 +158,8 @@ def _noise(current: Array) -> Array:
     size = np.convolve(np.pad(np.abs(current), 2, mode="edge"), np.full(5, 0.2), mode="valid")
     size = np.maximum(size, 1e-6 * np.median(size) + 1e-30)
     scatter = np.pad(np.abs(np.diff(current, 2)), 1, mode="edge") / (0.6745 * np.sqrt(6))
-    return size * np.hypot(local_median(scatter / size), 0.005)
+    # Where the current passes through zero, the instrument's absolute noise is what is left.
+    return np.maximum(size * np.hypot(local_median(scatter / size), 0.005), local_median(scatter))
 
 
 def _plateau_fault(reactions: Reactions, potential: Array, expected: float, conditions: str) -> str:

@@ -1,10 +1,13 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
-from benchmarks.thin_film import worst_error
+from benchmarks.thin_film import assumed_error, worst_error
 from botorch_galvanic.corrosion import (
     Cell,
     PolarizationCurve,
+    SolverError,
     assumed_current,
     brine,
     fit_cathode,
@@ -29,10 +32,14 @@ def test_scans_give_back_the_assumed_current(cell, environment):
     assert found == pytest.approx(assumed_current(*environment, FILMS, LENGTHS), rel=0.05)
 
 
-@pytest.mark.parametrize("cell", [Cell(), Cell(rpm=900)])
-@pytest.mark.parametrize("seed", range(6))
-def test_scans_give_back_the_current_of_other_kinetics(cell, seed):
-    assert worst_error(seed, cell, noise=0.02) < 0.05
+@pytest.mark.parametrize(("cell", "least_accepted"), [(Cell(), 7), (Cell(rpm=900), 8)])
+def test_scans_give_back_the_current_of_other_kinetics(cell, least_accepted):
+    errors = []
+    for seed in range(8):
+        with suppress(SolverError):
+            errors.append(worst_error(seed, cell, noise=0.02))
+    assert len(errors) >= least_accepted
+    assert max(errors) < 0.05
 
 
 def test_the_split_finds_each_reaction_despite_spikes():
@@ -83,3 +90,35 @@ def test_a_scan_that_starts_on_its_plateau_cannot_give_a_thin_film():
 def test_a_scan_that_starts_just_below_the_corrosion_potential_is_enough():
     found = simulate_scans(ANODE, changed(high=-0.19), Cell(), 25, 0.6, FILMS, LENGTHS).current
     assert found == pytest.approx(assumed_current(25, 0.6, FILMS, LENGTHS), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("noise", "overshoot"), [(0.05, 0.08), (0.03, 0.0)])
+def test_ordinary_scans_are_accepted_and_accurate(seed, noise, overshoot):
+    assert assumed_error(seed, Cell(), noise, overshoot) < 0.05
+
+
+@pytest.mark.parametrize("seed", [12, 53])
+def test_a_scan_that_leaves_the_current_open_is_refused_and_a_disk_mends_it(seed):
+    with pytest.raises(SolverError, match=r"uncertain by .* Measure on a rotating disk"):
+        worst_error(seed, Cell(), noise=0.02, overshoot=0)
+    assert worst_error(seed, Cell(rpm=900), noise=0.02, overshoot=0) < 0.05
+
+
+def test_a_scan_too_poor_for_a_thin_film_still_serves_a_thick_one():
+    anode, scan = synthetic_scans(20, 5.3, noise=0.15)
+    kept = scan.potential < -0.28
+    scans = anode, PolarizationCurve(scan.potential[kept], scan.current_density[kept])
+    with pytest.raises(SolverError, match="a film of 7e-06 m"):
+        simulate_scans(*scans, Cell(), 20, 5.3, [1e-2, 7e-6], 0.1)
+    found = simulate_scans(*scans, Cell(), 20, 5.3, 1e-2, 0.1).current
+    assert found == pytest.approx(assumed_current(20, 5.3, 1e-2, 0.1), rel=0.05)
+
+
+def test_the_stated_error_of_the_curve_matches_its_scatter_over_replicates():
+    film, found, stated = np.array([1e-5]), [], []
+    for seed in range(12):
+        fit = fit_cathode(synthetic_scans(25, 0.6, noise=0.04, seed=seed)[1], Cell(), 25, 0.6)
+        found.append(fit.curve(film[0])(-0.6))
+        stated.append(np.interp(-0.6, fit.potential, fit.doubts(film)[0].current_density[0]))
+    assert 0.5 < np.median(stated) / np.std(np.log(np.abs(found)), ddof=1) < 2
