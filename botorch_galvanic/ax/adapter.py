@@ -5,18 +5,27 @@ from typing import Any
 
 import numpy as np
 from ax.adapter.data_utils import ExperimentData
+from ax.adapter.random import RandomAdapter
 from ax.adapter.torch import TorchAdapter
 from ax.core.data import Data, DataRow
 from ax.core.experiment import Experiment
 from ax.core.observation import ObservationData, ObservationFeatures
 from ax.core.search_space import SearchSpace
+from ax.generators.random.sobol import SobolGenerator
 
 from botorch_galvanic.learning import cross_validate
 
 from .generator import SurrogateGenerator
-from .results import SUFFIX
+from .misreports import SUFFIX
 from .state import LEAST_RUNS, State
 from .transform import ToModelColumns
+
+
+def adapter_without_model(experiment: Experiment) -> RandomAdapter:
+    """The class by which the stock analyses know that a campaign is still filling space."""
+    return RandomAdapter(
+        experiment=experiment, generator=SobolGenerator(), data=Data(), fit_on_init=False
+    )
 
 
 class SurrogateAdapter(TorchAdapter):

@@ -7,15 +7,14 @@ from typing import Any, TypeVar
 from ax.adapter.base import Adapter
 from ax.core.experiment import Experiment
 
-from .adapter import SurrogateAdapter
-from .books import Parameters, read_books
+from .adapter import SurrogateAdapter, adapter_without_model
+from .books import COMPLETED, Parameters, having, read_books
 from .due import plan_next_batch
 from .fits import Models
 from .precision import exact_outcomes, restore_outcomes
-from .results import SUFFIX
 from .schedule import Batch, due_stage
 from .settings import Settings
-from .state import State
+from .state import LEAST_RUNS, State
 
 T = TypeVar("T")
 
@@ -56,11 +55,15 @@ class Campaign:
         plan = partial(plan_next_batch, self.state(experiment), fixed)
         return self._remembered("batch", experiment, (_configuration(experiment), fixed), plan)
 
-    def adapter(self, experiment: Experiment) -> Adapter | None:
+    def adapter(self, experiment: Experiment) -> Adapter:
         """Never fits or raises: `save_to_json_file` asks for it after emptying the file."""
-        if all(name.endswith(SUFFIX) for name in experiment.data.metric_names):
-            return None
-        make = partial(SurrogateAdapter, experiment, partial(self.state, experiment))
+
+        def make() -> Adapter:
+            runs = read_books(experiment, self.settings.environment).runs
+            if len(having(COMPLETED, runs)) < LEAST_RUNS:
+                return adapter_without_model(experiment)
+            return SurrogateAdapter(experiment, partial(self.state, experiment))
+
         return self._remembered("adapter", experiment, _configuration(experiment), make)
 
     def restore(self, experiment: Experiment) -> None:

@@ -1,11 +1,12 @@
 """An Ax search space as columns of numbers: tables for `Surrogate`, tensors for the planner."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from ax.core.parameter import DerivedParameter, FixedParameter
+from ax.core.parameter import DerivedParameter, FixedParameter, ParameterType
 from ax.core.search_space import SearchSpace
 from torch import Tensor
 
@@ -53,6 +54,11 @@ class Domain:
             ):
                 return False
         return True
+
+    def can_take(self, name: str, value: Any) -> bool:
+        """Whether a run can really have been made at `value`, which may be past the bounds."""
+        whole = self.space[name].parameter_type is ParameterType.INT
+        return self.accepts({name: value}, [name]) and (not whole or value % 1 == 0)
 
     def allows(self, point: Parameters, free: Sequence[str]) -> bool:
         """Whether the parameters `free` of `point` could be proposed. The others are facts."""

@@ -41,7 +41,7 @@ def _new_round(state: State, planning: Planning) -> Batch:
         batch = planning.environments(settings.n_environments, books.last_round + 1)
         if not batch.proposals:
             # Every allowed environment has been tried, so only geometries are left to learn.
-            batch = planning.revisit(settings.n_environments * settings.n_geometries, None)
+            batch = planning.revisit(settings.round_size, None)
     if batch.proposals:
         return batch
     if having(PENDING, books.environments):

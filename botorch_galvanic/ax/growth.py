@@ -1,12 +1,13 @@
 """Growing the domain in the middle of a campaign."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from ax.api.client import Client
-from ax.core.parameter import ChoiceParameter, Parameter, RangeParameter
+from ax.core.parameter import ChoiceParameter, Parameter, ParameterType, RangeParameter
 
 from .columns import evenly_spaced
 from .internals import experiment_of, update_database
@@ -23,12 +24,20 @@ def expand_domain(client: Client, bounds: Mapping[str, Sequence[Any]]) -> None:
     if unknown := [name for name in bounds if name not in space.tunable_parameters]:
         raise ValueError(f"Cannot expand {unknown}: only {[*space.tunable_parameters]} can vary.")
     # In place, because after run_trials the experiment refuses a new search space.
-    for parameter in [_grown(space[name], list(new)) for name, new in bounds.items()]:
+    for parameter in [_grown(space[name], _listed(name, new)) for name, new in bounds.items()]:
         space.update_parameter(parameter)
     update_database(client)
 
 
+def _listed(name: str, new: Any) -> list[Any]:
+    if isinstance(new, str) or not isinstance(new, Iterable):
+        raise ValueError(f"{name} takes (low, high) or a list of values, not {new!r}.")
+    return list(new)
+
+
 def _grown(parameter: Any, new: list[Any]) -> Parameter:
+    if parameter.is_numeric and not all(isinstance(value, Real) for value in new):
+        raise ValueError(f"{parameter.name} takes numbers, not {new}.")
     is_range = isinstance(parameter, RangeParameter)
     stepped = not is_range and parameter.is_numeric and evenly_spaced(np.sort(parameter.values))
     if len(new) == 2 and (is_range or stepped):
@@ -41,6 +50,8 @@ def _grown(parameter: Any, new: list[Any]) -> Parameter:
                 f"contain the present ones, {least} to {most}."
             )
         if is_range:
+            if parameter.parameter_type is ParameterType.INT and (low % 1 or high % 1):
+                raise ValueError(f"{parameter.name} takes whole bounds, not {low} and {high}.")
             if parameter.log_scale and low <= 0:
                 raise ValueError(f"{parameter.name} is on a log scale, so {low} is too low.")
             return parameter.clone().update_range(low, high)

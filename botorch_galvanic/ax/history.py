@@ -7,6 +7,7 @@ from ax.api.client import Client
 
 from botorch_galvanic.design.costs import checked_cost
 from botorch_galvanic.learning import StopRule, cross_validate
+from botorch_galvanic.models.checks import checked_count
 
 from .books import COMPLETED, PENDING, having
 from .state import LEAST_RUNS, State
@@ -33,7 +34,7 @@ def error_history(
     )
     rounds = sorted({run.round for run in having(COMPLETED, state.books.runs)})
     rows = []
-    for round_ in rounds[-last:] if last else rounds:
+    for round_ in rounds if last is None else rounds[-checked_count(last, "last") :]:
         counts, cost = [], 0.0
         for entries, price in ((state.books.environments, scan), (state.books.runs, simulation)):
             so_far = [entry for entry in entries if entry.round <= round_]
@@ -53,9 +54,7 @@ def stop_reason(
 
 
 def _errors(state: State, round_: int) -> list[float]:
-    surrogate, domain = state.surrogate(last_round=round_), state.domain
-    spread = domain.table(domain.points(domain.region({}).sample(1024), domain.names))
-    _, sd = surrogate.predict(spread, return_std=True)
+    surrogate = state.surrogate(last_round=round_)
     several_groups = surrogate.fit_.groups.max() > 0
     validation = cross_validate(surrogate, "loo").mae if several_groups else math.nan
-    return [validation, math.sqrt(2 / math.pi) * float(sd.mean())]
+    return [validation, surrogate.fit_.expected_error(state.domain.region({}).sample(1024))]

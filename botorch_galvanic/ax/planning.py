@@ -122,7 +122,7 @@ class Planning:
         if len(done) <= done.shape[1]:
             return Evidence(None, done, pending, failed)
         fit, settings = state.planning_fit(), state.settings
-        announce("Planning the batch.", len(done) + settings.n_environments * settings.n_geometries)
+        announce("Planning the batch.", len(done) + settings.round_size)
         return Evidence(fit.gp, done, pending, failed, fit.error_weights)
 
     def _environments(self, status: str) -> Tensor:

@@ -38,7 +38,7 @@ def restore_outcomes(experiment: Experiment, exact: list[list]) -> None:
 
 
 def warn_if_rounded(outcomes: np.ndarray, name: str) -> None:
-    """For what cannot be restored: results stored in SQL since the latest batch, for example."""
+    """For what cannot be restored: results that were loaded from SQL, for example."""
     rounded = outcomes[_is_rounded(outcomes)]
     # Values that were typed with a few digits mostly end before the tenth decimal.
     cut_off = not _is_rounded(rounded, _DECIMALS - 1).all() or np.sum(outcomes == 0) > 1

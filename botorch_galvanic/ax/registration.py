@@ -5,8 +5,14 @@ from typing import Any
 
 import torch
 from ax.storage.botorch_modular_registry import register_acquisition_function
-from ax.storage.json_store.encoders import transition_criterion_to_dict
+from ax.storage.json_store.encoders import (
+    metric_to_dict,
+    runner_to_dict,
+    transition_criterion_to_dict,
+)
 from ax.storage.json_store.registry import CORE_DECODER_REGISTRY, CORE_ENCODER_REGISTRY
+from ax.storage.metric_registry import CORE_METRIC_REGISTRY
+from ax.storage.runner_registry import CORE_RUNNER_REGISTRY
 from botorch.acquisition.input_constructors import (
     ACQF_INPUT_CONSTRUCTOR_REGISTRY,
     acqf_input_constructor,
@@ -18,7 +24,17 @@ from torch import Tensor
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 
 from .nodes import StageIsDue, StageNode
+from .runner import SimulatorMetric, SimulatorRunner
 from .surfaces import skip_environments_in_surface_plots
+
+_ENCODERS: dict[type, Any] = {
+    StageNode: StageNode.to_dict,
+    StageIsDue: transition_criterion_to_dict,
+    SimulatorRunner: runner_to_dict,
+    SimulatorMetric: metric_to_dict,
+}
+# SQL storage knows a runner's or a metric's class by a number, which must never change.
+_SQL_TYPE = 73050
 
 
 def _pointwise_inputs(
@@ -64,8 +80,8 @@ def register() -> None:
         if acquisition not in ACQF_INPUT_CONSTRUCTOR_REGISTRY:
             acqf_input_constructor(acquisition)(inputs)
         register_acquisition_function(acquisition)
-    CORE_ENCODER_REGISTRY[StageNode] = StageNode.to_dict
-    CORE_ENCODER_REGISTRY[StageIsDue] = transition_criterion_to_dict
-    for stored in (StageNode, StageIsDue):
-        CORE_DECODER_REGISTRY[stored.__name__] = stored
+    # Ax's `register_` functions for these return copies, which the stock save and load never see.
+    CORE_ENCODER_REGISTRY.update(_ENCODERS)
+    CORE_DECODER_REGISTRY.update({stored.__name__: stored for stored in _ENCODERS})
+    CORE_RUNNER_REGISTRY[SimulatorRunner] = CORE_METRIC_REGISTRY[SimulatorMetric] = _SQL_TYPE
     skip_environments_in_surface_plots()

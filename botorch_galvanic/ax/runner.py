@@ -9,10 +9,6 @@ from ax.api.protocols.metric import IMetric
 from ax.api.protocols.runner import IRunner
 from ax.core.base_trial import BaseTrial
 from ax.core.trial_status import TrialStatus
-from ax.storage.json_store.encoders import metric_to_dict, runner_to_dict
-from ax.storage.json_store.registry import CORE_DECODER_REGISTRY, CORE_ENCODER_REGISTRY
-from ax.storage.metric_registry import CORE_METRIC_REGISTRY
-from ax.storage.runner_registry import CORE_RUNNER_REGISTRY
 
 from botorch_galvanic.io.execution import Simulator, SimulatorPool, outcome
 
@@ -82,9 +78,3 @@ class SimulatorMetric(IMetric):
 
     def fetch(self, trial_index: int, trial_metadata: Mapping[str, Any]) -> tuple[int, float]:
         return 0, math.nan if trial_metadata.get(IS_ENVIRONMENT) else trial_metadata[RESULT]
-
-
-# Ax's `register_` functions return copies, which the stock save and load never see.
-CORE_ENCODER_REGISTRY.update({SimulatorRunner: runner_to_dict, SimulatorMetric: metric_to_dict})
-CORE_DECODER_REGISTRY.update(SimulatorRunner=SimulatorRunner, SimulatorMetric=SimulatorMetric)
-CORE_RUNNER_REGISTRY[SimulatorRunner] = CORE_METRIC_REGISTRY[SimulatorMetric] = 73050

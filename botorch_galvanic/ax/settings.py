@@ -27,20 +27,27 @@ class Settings:
     max_pending: int | None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "environment", tuple(self.environment))
         for name, count in Counter(self.environment).items():
             if count > 1 or not isinstance(name, str):
                 raise ValueError(f"environment must list distinct parameter names, got {name!r}.")
+        checked_choice(self.refine, "refine", (True, False))  # type: ignore[arg-type]
+        # Ax's storage refuses NumPy's strings and Booleans.
+        object.__setattr__(self, "environment", tuple(map(str, self.environment)))
+        object.__setattr__(self, "refine", bool(self.refine))
         for name, least in _COUNTS.items():
             if name != "max_pending" or self.max_pending is not None:
                 object.__setattr__(self, name, checked_count(getattr(self, name), name, least))
-        if self.n_environments * self.n_geometries > MAX_BATCH:
+        if self.round_size > MAX_BATCH:
             raise ValueError(
                 f"{self.n_environments} x {self.n_geometries} runs are past the limit of "
                 f"{MAX_BATCH:,} a round."
             )
         checked_choice(self.acquisition, "acquisition", ACQUISITIONS)
         checked_choice(self.method, "method", METHODS)
+
+    @property
+    def round_size(self) -> int:
+        return self.n_environments * self.n_geometries
 
     def output(self, experiment: Experiment) -> str:
         """The name of the metric to learn."""

@@ -60,7 +60,7 @@ def more_geometries(
     books, settings = state.books, state.settings
     if open_batch(books, settings) or awaiting_geometries(books):
         raise ValueError("The current round has trials left. Get them with get_next_trials first.")
-    n_runs = settings.n_environments * settings.n_geometries if n_runs is None else n_runs
+    n_runs = settings.round_size if n_runs is None else n_runs
     batch = Planning(state, {}).revisit(checked_count(n_runs, "n_runs"), environments)
     if not batch.proposals:
         raise ValueError("There is no measured environment with a geometry left to run.")

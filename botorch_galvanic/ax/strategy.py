@@ -40,7 +40,7 @@ def staggered_strategy(
     """
     if isinstance(environment, str):
         environment = [environment]
-    if len(environment) == 0:
+    if environment is None or len(environment) == 0:
         raise ValueError(
             "environment is empty. Name the costly parameters, or use one_stage_strategy()."
         )

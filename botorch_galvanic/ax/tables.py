@@ -8,7 +8,6 @@ import pandas as pd
 from ax.api.client import Client
 from ax.core.data import Data, DataRow
 from ax.core.experiment import Experiment
-from ax.core.parameter import ParameterType
 from ax.core.trial import Trial
 
 from botorch_galvanic.models.checks import checked_count
@@ -88,6 +87,8 @@ def _checked_rows(
     """Each row without its empty cells, and with its parameters complete and of Ax's types."""
     if table is None or len(table) == 0:
         return {}
+    if not isinstance(table, pd.DataFrame):
+        raise ValueError(f"{title} must be a pandas DataFrame, not a {type(table).__name__}.")
     if not names:
         raise ValueError("A one-stage strategy has no environments.")
     if missing := [name for name in domain.tunable(names) if name not in table]:
@@ -116,8 +117,7 @@ def _parameters(row: dict[str, Any], domain: Domain, names: list[str]) -> Parame
             continue
         value: Any = row.get(name)
         parameter = domain.space[name]
-        whole = parameter.parameter_type is ParameterType.INT
-        if not domain.accepts({name: value}, [name]) or (whole and value != int(value)):
+        if not domain.can_take(name, value):
             raise ValueError(f"{name} is {value!r}, which {parameter} cannot take")
         given[name] = parameter.python_type(value)
     return domain.completed(given, names)

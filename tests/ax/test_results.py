@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
+from ax.api.configs import ChoiceParameterConfig, DerivedParameterConfig, RangeParameterConfig
 
 from botorch_galvanic.ax import attach_tables, discard_trial, fitted_surrogate, read_tables
 from tests.ax.campaigns import (
@@ -61,6 +61,50 @@ def test_a_misreported_environment_is_named_and_can_be_mended(reported, mend):
         client.get_next_trials(6)
     client.attach_data(trial, {"temperature_measured": 31.7} | mend)
     assert frame(client.get_next_trials(6))["temperature"].tolist() == [31.7] * 3
+
+
+def test_the_mend_for_a_misspelling_names_the_parameter_that_was_meant():
+    client = campaign(0)
+    first, second = client.get_next_trials(2)
+    client.complete_trial(first, {"Chlorid_measured": 2.0})
+    client.complete_trial(second, {"current": 0.0})
+    with pytest.raises(ValueError, match=r'attach_data\(0, {"chloride_measured": 2.0}') as error:
+        client.get_next_trials(6)
+    assert '{"temperature_measured"' not in str(error.value)
+
+
+def test_a_misspelt_measurement_of_a_run_is_named_but_other_metrics_are_not():
+    client = campaign(0)
+    trial = client.attach_trial(random_runs(1)[[*BOX]].iloc[0].to_dict())
+    client.complete_trial(trial, {"current": 1.0, "mass_measured": 7.0, "length_measure": 0.5})
+    with pytest.raises(ValueError, match=r'attach_data\(0, {"length_measured": 0.5}'):
+        client.get_next_trials(2)
+    client.attach_data(trial, {"length_measured": 0.5})
+    assert read_tables(client)[0]["length"].item() == 0.5
+
+
+def test_a_derived_parameter_follows_the_measured_value():
+    def measured_at_30():
+        kelvin = DerivedParameterConfig("kelvin", "temperature + 273", "float")
+        costly = ["temperature", "chloride", "kelvin"]
+        client = campaign(0, client=configured([*ranges(), kelvin]), costly=costly)
+        trial, _ = client.get_next_trials(2)
+        client.complete_trial(trial, {"temperature_measured": 30.0})
+        return client
+
+    client = measured_at_30()
+    assert read_tables(client)[1].loc[0, "kelvin"] == 303
+    singly = client.get_next_trials(1) | client.get_next_trials(1) | client.get_next_trials(1)
+    assert singly == measured_at_30().get_next_trials(3)
+    assert frame(singly)["kelvin"].tolist() == [303] * 3
+
+
+def test_an_output_may_be_named_like_a_measurement():
+    client = campaign(0, client=configured(objective="current_measured"))
+    runs = random_runs(20)
+    attach_tables(client, runs.rename(columns={"current": "current_measured"}))
+    predicted, _ = predictions(client, runs, "current_measured")
+    assert predicted == pytest.approx(runs["current"], rel=0.05)
 
 
 def test_other_readings_may_accompany_a_fully_measured_environment():

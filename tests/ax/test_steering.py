@@ -25,6 +25,7 @@ from tests.ax.campaigns import (
     play_round,
     predictions,
     random_runs,
+    ranges,
     simulate,
 )
 
@@ -99,6 +100,8 @@ def test_steps_and_choices_grow():
         ({"length": (0.5, 2)}, "contain the present"),
         ({"length": (0, np.nan)}, "finite"),
         ({"length": (0, 1, 2)}, r"takes \(low, high\)"),
+        ({"length": 2}, r"takes \(low, high\)"),
+        ({"length": ("0", "2")}, "takes numbers"),
         ({"film": (0, 1)}, "log scale"),
         ({"lenght": (0, 2)}, "lenght"),
     ],
@@ -108,6 +111,17 @@ def test_bad_bounds_are_named_and_change_nothing(bounds, cause):
     with pytest.raises(ValueError, match=cause):
         expand_domain(client, {"temperature": (0, 99)} | bounds)
     assert client._experiment.search_space["temperature"].upper == 50
+
+
+def test_an_integer_range_needs_whole_bounds():
+    client = configured([*ranges(), RangeParameterConfig("rpm", (1, 900), "int")])
+    with pytest.raises(ValueError, match=r"whole bounds, not 0\.5"):
+        expand_domain(client, {"rpm": (0.5, 1000)})
+
+
+def test_the_history_refuses_a_negative_length():
+    with pytest.raises(ValueError, match="last must be"):
+        error_history(campaign(0), last=-1)
 
 
 def test_the_history_counts_costs_and_tracks_the_true_error():

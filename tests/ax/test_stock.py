@@ -188,6 +188,17 @@ def test_there_is_no_model_before_there_are_runs():
         predictions(client, random_runs(1))
 
 
+def test_the_overview_works_before_there_is_a_model():
+    client = campaign(0)
+    cards_of(client)
+    first, _ = client.get_next_trials(2)
+    client.complete_trial(first, {"temperature_measured": 31.7})
+    simulate(client, client.get_next_trials(1))
+    cards = cards_of(client)
+    assert len(cards["Summary"]) == 3
+    assert "CrossValidationPlot" not in cards
+
+
 def test_constraints_and_several_objectives_keep_their_analyses():
     client, runs = configured(objective="-current, mass"), random_runs(20)
     runs["mass"] = 2 * runs["length"]

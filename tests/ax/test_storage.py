@@ -4,6 +4,7 @@ import subprocess
 import sys
 import warnings
 
+import numpy as np
 import pandas as pd
 import pytest
 from ax.adapter.registry import Generators
@@ -138,6 +139,12 @@ def test_small_outcomes_that_were_never_stored_raise_no_alarm(outputs):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
         assert len(client.get_next_trials(2)) == 2
+
+
+def test_options_of_numpy_types_are_saved(tmp_path):
+    client = campaign(0, costly=np.array(["chloride"]), refine=np.False_, seed=np.int64(3))
+    client.save_to_json_file(str(tmp_path / "saved.json"))
+    assert load_client(tmp_path / "saved.json").get_next_trials(2) == client.get_next_trials(2)
 
 
 def test_a_failed_save_leaves_the_earlier_file(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
-from ax.exceptions.core import DataRequiredError
+from ax.exceptions.core import DataRequiredError, UnsupportedError
 
 from botorch_galvanic.ax import (
     attach_tables,
@@ -159,8 +159,10 @@ def test_a_cloned_strategy_plans_the_same():
     assert client.get_next_trials(2) == campaign().get_next_trials(2)
 
 
-def test_predict_says_how_many_runs_it_needs():
+def test_one_run_is_too_few_for_a_model():
     with pytest.raises(DataRequiredError, match="needs 2 completed runs"):
+        fitted_surrogate(campaign(1))
+    with pytest.raises(UnsupportedError, match="more trials"):
         predictions(campaign(1), TEST)
 
 
@@ -168,6 +170,8 @@ def test_predict_says_how_many_runs_it_needs():
     ("options", "cause"),
     [
         ({"environment": []}, "environment is empty"),
+        ({"environment": None}, "environment is empty"),
+        ({"refine": "no"}, "refine must be one of True, False"),
         ({"environment": ["a", "a"]}, "distinct parameter names"),
         ({"n_environments": 0}, "n_environments"),
         ({"n_geometries": 2.5}, "n_geometries"),

@@ -83,6 +83,8 @@ def test_a_bad_cell_is_named_and_nothing_is_attached(column, value, cause):
 def test_a_misshapen_table_is_refused():
     with pytest.raises(ValueError, match=r"no column \['length'\]"):
         attach_tables(campaign(0), random_runs(3).drop(columns="length"))
+    with pytest.raises(ValueError, match="must be a pandas DataFrame, not a list"):
+        attach_tables(campaign(0), random_runs(2).to_dict("records"))
     with pytest.raises(ValueError, match="labels of runs repeat"):
         attach_tables(campaign(0), random_runs(2).set_axis([0, 0]))
     with pytest.raises(ValueError, match="needs one of this package's strategies"):
