@@ -3,6 +3,7 @@
 import csv
 import re
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
@@ -68,10 +69,15 @@ def _is_runaway(text: str, lines: Sequence[str]) -> bool:
 def _separator(lines: Sequence[str]) -> str:
     """The first separator that sets numbers apart on nearly as many lines as the best one does."""
     body = [line for line in lines if line.strip() and not line.startswith(COMMENT_MARKS)]
-    counts = {}
+    counts, regular = {}, []
     for separator in "\t;|,":
         rows = [next(csv.reader([line], delimiter=separator)) for line in body]
         counts[separator] = sum(len(row) > 1 and any(map(is_number, row)) for row in rows)
+        widths = Counter(len(row) for row in rows if sum(map(bool, row)) > 1)
+        if 2 * max(widths.values(), default=0) > len(rows):
+            regular.append(separator)
+    if regular and not any(counts.values()):
+        return regular[0]  # A table of text, in whose sentences spaces set numbers apart too.
     words = [line.split() for line in body]
     counts[SPACES] = sum(len(row) > 1 and any(map(is_number, row)) for row in words)
     # In "0,5 1,5", and in a single column under a name, the commas are decimal marks.
@@ -80,9 +86,8 @@ def _separator(lines: Sequence[str]) -> str:
     mostly = all_numbers and 2 * len(all_numbers) >= len(body)
     if mostly and (len(all_numbers[-1]) > 1 or (names and "," not in names[-1])):
         counts[","] = 0
-    if best := max(counts.values()):
-        return next(separator for separator, count in counts.items() if count >= 0.7 * best)
-    return next((mark for mark in "\t;|," if body and all(mark in line for line in body)), "\t")
+    best = max(counts.values())
+    return next(separator for separator, count in counts.items() if count >= 0.7 * best)
 
 
 def split_names(line: str, width: int) -> list[str]:

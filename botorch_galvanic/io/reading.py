@@ -111,6 +111,8 @@ def _parse_grid(name: str, grid: Grid, decimal: str | None = None) -> Table:
     layout = find_layout(grid)
     numbers = [grid.numbers[at] for at in layout.body]
     columns = _columns(name, grid, layout)
+    if not columns:
+        raise FileError(name, "it holds text, but no table.")
     marks = {decimal} if decimal else _file_marks(grid, columns)
     parsed = {}
     for column, cells in columns.items():

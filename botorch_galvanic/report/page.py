@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -9,7 +10,12 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-Block = str | pd.DataFrame | go.Figure
+Block: TypeAlias = str | pd.DataFrame | go.Figure
+
+_SHORT_ROWS = 30
+_SHORT = '<div class="table">{table}</div>'
+# Browsers hide scroll bars, so a table that is cut off would look complete.
+_LONG = '<p>{rows:,} rows; scroll within the table.</p><div class="table long">{table}</div>'
 
 
 @dataclass(frozen=True)
@@ -37,5 +43,7 @@ def _html(block: Block) -> Markup:
         return Markup(block.to_html(full_html=False, include_plotlyjs=False, config=config))
     if isinstance(block, pd.DataFrame):
         table = block.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format)
-        return Markup('<div class="table">{}</div>').format(Markup(table))
+        return Markup(_LONG if len(block) > _SHORT_ROWS else _SHORT).format(
+            table=Markup(table), rows=len(block)
+        )
     return Markup("<p>{}</p>").format(block)

@@ -14,7 +14,7 @@ from .style import COLOURS, GREY, plain, styled
 
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "pentagon", "hexagram")
 # Up to four classes run from blue to red, as they are ordered and the last is the severe one.
-_BLUE, _ORANGE, _, _, _SKY, _RED, *_ = COLOURS
+_BLUE, _ORANGE, _, _, _SKY, _RED = COLOURS[:6]
 _ORDERED = {3: (_BLUE, _ORANGE, _RED), 4: (_BLUE, _SKY, _ORANGE, _RED)}
 _OUTLINE = {"color": "black", "width": 1}
 

@@ -1,17 +1,21 @@
 """A study's inputs and scans, in the terms of the corrosion layer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from botorch_galvanic.corrosion import (
     Cell,
     PolarizationCurve,
     average_curves,
     convert_reference,
+    simulate_scans,
 )
 from botorch_galvanic.io import convert
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.book import Book
+from botorch_galvanic.study.records import Run
 from botorch_galvanic.study.settings import Settings
 
 SOLVER_UNITS = {
@@ -22,6 +26,7 @@ SOLVER_UNITS = {
 }
 CURRENT_UNIT = "A/m"
 BRINE = ("temperature", "chloride")
+GEOMETRY = ("film_thickness", "cathode_length")
 
 
 def has_inputs(settings: Settings, *names: str) -> bool:
@@ -34,6 +39,17 @@ def has_inputs(settings: Settings, *names: str) -> bool:
 
 def has_brine(settings: Settings) -> bool:
     return has_inputs(settings, *BRINE) and set(BRINE) <= set(settings.costly)
+
+
+def can_solve(settings: Settings) -> bool:
+    """Whether the built-in solver accounts for all of the study's inputs, and gives its output."""
+    return (
+        settings.couple is not None
+        and set(settings.inputs) == set(SOLVER_UNITS)
+        and has_brine(settings)
+        and has_inputs(settings, *GEOMETRY)
+        and is_convertible(CURRENT_UNIT, settings.output.unit)
+    )
 
 
 def in_solver_units(settings: Settings, point: Mapping[str, Any], *names: str) -> list[Any]:
@@ -65,6 +81,17 @@ def cathode_scan(book: Book, environment: int) -> tuple[PolarizationCurve, Cell,
         book.settings, ledger.environments[environment].point, *BRINE
     )
     return curve, Cell(ledger.own_scans(environment, "cathode")[0].rpm), temperature, chloride
+
+
+def solved_currents(book: Book, environment: int, runs: Sequence[Run]) -> list[float]:
+    """The results of runs in an environment that has both scans, for a study that `can_solve`."""
+    settings, anode = book.settings, mean_curve(book, environment, "anode")
+    assert anode is not None and settings.couple is not None
+    inputs = {name: np.array([run.point[name] for run in runs]) for name in GEOMETRY}
+    films, cathodes = in_solver_units(settings, inputs, *GEOMETRY)
+    scan, length = cathode_scan(book, environment), settings.couple.anode_length
+    current = simulate_scans(anode, *scan, films, cathodes, length).current
+    return convert(current, CURRENT_UNIT, settings.output.unit).tolist()
 
 
 def scan_numbers(book: Book, environment: int | None) -> list[int]:

@@ -9,11 +9,11 @@ import pandas as pd
 
 from botorch_galvanic.study.bench import bench_sheet
 from botorch_galvanic.study.book import Book
+from botorch_galvanic.study.couple import can_solve
 from botorch_galvanic.study.records import Environment, Run
 from botorch_galvanic.study.results import check_room
 from botorch_galvanic.study.settings import Point
 from botorch_galvanic.study.sheets import Writers, run_table, run_writers, sheet_writers
-from botorch_galvanic.study.simulation import can_solve
 from botorch_galvanic.study.status import (
     fingerprint,
     keep_assessment,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from botorch_galvanic.corrosion import brine, fit_cathode
+from botorch_galvanic.corrosion import SolverError, brine, fit_cathode
 from botorch_galvanic.io import (
     convert,
     write_comsol_curve,
@@ -18,12 +18,14 @@ from botorch_galvanic.io import (
 )
 from botorch_galvanic.study.book import Book
 from botorch_galvanic.study.couple import (
+    can_solve,
     cathode_scan,
     has_brine,
     has_inputs,
     mean_curve,
     scale_of,
     scan_numbers,
+    solved_currents,
 )
 from botorch_galvanic.study.records import METALS, Run
 from botorch_galvanic.study.settings import Settings
@@ -102,6 +104,10 @@ def _curve_writers(
                 curves = {film: fit.curve(film) for film in films}
                 comment = f"{about}\nThe cathode under each film, against {scale_of(settings)}"
                 writers["cathode-by-film"] = partial(write_comsol_films, curves, comment=comment)
+            if can_solve(settings) and book.ledger.scans_in_use(environment, "anode"):
+                solved_currents(book, environment, runs)
+        except SolverError as error:
+            book.say(f"The scans of environment {environment} fall short, in COMSOL too. {error}")
         except ValueError as error:
             book.say(f"Environment {environment} has no curve rescaled to the films. {error}")
     for metal in METALS:

@@ -5,42 +5,21 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from pathlib import Path
 
-import numpy as np
-
-from botorch_galvanic.corrosion import SolverError, simulate_scans
-from botorch_galvanic.io import convert
+from botorch_galvanic.corrosion import SolverError
 from botorch_galvanic.io.execution import Outcome, Simulator, SimulatorPool, outcome
-from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.book import SOLVER, Book, open_book
 from botorch_galvanic.study.couple import (
-    CURRENT_UNIT,
     SOLVER_UNITS,
-    cathode_scan,
-    has_brine,
-    has_inputs,
-    in_solver_units,
-    mean_curve,
+    can_solve,
+    solved_currents,
 )
 from botorch_galvanic.study.plausibility import doubts, impossible
 from botorch_galvanic.study.records import METALS, Run
 from botorch_galvanic.study.results import observations, settle
-from botorch_galvanic.study.settings import Settings
 from botorch_galvanic.study.sheets import by_environment
 from botorch_galvanic.study.wording import count, numbers
 
-GEOMETRY = ("film_thickness", "cathode_length")
 NOTHING_PENDING = "No run is waiting. `next` proposes runs for the measured environments."
-
-
-def can_solve(settings: Settings) -> bool:
-    """Whether the built-in solver accounts for all of the study's inputs, and gives its output."""
-    return (
-        settings.couple is not None
-        and set(settings.inputs) == set(SOLVER_UNITS)
-        and has_brine(settings)
-        and has_inputs(settings, *GEOMETRY)
-        and is_convertible(CURRENT_UNIT, settings.output.unit)
-    )
 
 
 def solve_pending(book: Book, *, accept: bool) -> None:
@@ -72,8 +51,7 @@ def solve_pending(book: Book, *, accept: bool) -> None:
 
 
 def _solve(book: Book, environment: int | None, runs: Sequence[Run]) -> list[Outcome]:
-    settings = book.settings
-    if environment is None or settings.couple is None:
+    if environment is None:
         raise ValueError("there are no scans.")
     for metal in reversed(METALS):
         if not book.ledger.scans_in_use(environment, metal):
@@ -82,22 +60,15 @@ def _solve(book: Book, environment: int | None, runs: Sequence[Run]) -> list[Out
                 f"there is no scan of the {metal}. Record one with --metal {metal} "
                 f"--environment {which}."
             )
-    anode, scan = mean_curve(book, environment, "anode"), cathode_scan(book, environment)
-    assert anode is not None
-    length = settings.couple.anode_length
 
     def currents(group: Sequence[Run]) -> list[Outcome]:
-        inputs = {name: np.array([run.point[name] for run in group]) for name in GEOMETRY}
-        films, cathodes = in_solver_units(settings, inputs, *GEOMETRY)
         try:
-            current = simulate_scans(anode, *scan, films, cathodes, length).current
+            return [Outcome(value) for value in solved_currents(book, environment, group)]
         except SolverError as error:
             # One geometry that the curves do not cover must not cost the others.
             if len(group) == 1:
                 return [Outcome(None, str(error))]
             return currents(group[: len(group) // 2]) + currents(group[len(group) // 2 :])
-        values = convert(current, CURRENT_UNIT, settings.output.unit)
-        return [Outcome(value) for value in values.tolist()]
 
     outcomes = currents(runs)
     if all(result.value is None for result in outcomes):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from botorch_galvanic.study.book import Book
+from botorch_galvanic.study.couple import can_solve
 from botorch_galvanic.study.records import Environment
-from botorch_galvanic.study.simulation import can_solve
 from botorch_galvanic.study.wording import count, numbers
 
 MIN_RESULTS = 5

@@ -74,9 +74,14 @@ def _from_data(data: Table, output: str | None) -> tuple[dict[str, Any], dict[st
         for column in columns
         if 2 * data.frame[column].dropna().map(is_number).sum() > data.frame[column].count()
     ]
-    if len(numeric) < 2:
-        raise data.error("it needs a column of numbers for the result, and at least one input.")
-    target = data.require(output) if output else numeric[-1]
+    known_inputs = [data.find(name) for name in LARGE_BOX]
+    results = [data.require(output)] if output else [c for c in numeric if c not in known_inputs]
+    if len(numeric) < 2 or not results:
+        raise data.error(
+            "it needs at least one input, and a column of numbers for the result, such as "
+            "'current' or the one that --output names."
+        )
+    target = results[-1]
     inputs: dict[str, Any] = {}
     for column in columns:
         name, unit = _name_and_unit(column)

@@ -238,3 +238,19 @@ def test_a_trailing_sign_or_digit_is_no_unit(cell, unit):
 def test_one_row_under_a_title_that_has_a_number(tmp_path):
     frame = read_table(saved(tmp_path, "March, batch 3, 25\n\na,b,c,d\n1,2,3,4\n"))
     assert frame.to_dict("records") == [{"a": 1, "b": 2, "c": 3, "d": 4}]
+
+
+def test_a_table_of_sentences_with_numbers_in_them(tmp_path):
+    claims = pd.DataFrame(
+        {"claim": ["over 36, or 24 runs", "under 10 runs"], "held": ["no", "yes"]}
+    )
+    assert (
+        read_table(write_table(claims, tmp_path / "a.csv")).values.tolist()
+        == claims.values.tolist()
+    )
+    assert read_table(saved(tmp_path, "a b\t\n1 2\t\n3 4\t\n")).values.tolist() == [[1, 2], [3, 4]]
+
+
+def test_prose_is_refused_rather_than_read_as_nothing(tmp_path):
+    with pytest.raises(FileError, match="no table"):
+        read_table(saved(tmp_path, "We did 3 runs and 4\nthen 5 or 6\nSo\nThe end\n"))

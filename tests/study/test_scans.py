@@ -142,3 +142,9 @@ def test_bench_sheets(study, scan, record, refused, tmp_path):
 
     record("--scan", 6, "--withdraw")
     assert "was withdrawn" in refused(path)
+
+
+def test_scans_that_the_solver_cannot_trust_are_not_handed_to_comsol_in_silence(study, monkeypatch):
+    assert "fall short" not in str(study.next())
+    monkeypatch.setattr("botorch_galvanic.corrosion.scans.ERROR_LIMIT", 1e-9)
+    assert "The scans of environment 3 fall short, in COMSOL too." in str(study.next())
