@@ -19,7 +19,7 @@ from botorch_galvanic.corrosion import (
 
 FILMS = np.array([7e-6, 3e-5, 2e-4, 5e-3])
 CATHODES = np.array([0.01, 0.5])
-SEEDS = range(2000, 2100)
+SEEDS = range(3000, 3100)
 
 
 def worst_error(seed: int, cell: Cell, noise: float, overshoot: float = 0.08) -> float:

@@ -25,6 +25,8 @@ _PRIORS = {"activation_rate": (8.5, 0.3), "dissolution_rate": (7.0, 0.65), "shar
 _VAGUE = (1.0, 30.0)
 # -2 log of the prior odds on a term. The usual cathode is passive, and of first order in oxygen.
 _RARITY = {"dissolution_rate": 3.0, "sharpness": 3.0}
+# An error counts up to this share, so that an unlikely fit cannot outweigh the likely ones.
+_FAR_OFF = 0.25
 _NUDGE = 0.01  # SDs
 _IMPLAUSIBLE = 15  # more surprise than the likeliest fit has: odds of 1 in 1,800
 
@@ -58,7 +60,7 @@ def explain_scan(potential: Array, current: Array, noise: Array) -> list[Explana
 
 
 def relative_errors(fits: list[Explanation], potential: Array, plateau_factor: Array) -> Array:
-    """The standard error of the first fit's current with the plateau scaled, as a share up to 1.
+    """The standard error of the first fit's current with the plateau scaled, as a share of it.
 
     It counts each fit's own covariance and its gap from the first, weighted by the evidence.
     """
@@ -68,8 +70,8 @@ def relative_errors(fits: list[Explanation], potential: Array, plateau_factor: A
         steps = np.array([other.current(potential, plateau_factor) for other in fit.nudged])
         squares.append((centre - best) ** 2 + np.sum(((steps - centre) / _NUDGE) ** 2, axis=0))
     odds = [np.exp((fits[0].surprise - fit.surprise) / 2) for fit in fits]
-    error = np.sqrt(np.average(squares, axis=0, weights=odds))
-    return error / np.maximum(np.abs(best), error)
+    shares = np.minimum(squares / (best**2 + 1e-30), _FAR_OFF**2)
+    return np.sqrt(np.average(shares, axis=0, weights=odds))
 
 
 def _starts(potential: Array, current: Array) -> list[dict[str, float]]:

@@ -64,7 +64,8 @@ def simulate_scans(
             f"The cathodic scan leaves the current with {cases.describe(int(errors.argmax()))} "
             f"uncertain by {errors.max():.1%}, and the limit is {ERROR_LIMIT:.1%} (one standard "
             "error): it shows too little of the rise of oxygen reduction. Measure on a rotating "
-            "disk, start 80 mV above the corrosion potential, or average replicate scans."
+            "disk, start 80 mV above the corrosion potential, record a point every 1 or 2 mV, "
+            "or average replicate scans."
         )
     return solution
 
