@@ -100,8 +100,9 @@ def draw_maps(
     }
     if {"ΔKw", "ΔKc"} <= set(losses):
         extras = losses[["ΔKw", "ΔKc"]].to_numpy().T
+        # On a linear scale, small positive losses would dip below zero and look antagonistic.
         by_wear, by_corrosion = (
-            smoothed(extra, np.hypot(part, part - extra))
+            smoothed(extra, np.hypot(part, part - extra), logarithmic=bool(extra.min() > 0))
             for extra, part in zip(extras, (wear, corrosion), strict=True)
         )
         maps["synergy"] = (

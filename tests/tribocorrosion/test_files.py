@@ -149,3 +149,13 @@ def test_a_column_that_might_be_a_condition_is_mentioned(tmp_path):
 def test_a_constant_condition_is_refused_by_file_and_column(tmp_path):
     with pytest.raises(ValueError, match=r"tests\.csv: The condition 'load \(N\)' is 2"):
         mapped(tmp_path, TESTS.assign(**{"load (N)": 2}))
+
+
+def test_tests_that_all_add_loss_give_no_antagonistic_region():
+    rng = np.random.default_rng(0)
+    load, potential = (a.ravel() for a in np.meshgrid([1, 2, 5, 10, 20], np.linspace(-0.6, 0.6, 5)))
+    wear, corrosion = [0.1 * load, 0.3 * np.exp(4 * potential)] * rng.lognormal(0, 0.1, (2, 25))
+    tests = pd.DataFrame({"load": load, "potential": potential, "pH": rng.choice([3, 7, 9], 25)})
+    losses = mass_balance(wear, corrosion, pure_wear=0.7 * wear, pure_corrosion=0.5 * corrosion)
+    maps = draw_maps(tests, losses, "load", "potential", kernel="linear", suggest=0)
+    assert "antagonistic" not in maps.figures["synergy"].to_json()
