@@ -20,7 +20,7 @@ class VarianceAcquisition(AcquisitionFunction):
     a score is what a batch adds to them. A fully Bayesian model's samples are averaged.
     """
 
-    X_pending: Tensor | None
+    X_pending: Tensor | None  # type: ignore[assignment]
 
     def __init__(
         self,

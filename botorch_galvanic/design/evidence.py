@@ -88,7 +88,7 @@ class Outlook:
     @cached_property
     def variance(self) -> Tensor:
         """The weighted mean variance before any further run."""
-        parts = [process.variance(targets) for process, targets in self.reduction.conditioned()]
+        parts = [p.variance(targets) for p, targets in self.reduction.conditioned() if targets]
         return torch.stack(parts).mean(0) @ self.reduction.weights
 
     def gain(self, X: Tensor) -> float:

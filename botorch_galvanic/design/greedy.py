@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.models.process import Process, View
+from botorch_galvanic.models.threads import threads_for
 
 
 class Greedy:
@@ -57,8 +58,9 @@ class Greedy:
         """Take the best `q` in turn, or as many as are open; at most `quota` of one owner."""
         picks: list[int] = []
         while len(picks) < q and self.open.any():
-            picks.append(int(self.scores().argmax()))
-            self.take(picks[-1])
+            with threads_for(len(self.process.root)):
+                picks.append(int(self.scores().argmax()))
+                self.take(picks[-1])
             if owners is not None and (owners[picks] == owners[picks[-1]]).sum() == quota:
                 self.open &= owners != owners[picks[-1]]
         return picks

@@ -5,15 +5,18 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from botorch_galvanic.design.region import distinct
 from botorch_galvanic.models.checks import checked_count, checked_points
-from botorch_galvanic.models.optimize import thread_pools
 
 # Weights are rounded to this share of the largest, so that round-off cannot change the batch.
 # It is also the least weight, so that q clusters exist when fewer points have any.
 RESOLUTION = 2.0**-20
+
+# Found after the import above, so that scikit-learn's own thread pool is among them.
+_POOLS = ThreadpoolController()
 
 
 def weighted_kmeans_batch(
@@ -41,7 +44,7 @@ def weighted_kmeans_batch(
     low, high = points.double().aminmax(dim=0)
     unit = ((points - low) / torch.where(high > low, high - low, 1)).cpu().numpy()
     # One thread: the order of a parallel sum would change the last digits from run to run.
-    with thread_pools().limit(limits=1):
+    with _POOLS.limit(limits=1):
         clusters = KMeans(q, n_init=3, random_state=seed % 2**32).fit(unit, sample_weight=weights)
     order = np.argsort(-np.bincount(clusters.labels_, weights, minlength=q), kind="stable")
     centres = torch.lerp(low, high, low.new_tensor(clusters.cluster_centers_[order]))

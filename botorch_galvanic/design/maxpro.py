@@ -10,6 +10,7 @@ from botorch_galvanic.design.region import first_occurrences
 from botorch_galvanic.models.checks import checked_bounds, checked_count, checked_points
 from botorch_galvanic.models.optimize import descend
 from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.threads import threads_for
 
 MAX_POINTS = 20_000
 # Past this many differences between points, polishing costs much and gains little.
@@ -52,7 +53,7 @@ def maxpro(
     chosen = pool[maxpro_rows(n, bounds, pool, existing, seed)]
     if n > 0 and 1 < n + len(existing) <= MOST_POLISHED / (n * d):
         unit = _polished(_unit(chosen, bounds), _unit(existing, bounds))
-        chosen = torch.lerp(*bounds.double(), unit)
+        chosen = torch.lerp(bounds[0].double(), bounds[1].double(), unit)
     return chosen.to(bounds).clamp(*bounds)
 
 
@@ -70,14 +71,15 @@ def maxpro_rows(n: int, bounds: Tensor, candidates: Tensor, existing: Tensor, se
     for block in known.split(max(1, 2**17 // max(1, len(rows)))):
         total += _crowding(block, pool, spacing).sum(0)
     picks: list[int] = []
-    for _ in range(n):
-        if picks or len(known):
-            pick = int(total.clamp_max(1e300).where(total >= 0, torch.inf).argmin())
-        else:
-            pick = int(np.random.default_rng(seed).integers(len(rows)))
-        picks.append(pick)
-        total += _crowding(pool[None, :, pick], pool, spacing)[0]
-        total[pick] = torch.nan
+    with threads_for(0):
+        for _ in range(n):
+            if picks or len(known):
+                pick = int(total.clamp_max(1e300).where(total >= 0, torch.inf).argmin())
+            else:
+                pick = int(np.random.default_rng(seed).integers(len(rows)))
+            picks.append(pick)
+            total += _crowding(pool[None, :, pick], pool, spacing)[0]
+            total[pick] = torch.nan
     return rows[picks] - len(existing)
 
 
@@ -118,5 +120,5 @@ def _polished(new: Tensor, existing: Tensor) -> Tensor:
 
     start = new.flatten().cpu().numpy() / step
     lower, upper = np.zeros_like(start), np.full_like(start, 1 / step)
-    vector, _ = descend(objective, start, lower, upper, max_steps=50, tolerance=1e-3)
+    vector, _ = descend(objective, start, lower, upper, max_steps=50, tolerance=1e-3, points=n)
     return new.new_tensor(vector).view(n, d) * step

@@ -87,8 +87,7 @@ class StaggeredPlanner:
         if (q := min(q, len(options.candidates))) == 0:
             return options.candidates
         if evidence.model is None:
-            existing = torch.cat([taken, failed])
-            return maxpro(q, region.bounds[:, columns], existing, options.candidates, self.seed)
+            return self._first_environments(q, options)
 
         each = min(n_geometries, max(4, MOST_PROVISIONAL // q))
         outlook = self.outlook(
@@ -185,7 +184,7 @@ class StaggeredPlanner:
     def environment_scores(self, outlook: Outlook) -> Callable[[Tensor], Tensor]:
         """Stage one's acquisition function, on the staggered model: `b x 1 x e` -> `b`."""
         columns = list(self.environment)
-        geometry = [column for column in range(self.region.d) if column not in columns]
+        geometry = self.region.others(columns)
         staggered = StaggeredModel(outlook.model, geometry, self.region.bounds)
         acquisition = self._acquisition(staggered, staggered.bounds)
         ascending = sorted(range(len(columns)), key=columns.__getitem__)
@@ -232,6 +231,17 @@ class StaggeredPlanner:
             for k in range(len(environments))
         ]
         return RunChoices(region, self.environment, options, self.seed)
+
+    def _first_environments(self, q: int, options: Options) -> Tensor:
+        """The best-spread of several MaxPro designs, as one may lie on a confounding diagonal."""
+        bounds = self.region.bounds[:, self.environment]
+        existing = torch.cat([options.taken, options.failed])
+        tries = 1 if len(existing) or q <= len(self.environment) else 16
+        designs = [
+            maxpro(q, bounds, existing, options.candidates, self.seed + k) for k in range(tries)
+        ]
+        spreads = [torch.linalg.svdvals((X - X.mean(0)) / bounds.diff(dim=0))[-1] for X in designs]
+        return designs[int(torch.stack(spreads).argmax())]
 
     def _settled(self, environments: Tensor, options: Options) -> Tensor:
         """On the levels, new, and each with room for a feasible geometry."""

@@ -37,8 +37,8 @@ def refine_batch(
     X = checked_points(X, "X", region.d).detach()
     if shared and (groups is None or groups.shape != (len(X),)):
         raise ValueError(f"shared inputs need groups: one number for each of the {len(X)} points.")
-    held = {*fixed, *(column for choice in region.one_hot for column in choice)}
-    free = [column for column in range(region.d) if column not in held]
+    held = [*fixed, *(column for choice in region.one_hot for column in choice)]
+    free = region.others(held)
     if not free:
         return X
     together = groups if shared and groups is not None else torch.arange(len(X), device=X.device)
@@ -69,7 +69,10 @@ def refine_batch(
 
     first = start.double().cpu().numpy()
     lower, upper = np.zeros_like(first), np.ones_like(first)
-    values, _ = descend(objective, first, lower, upper, max_steps=max_steps, tolerance=2e-4)
+    # Each point of the batch meets a thousand integration points, so it counts tenfold.
+    values, _ = descend(
+        objective, first, lower, upper, max_steps=max_steps, tolerance=2e-4, points=10 * len(X)
+    )
     return batch(X.new_tensor(values))
 
 

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
+from botorch.exceptions.errors import InfeasibilityError
+from botorch.utils.sampling import HitAndRunPolytopeSampler
 from torch import Tensor
 
 from botorch_galvanic.models.checks import checked_bounds
 from botorch_galvanic.models.priors import sobol_points
-
-# Rejection sampling draws at most this many points in search of feasible ones.
-MOST_DRAWS = 2**18
 
 
 @dataclass(frozen=True)
@@ -43,10 +42,7 @@ class Region:
         """Up to `n` distinct feasible points that fill the region."""
         points, _ = self.complete(self.bounds.new_zeros(1, 0), [], n, seed)
         if len(points) == 0:
-            raise ValueError(
-                f"None of {MOST_DRAWS:,} points in the bounds meets the constraints. "
-                "Narrow the bounds to the feasible part."
-            )
+            raise ValueError("No point in the bounds meets the constraints.")
         return points
 
     def complete(
@@ -59,27 +55,55 @@ class Region:
         Returns:
             The points, and the row of `values` that each one has.
         """
-        free = [column for column in range(self.d) if column not in columns]
-        draws = n
-        while True:
-            drawn = self.snapped(sobol_points(self._sampling_bounds(), len(values) * draws, seed))
-            drawn[:, list(columns)] = values.to(drawn).repeat_interleave(draws, 0)
-            groups = [distinct(rows[self.feasible(rows, free)])[:n] for rows in drawn.split(draws)]
-            enough = self.constraints is None or min(map(len, groups)) >= min(n, draws // 64 + 32)
-            if enough or 4 * len(drawn) > MOST_DRAWS:
-                sizes = torch.tensor([len(group) for group in groups], device=drawn.device)
-                return torch.cat(groups), torch.repeat_interleave(sizes)
-            draws *= 4
+        for draws in (n, 4 * n, 32 * n):
+            drawn = sobol_points(self._sampling_bounds(), len(values) * draws, seed).split(draws)
+            if self.constraints is None or all(
+                len(self._allowed(X, row, columns)) >= min(n, draws // 64 + 32)
+                for X, row in zip(drawn, values, strict=True)
+            ):
+                break
+        groups = []
+        for X, row in zip(drawn, values, strict=True):
+            points = self._allowed(X, row, columns)
+            if self.constraints is not None and len(points) < n // 2:
+                points = self._allowed(
+                    torch.cat([points, self._walk(row, columns, n, seed)]), row, columns
+                )
+            groups.append(points[:n])
+        sizes = torch.tensor([len(group) for group in groups], device=self.bounds.device)
+        return torch.cat(groups), torch.repeat_interleave(sizes)
 
-    def snapped(self, X: Tensor, keep: Sequence[int] = ()) -> Tensor:
-        """`n x d` points with each input but `keep` at its nearest allowed value."""
+    def _allowed(self, X: Tensor, values: Tensor, columns: Sequence[int]) -> Tensor:
+        X = self.snapped(X)
+        X[:, list(columns)] = values.to(X)
+        return distinct(X[self.feasible(X, self.others(columns))])
+
+    def _walk(self, values: Tensor, columns: Sequence[int], n: int, seed: int) -> Tensor:
+        """Hit-and-run points, for constraints that leave too little of the box for rejection."""
+        free = self.others(columns)
+        A, b = self.binding(free)
+        room = (b - A[:, list(columns)] @ values.to(A))[:, None]
+        try:
+            sampler = HitAndRunPolytopeSampler(
+                (A[:, free], room), bounds=self.bounds[:, free], n_thinning=len(free), seed=seed
+            )
+        except InfeasibilityError:
+            return self.bounds[:0]
+        points = self.bounds[0].repeat(n, 1)
+        points[:, free] = sampler.draw(n)
+        return points
+
+    def others(self, columns: Sequence[int]) -> list[int]:
+        return [column for column in range(self.d) if column not in columns]
+
+    def snapped(self, X: Tensor) -> Tensor:
+        """`n x d` points with each input at its nearest allowed value."""
         result = X.clamp(*self.bounds)
         for column, levels in self.levels.items():
             middles = (levels[1:] + levels[:-1]) / 2
             result[:, column] = levels[torch.bucketize(X[:, column].contiguous(), middles)]
         for group in map(list, self.one_hot):
             result[:, group] = torch.eye(len(group)).to(X)[X[:, group].argmax(1)]
-        result[:, list(keep)] = X[:, list(keep)]
         return result
 
     def feasible(self, X: Tensor, free: Sequence[int]) -> Tensor:

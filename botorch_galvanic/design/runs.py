@@ -68,7 +68,7 @@ class RunChoices:
     def _settled(self, plan: Sequence[Tensor]) -> Plan:
         """On the levels, feasible and new, with each environment's values exactly as given."""
         region, columns = self.region, list(self.environment)
-        free = [column for column in range(region.d) if column not in columns]
+        free = region.others(columns)
         settled: Plan = []
         for runs, part in zip(plan, self.options, strict=True):
             if len(runs):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 from torch import Tensor
 
 from botorch_galvanic.learning.holdout import HeldOut, held_out_ensemble, held_out_gp, random_folds
@@ -19,25 +19,26 @@ LEAST_ROWS = 60
 NETWORKS_REACH = 0.05
 
 
-def error_scale(held: HeldOut) -> float:
+def error_scale(held: HeldOut, groups: np.ndarray) -> float:
     """The factor on the SD with which 95% intervals would have covered the held-out rows.
 
     It is a conformal quantile. That is unsteady with few rows, so the root mean square bounds it
-    from below; and with under 40, so does 1.
+    from below; and with under 40 groups, so does 1.
     """
     z = (held.residual / held.sd).abs().sort().values.numpy()
     rank = min(len(z), int(np.ceil(0.95 * (len(z) + 1))))
-    least = 1.0 if len(z) < 40 else 0.01
+    least = 1.0 if groups.max() < 39 else 0.01
     return float(max(z[rank - 1] / ndtri(0.975), np.sqrt(np.mean(z**2)), least))
 
 
 def optimism(freedom: float, n: int) -> float:
     """How much larger errors are on new rows than on held-out ones, which set the hyperparameters.
 
-    It has the form of Akaike's final prediction error, (n + p) / (n - p).
+    It has the form of Akaike's final prediction error, (n + p) / (n - p). Student's t adds the
+    doubt about the scale itself, which counts with a handful of rows.
     """
     freedom = min(freedom, n / 2)
-    return (n + freedom) / (n - freedom)
+    return float((n + freedom) / (n - freedom) * stdtrit(max(n - 1, 1), 0.975) / ndtri(0.975))
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def calibrate_fusion(
     if not always and not _promising(data, gp, slope, folds, seed):
         return None
     ensemble = held_out_networks(data, folds, seed)
-    scales = error_scale(gp), error_scale(ensemble)
+    scales = error_scale(gp, groups), error_scale(ensemble, groups)
     z = torch.stack([part.residual / part.sd for part in (gp, ensemble)])
     rho = float(torch.cosine_similarity(z[0], z[1], dim=0).clamp(0, 0.9))
 
@@ -98,7 +99,7 @@ def calibrate_fusion(
         return None
     tilt = blend if helps else alone
     chosen = (scales[0] / min(tilt, 1), scales[1] * max(tilt, 1))
-    return Fusion(chosen, rho, error_scale(Fusion(chosen, rho).combine(gp, ensemble)))
+    return Fusion(chosen, rho, error_scale(Fusion(chosen, rho).combine(gp, ensemble), groups))
 
 
 def _promising(data: ScaledData, gp: HeldOut, slope: Tensor, folds: np.ndarray, seed: int) -> bool:

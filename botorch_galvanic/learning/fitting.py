@@ -9,6 +9,7 @@ from botorch.models.model import Model
 from torch import Tensor
 
 from botorch_galvanic.learning.calibration import Fusion, calibrate_fusion, error_scale, optimism
+from botorch_galvanic.learning.environments import EnvironmentDoubt, environment_doubt
 from botorch_galvanic.learning.holdout import held_out_gp
 from botorch_galvanic.learning.selection import ScaledData
 from botorch_galvanic.models import FittedGP, FusedModel, NeuralEnsemble, fit_gp
@@ -44,10 +45,15 @@ class Fit:
             self.gp, self.ensemble, error_scales=scales, correlation=self.fusion.correlation
         )
 
+    @cached_property
+    def _doubt(self) -> EnvironmentDoubt | None:
+        X, _, bounds, _ = self.data.tensors()
+        return environment_doubt(self.process, X, bounds, self.groups)
+
     def calibrated(self) -> "Fit":
         """This fit, with `sd_scale` from leaving out each group."""
         if self.groups.max() > 0:
-            self.sd_scale = error_scale(held_out_gp(self.process, self.groups))
+            self.sd_scale = error_scale(held_out_gp(self.process, self.groups), self.groups)
         return self
 
     def expected_error(self, points: Tensor) -> float:
@@ -62,6 +68,7 @@ class Fit:
     def moments(self, points: Tensor, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the calibrated SD at `m x d` points."""
         process, widening = self.process, optimism(self.gp.freedom, len(self.data.y))
+        doubt = self._doubt
         noise_sd = (process.scale**2 * self.gp.likelihood.noise.detach().mean()).sqrt()
 
         def block(X: Tensor) -> Tensor:
@@ -72,8 +79,8 @@ class Fit:
                 mean, total, _ = self.model.fuse([mean, other_mean], [sd, other_sd])
             else:
                 total = sd * self.sd_scale
-            total = total * widening
-            return torch.cat([mean, total if noise else total * bare / sd], 1)
+            total = widening * (total if noise else total * bare / sd)
+            return torch.cat([mean, total if doubt is None else total.maximum(doubt.sd(X))], 1)
 
         mean, sd = process.in_blocks(block, points[:, None]).numpy().T
         return mean, sd

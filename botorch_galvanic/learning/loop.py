@@ -63,7 +63,7 @@ def learn_pool(
     budget, batch_size = min(asked, len(X)), checked_count(batch_size, "batch_size")
     refuse_past_limits(budget, 1)
     start = min(50, max(2, 2 * budget // 3)) if start is None else start
-    n_start = min(start, max(2, budget)) if np.ndim(start) == 0 else len(start)
+    n_start = min(start, max(2, budget)) if np.ndim(start) == 0 else np.size(start)
     if n_start > max(2, budget):
         raise ValueError(f"The {n_start} starting rows are more than the budget of {budget}.")
     learner = PoolLearner(X, method=method, n_start=n_start, seed=seed, **options)

@@ -31,6 +31,8 @@ MAX_POOL = 5_000_000
 # chooses scales and kernel anew at the second. The paper refits after every label.
 POLISH_GROWTH = 1.2
 SEARCH_GROWTH = 1.9
+# With fewer labels than this those choices are still unsteady, and cheap to make at each polish.
+STEADY_FROM = 110
 
 
 class PoolLearner:
@@ -147,7 +149,7 @@ class PoolLearner:
         rows, labels = self._rows(indices), np.asarray(values, dtype=float).reshape(-1)
         if len(labels) != len(rows):
             raise ValueError(f"{len(rows)} rows need as many labels, not {len(labels)}.")
-        refuse_bad_cells(pd.Series(labels, index=rows), "The labels")
+        refuse_bad_cells(pd.Series(labels, index=rows), "The list of labels")
         self._close(rows)
         self._labels |= zip(rows.tolist(), labels.tolist(), strict=True)
         self._surrogate = None
@@ -170,11 +172,8 @@ class PoolLearner:
 
     def _refit(self) -> Fit:
         y, last = self.labels, self._fit
-        if (
-            last is None
-            or len(y) >= SEARCH_GROWTH * self._searched
-            or not last.data.output.admits(y)
-        ):
+        growth = POLISH_GROWTH if len(y) < STEADY_FROM else SEARCH_GROWTH
+        if last is None or len(y) >= growth * self._searched or not last.data.output.admits(y):
             fit = fit_gp_only(clone(self._template).scaled_data(self._table(), y), self.method)
             self._searched = len(y)
         else:

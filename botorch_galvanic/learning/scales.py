@@ -54,7 +54,7 @@ def evener_in_logs(X: np.ndarray) -> np.ndarray:
 
 def refuse_nonpositive(X: np.ndarray, log: np.ndarray, names: Sequence[Hashable]) -> None:
     """Name a column that is declared logarithmic, but holds a value that has no logarithm."""
-    for column in np.flatnonzero(log & (X <= 0).any(0)):
+    for column in np.flatnonzero(log & (X <= 0).any(0)).tolist():
         raise ValueError(
             f"{names[column]!r} is on a log scale, so it must be positive, "
             f"but it has {X[:, column].min():g}."

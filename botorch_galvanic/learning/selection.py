@@ -17,9 +17,8 @@ WIDE_SPAN = 5.0
 # input needs more where its values are spread evenly on the linear scale.
 MARGIN = 2.0
 UNLIKELY_MARGIN = 7.0
-# Outputs that span more than this may only be fading to zero. Their logs then win on likelihood
-# through the small values, while the large ones are predicted worse.
-FADING_SPAN = 1e3
+# A gain that outweighs a somewhat worse leave-one-out error, which is noisy.
+DECISIVE = 10.0
 SUBSET = 128
 
 
@@ -101,10 +100,19 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
         on_logs, direct = (
             _held_out_rmse(scaled(subset, logs), fits[logs.tobytes()][1]) for logs in (best, linear)
         )
-        fading = np.abs(y).max() > FADING_SPAN * np.abs(y).min()
-        if on_logs > (0.6 if fading else 1.05) * direct:
+        decisive = score(best) > score(linear) + DECISIVE
+        if on_logs > (0.6 if _fades(y) else 2.0 if decisive else 1.05) * direct:
             return choose_scales(data, inputs=inputs, output=False)
     return scaled(data, best)
+
+
+def _fades(y: np.ndarray) -> bool:
+    """Whether the logs of the outputs have a long tail towards zero.
+
+    They then win on likelihood through the small values, while the large ones are predicted worse.
+    """
+    least, middle, most = np.quantile(np.log(np.abs(y)), [0, 0.5, 1])
+    return bool(most - least > math.log(1e3) and middle - least > 1.5 * (most - middle))
 
 
 def _held_out_rmse(data: ScaledData, gp: FittedGP) -> float:

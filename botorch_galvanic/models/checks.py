@@ -79,7 +79,12 @@ def checked_split(columns: Sequence[int], d: int, name: str) -> list[int]:
 
 def checked_count(value: int, name: str, least: int = 1) -> int:
     """`value` as a whole number of at least `least`."""
-    if isinstance(value, str) or not least <= value < float("inf") or value != int(value):
+    if (
+        value is None
+        or isinstance(value, str)
+        or not least <= value < float("inf")
+        or value != int(value)
+    ):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 

@@ -9,6 +9,7 @@ from botorch.models.ensemble import EnsembleModel
 from torch import Tensor
 
 from botorch_galvanic.models.checks import checked_bounds, checked_count, checked_training_data
+from botorch_galvanic.models.threads import threads_for
 
 PAPER_LAYERS = (64, 64, 32)
 BATCH_SIZE = 64
@@ -68,7 +69,10 @@ class NeuralEnsemble(EnsembleModel):
                 parameters.append(((2 * draw - 1) * limit).to(X.device))
         if checked_count(steps, "steps", least=0):
             targets = (Y - self.offset) / self.scale.clamp_min(torch.finfo(Y.dtype).tiny)
-            self._train(((X - self.centre) / self.reach).float(), targets.float(), steps, generator)
+            with threads_for(BATCH_SIZE):
+                self._train(
+                    ((X - self.centre) / self.reach).float(), targets.float(), steps, generator
+                )
         self.to(X).requires_grad_(False).eval()
 
     @classmethod

@@ -8,7 +8,8 @@ from botorch.models.model import Model
 from botorch.posteriors import Posterior
 from torch import Tensor
 
-from botorch_galvanic.models.process_model import gaussian_posterior
+from botorch_galvanic.models.fantasy import GaussianModel
+from botorch_galvanic.models.posterior import gaussian_posterior
 from botorch_galvanic.models.reading import read_processes
 
 
@@ -43,7 +44,7 @@ def fuse(
     return torch.lerp(means[1], means[0], weight), sd, weight
 
 
-class FusedModel(Model):
+class FusedModel(GaussianModel):
     """The combination of two single-output models that has the least variance at each point.
 
     Its variance is wᵀΣw. The correlation between points, and the observation noise, are the
@@ -76,10 +77,6 @@ class FusedModel(Model):
         self.members = [processes[0] for processes in members]
         self.error_scales = tuple(float(scale) for scale in error_scales)
         self.correlation = correlation
-
-    @property
-    def num_outputs(self) -> int:
-        return 1
 
     @property
     def batch_shape(self) -> torch.Size:

@@ -7,7 +7,7 @@ import gpytorch
 import torch
 from botorch.models import SingleTaskGP
 from botorch.models.transforms import Normalize, Standardize
-from botorch.posteriors import GPyTorchPosterior, Posterior
+from botorch.posteriors import GPyTorchPosterior
 from gpytorch.constraints import Positive
 from gpytorch.kernels import Kernel, MaternKernel, RBFKernel, ScaleKernel
 from gpytorch.likelihoods import FixedNoiseGaussianLikelihood, GaussianLikelihood
@@ -23,8 +23,9 @@ from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.kernels import RBF
 from botorch_galvanic.models.likelihood import Evaluation, Likelihood
 from botorch_galvanic.models.oblique import ObliqueKernel
-from botorch_galvanic.models.process_model import ScaleFreeNormal
+from botorch_galvanic.models.posterior import ScaleFreeNormal
 from botorch_galvanic.models.search import search
+from botorch_galvanic.models.threads import threads_for
 
 MAX_POINTS = 10_000
 MAX_INPUTS = 200
@@ -46,7 +47,7 @@ class FittedGP(SingleTaskGP):
     log_evidence: float
     freedom: float
 
-    def posterior(self, X: Tensor, *args: Any, **kwargs: Any) -> Posterior:
+    def posterior(self, X: Tensor, *args: Any, **kwargs: Any) -> Any:
         posterior = super().posterior(X, *args, **kwargs)
         if type(posterior) is not GPyTorchPosterior:
             return posterior
@@ -93,13 +94,14 @@ def fit_gp(
     if start is not None and start.d != train_X.shape[1]:
         raise ValueError(f"start is from a fit of {start.d} inputs, not {train_X.shape[1]}.")
 
-    standardize = _standardizer(train_Y)
-    likelihood = _likelihood(train_X, train_Y, bounds, train_Yvar, standardize)
-    if start is None:
-        result = search(likelihood, nus, oblique=kernel == "oblique")
-    else:
-        result = likelihood.maximize(start, max_steps)
-    return _assemble(train_X, train_Y, bounds, train_Yvar, standardize, likelihood, result)
+    with threads_for(len(train_X)):
+        standardize = _standardizer(train_Y)
+        likelihood = _likelihood(train_X, train_Y, bounds, train_Yvar, standardize)
+        if start is None:
+            result = search(likelihood, nus, oblique=kernel == "oblique")
+        else:
+            result = likelihood.maximize(start, max_steps)
+        return _assemble(train_X, train_Y, bounds, train_Yvar, standardize, likelihood, result)
 
 
 def refuse_past_limits(n: int, d: int) -> None:

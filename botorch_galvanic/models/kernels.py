@@ -120,7 +120,8 @@ class Stationary:
         right = self._means(B, box_a, over_a - over_b, factors)
         if box_a and (both := [c for c in self.columns if c in over_a & over_b]):
             stretched = factors[:, None] * self._lengthscales(both)
-            left = left * double_mean(*box_a.bounds[:, both], stretched).prod(-1)
+            low, high = box_a.bounds[:, both]
+            left = left * double_mean(low, high, stretched).prod(-1)
         if r2 is None:
             return left @ right.mT
         # One node at a time, so that memory stays that of the result.

@@ -11,7 +11,7 @@ from torch import Tensor
 from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.kernels import correlation, squared_distance
 from botorch_galvanic.models.oblique import bent
-from botorch_galvanic.models.optimize import single_threaded_blas
+from botorch_galvanic.models.threads import threads_for
 
 # The fit stops when a Newton step would gain less log likelihood than this, per point.
 TOLERANCE = 3e-4
@@ -93,7 +93,9 @@ class Likelihood:
         mean = float(solved[:, 0].sum() / solved[:, 1].sum())
         alpha = solved[:, 0] - mean * solved[:, 1]
         misfit = float(alpha @ (self.y - mean))
-        variance = max(misfit / n, 1e-12) if self.known is None else 1 / at.noise
+        # A constant output has no spread to go by, so its own size stands in, less with each point.
+        estimated = misfit / n if misfit > 1e-12 else n**-2.0
+        variance = estimated if self.known is None else 1 / at.noise
         value = (
             float(root.diagonal().log().sum()) + (n * math.log(variance) + misfit / variance) / 2
         )
@@ -145,7 +147,7 @@ class Likelihood:
             if settled(intermediate_result.x):
                 raise StopIteration
 
-        with single_threaded_blas():
+        with threads_for(len(self.y)):
             if max_steps > 0 and not settled(start.vector):
                 minimize(
                     lambda vector: at(vector).value,

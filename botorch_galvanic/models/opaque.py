@@ -28,7 +28,7 @@ class Opaque:
         """A process without data, whose prior is the model's posterior."""
         device = next((t.device for t in (*self.model.parameters(), *self.model.buffers())), None)
         empty = torch.zeros(0, 0, dtype=torch.float64, device=device)
-        prior = QuadraturePrior(torch.nn.Identity(), self.mean, self.kernel)
+        prior = QuadraturePrior(torch.nn.Identity(), self.mean, self.kernel, partial_nodes=64)
         return Process(prior, self.noise, (), empty, empty.flatten())
 
     def mean(self, X: Tensor) -> Tensor:

@@ -1,19 +1,11 @@
-"""SciPy's optimizers beside torch."""
+"""Bounded L-BFGS on an objective that torch computes."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
 
 import numpy as np
 from scipy.optimize import Bounds, OptimizeResult, minimize
-from threadpoolctl import ThreadpoolController
 
-thread_pools = cache(ThreadpoolController)
-
-
-def single_threaded_blas() -> AbstractContextManager[object]:
-    """SciPy's idle BLAS threads would spin against torch's, and slow every step severalfold."""
-    return thread_pools().select(internal_api="openblas").limit(limits=1)
+from botorch_galvanic.models.threads import threads_for
 
 
 def descend(
@@ -24,8 +16,12 @@ def descend(
     *,
     max_steps: int,
     tolerance: float,
+    points: int,
 ) -> tuple[np.ndarray, float]:
-    """Minimize `objective` (value, gradient) until three steps gain less than `tolerance`."""
+    """Minimize `objective` (value, gradient) until three steps gain less than `tolerance`.
+
+    `points` is the number of points that the objective works on.
+    """
     values: list[float] = []
 
     def stop_when_flat(intermediate_result: OptimizeResult) -> None:
@@ -33,7 +29,7 @@ def descend(
         if len(values) > 3 and values[-4] - values[-1] < tolerance:
             raise StopIteration
 
-    with single_threaded_blas():
+    with threads_for(points):
         result = minimize(
             objective,
             np.clip(start, lower, upper),

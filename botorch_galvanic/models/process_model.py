@@ -1,73 +1,24 @@
-"""A BoTorch model over processes, and the Gaussian posterior that our models return."""
+"""A BoTorch model over processes."""
 
 from collections.abc import Sequence
 
 import torch
 from botorch.acquisition.objective import PosteriorTransform
-from botorch.models.model import Model
-from botorch.posteriors import GPyTorchPosterior, Posterior
-from botorch.posteriors.fully_bayesian import GaussianMixturePosterior
-from gpytorch.distributions import MultivariateNormal
-from linear_operator import to_linear_operator
-from linear_operator.utils.cholesky import psd_safe_cholesky
+from botorch.posteriors import Posterior
 from torch import Tensor
 
+from botorch_galvanic.models.fantasy import GaussianModel
+from botorch_galvanic.models.posterior import gaussian_posterior
 from botorch_galvanic.models.process import Process
 
 
-class ScaleFreeNormal(MultivariateNormal):
-    """A normal whose variance floor and jitter do not depend on the units of the output.
-
-    GPyTorch's are 1e-10 and 1e-8 in any units, which swamp currents given in A/m.
-    """
-
-    @property
-    def variance(self) -> Tensor:
-        diagonal = self.lazy_covariance_matrix.diagonal(dim1=-2, dim2=-1)
-        return diagonal.expand(self.mean.shape).clamp_min(torch.finfo(diagonal.dtype).tiny)
-
-    def rsample(
-        self, sample_shape: torch.Size | None = None, base_samples: Tensor | None = None
-    ) -> Tensor:
-        if base_samples is None:
-            shape = (*(sample_shape or ()), *self.mean.shape)
-            base_samples = torch.randn(shape, dtype=self.mean.dtype, device=self.mean.device)
-        sd = self.variance.amax(-1, keepdim=True).detach().sqrt().unsqueeze(-1)
-        root = sd * psd_safe_cholesky(self.lazy_covariance_matrix.to_dense() / sd / sd, max_tries=8)
-        return self.mean + torch.einsum("...ij,...j->...i", root, base_samples)
-
-
-def gaussian_posterior(
-    X: Tensor,
-    mean: Tensor,
-    covariance: Tensor,
-    observation_noise: bool | Tensor,
-    posterior_transform: PosteriorTransform | None,
-) -> Posterior:
-    """The posterior at `X`. Noise given as a tensor is added here, in the output's units.
-
-    `mean` is `... x q`, or `... x samples x q` for a mixture.
-    """
-    mixture = mean.ndim == X.ndim
-    if isinstance(observation_noise, Tensor):
-        noise = observation_noise[..., 0].expand(X.shape[:-1])
-        covariance = covariance + (noise.unsqueeze(-2) if mixture else noise).diag_embed()
-    normal = ScaleFreeNormal(mean.to(X), to_linear_operator(covariance.to(X)))
-    posterior = GaussianMixturePosterior(normal) if mixture else GPyTorchPosterior(normal)
-    return posterior if posterior_transform is None else posterior_transform(posterior, X=X)
-
-
-class ProcessModel(Model):
+class ProcessModel(GaussianModel):
     """A single-output model made of one process, or of one for each fully Bayesian sample."""
 
     def __init__(self, processes: Sequence[Process]) -> None:
         super().__init__()
         self.processes = list(processes)
         self._is_ensemble = self._is_fully_bayesian = len(self.processes) > 1
-
-    @property
-    def num_outputs(self) -> int:
-        return 1
 
     @property
     def batch_shape(self) -> torch.Size:

@@ -43,7 +43,8 @@ def read_processes(
     if isinstance(model, ProcessModel):
         return model.processes
     if isinstance(model, ModelList):
-        outputs = [(member, i) for member in model.models for i in range(member.num_outputs)]
+        members: Any = model.models
+        outputs = [(member, i) for member in members for i in range(member.num_outputs)]
         return read_processes(*outputs[output])
     snapshot = _snapshot(model)
     if not is_plain_gp(snapshot):
@@ -57,7 +58,7 @@ def read_processes(
 
 def _transformed(model: Model, transform: PosteriorTransform) -> list[Process]:
     if isinstance(transform, ScalarizedPosteriorTransform):
-        weights = transform.weights
+        weights = transform.get_buffer("weights")
         if len(weights) == model.num_outputs and weights.count_nonzero() == 1:
             output = int(weights.nonzero())
             weight, shift = float(weights[output]), float(transform.offset)

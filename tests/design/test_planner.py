@@ -110,6 +110,23 @@ def test_a_used_up_grid_gives_a_short_batch(evidence):
     assert len(planner.batch(replace(evidence, done=corners), 10)) == 0
 
 
+@pytest.mark.parametrize("q", [3, 4])
+def test_the_first_environments_do_not_confound_their_inputs(q):
+    for seed in range(5):
+        chosen = StaggeredPlanner(Region(BOUNDS), [0, 1], seed=seed).environments(Evidence(), q, 5)
+        assert chosen.T.corrcoef()[0, 1].abs() < 0.7
+
+
+def test_a_mixture_that_fills_next_to_none_of_its_box_is_planned():
+    bounds = tensor([0] * 10, [1] * 10)
+    region = Region(bounds, constraints=(torch.ones(1, 10), tensor(1)))
+    X = region.sample(30)
+    runs = play(
+        StaggeredPlanner(region, [0]), Evidence(fit_gp(X, response(X, bounds), bounds), X), (2, 3)
+    )
+    assert len(runs.unique(dim=0)) == 6 and runs.sum(1).max() <= 1 + 1e-9 and runs.min() >= 0
+
+
 def test_unordered_choices_stay_one_hot():
     bounds = tensor([0, 0, 0, 0], [1, 1, 1, 1])
     region = Region(bounds, one_hot=[[0, 1, 2]])

@@ -32,10 +32,10 @@ def test_only_the_chosen_rows_are_labelled_and_each_once(batch_size):
 
 def test_the_default_beats_random_choice_and_knows_its_error():
     (pool, y), (test, truth) = runs(1000, seed=7), runs(500, seed=8)
-    results = [learn_pool(pool, y.__getitem__, 160, acquisition=a) for a in (None, "random")]
-    chosen, random = (np.abs(r.surrogate.predict(test) - truth).mean() for r in results)
-    assert chosen < 0.9 * random
-    assert 1 / 2 < results[0].history["error"].iloc[-1] / chosen < 2
+    results = [learn_pool(pool, y.__getitem__, 260, acquisition=a) for a in (None, "random")]
+    chosen, random = (result.surrogate.predict(test) - truth for result in results)
+    assert np.linalg.norm(chosen) < 0.8 * np.linalg.norm(random)
+    assert 1 / 2 < results[0].history["error"].iloc[-1] / np.abs(chosen).mean() < 2
 
 
 def test_seed_and_units():

@@ -84,6 +84,28 @@ def test_intervals_cover_noisy_repeats_and_can_leave_the_noise_out():
     assert np.median(surrogate.predict(inputs, return_std=True, noise=False)[1]) < 0.05
 
 
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_a_handful_of_rows_gives_wide_intervals(n):
+    shares = [coverage(Surrogate().fit(*wave(n, seed)), *wave(200, 99)) for seed in range(8)]
+    assert np.mean(shares) > 0.75
+
+
+def test_few_environments_leave_new_ones_in_doubt_and_measured_ones_sure():
+    def response(rows):
+        return np.sin(4 * rows[:, 0] + 2) + 1.8 * rows[:, 1] + 10 * (rows[:, 2] - 0.5) ** 2
+
+    shares = []
+    for generator in map(np.random.default_rng, range(5)):
+        rows = np.column_stack([generator.random((4, 2)).repeat(10, 0), generator.random(40)])
+        surrogate = Surrogate(bounds=[[0] * 3, [1] * 3]).fit(
+            rows, response(rows), groups=rows[:, :2]
+        )
+        test = generator.random((200, 3))
+        shares.append(coverage(surrogate, test, response(test)))
+        assert surrogate.predict(rows, return_std=True)[1].max() < 0.05
+    assert np.median(shares) > 0.9
+
+
 def test_known_noise_is_taken_in_the_users_units():
     noisy = Y * np.exp(np.random.default_rng(0).normal(0, 0.05, len(Y)))
     surrogate = Surrogate(log_output=True).fit(X, noisy, y_sd=0.05 * noisy)

@@ -1,11 +1,16 @@
 import pytest
 import torch
-from botorch.acquisition import UpperConfidenceBound, qLogNoisyExpectedImprovement
+from botorch.acquisition import (
+    UpperConfidenceBound,
+    qKnowledgeGradient,
+    qLogNoisyExpectedImprovement,
+    qNegIntegratedPosteriorVariance,
+)
 from botorch.models.transforms import Warp
 from botorch.optim import optimize_acqf
 from gpytorch.kernels import MaternKernel, RBFKernel, ScaleKernel
 
-from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD
+from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 from botorch_galvanic.models import StaggeredModel, fit_gp
 from tests.gps import BOUNDS, brute_gain, close, gauss_grid, joint, points, response, stock
 
@@ -86,6 +91,27 @@ def test_stock_acquisition_functions_find_the_peak_of_the_average():
     ):
         best, _ = optimize_acqf(acquisition, staggered.bounds, q=1, num_restarts=2, raw_samples=16)
         assert best.item() == pytest.approx(20 + 30 * torch.pi / 8, abs=0.3)
+
+
+def test_stock_acquisition_functions_that_fantasize_work():
+    staggered = StaggeredModel(stock(nu=2.5), [1], BOUNDS)
+    targets, batches = points(20, staggered.bounds), points(6, staggered.bounds, 1).view(3, 2, 2)
+    left = -qNegIntegratedPosteriorVariance(staggered, targets)(batches)
+    removed = VarianceReduction(staggered, integration_points=targets)(batches)
+    close(left + removed, staggered.posterior(targets).variance.mean().expand(3))
+    told = staggered.condition_on_observations(batches[0], torch.full((2, 1), 30.0).double())
+    assert (told.posterior(batches[0]).mean > 25).all()
+    torch.manual_seed(0)
+    gradient = qKnowledgeGradient(staggered, num_fantasies=4)
+    _, value = optimize_acqf(
+        gradient,
+        staggered.bounds,
+        1,
+        2,
+        8,
+        {"maxiter": 20, "num_inner_restarts": 2, "raw_inner_samples": 16},
+    )
+    assert value >= staggered.posterior(targets).mean.max()
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "matern"])
