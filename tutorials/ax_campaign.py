@@ -154,8 +154,8 @@ print(reason)
 # %% [markdown]
 # ## What was chosen
 #
-# Later geometries lean towards thick films and long cathodes. The current is largest there, and
-# so is the error in mA/m.
+# Later geometries lean towards long cathodes. The current is larger there, and so is the error
+# in mA/m.
 
 # %%
 runs, environments = read_tables(client)

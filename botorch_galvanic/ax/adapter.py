@@ -7,6 +7,7 @@ import numpy as np
 from ax.adapter.data_utils import ExperimentData
 from ax.adapter.random import RandomAdapter
 from ax.adapter.torch import TorchAdapter
+from ax.adapter.transforms.derelativize import Derelativize
 from ax.core.data import Data, DataRow
 from ax.core.experiment import Experiment
 from ax.core.observation import ObservationData, ObservationFeatures
@@ -67,7 +68,7 @@ class SurrogateAdapter(TorchAdapter):
             experiment=experiment,
             generator=SurrogateGenerator(by_signature),
             data=Data(data_rows=rows),
-            transforms=[ToModelColumns],
+            transforms=[Derelativize, ToModelColumns],
         )
 
     def _transform_inputs_for_cv(

@@ -23,9 +23,9 @@ from torch import Tensor
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 
+from .analyses import skip_environments_in_analyses
 from .nodes import StageIsDue, StageNode
 from .runner import SimulatorMetric, SimulatorRunner
-from .surfaces import skip_environments_in_surface_plots
 
 _ENCODERS: dict[type, Any] = {
     StageNode: StageNode.to_dict,
@@ -84,4 +84,4 @@ def register() -> None:
     CORE_ENCODER_REGISTRY.update(_ENCODERS)
     CORE_DECODER_REGISTRY.update({stored.__name__: stored for stored in _ENCODERS})
     CORE_RUNNER_REGISTRY[SimulatorRunner] = CORE_METRIC_REGISTRY[SimulatorMetric] = _SQL_TYPE
-    skip_environments_in_surface_plots()
+    skip_environments_in_analyses()

@@ -84,5 +84,5 @@ def check_round_is_over(books: Books, settings: Settings) -> None:
         listed = ", ".join(map(str, pending[:20])) + (", ..." if len(pending) > 20 else "")
         raise DataRequiredError(
             f"The next round waits for the results of trials {listed}. Complete them or mark "
-            f"them failed, or let it start without them: max_pending={len(pending)}."
+            f"them failed. A strategy with max_pending={len(pending)} would go on without them."
         )

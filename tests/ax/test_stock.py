@@ -35,6 +35,7 @@ from tests.ax.campaigns import (
     COSTLY,
     campaign,
     configured,
+    current,
     frame,
     predictions,
     random_runs,
@@ -197,6 +198,26 @@ def test_the_overview_works_before_there_is_a_model():
     cards = cards_of(client)
     assert len(cards["Summary"]) == 3
     assert "CrossValidationPlot" not in cards
+
+
+def test_the_overview_passes_over_the_nan_that_a_metric_gives_an_environment():
+    client = campaign()
+    for trial in client.get_next_trials(2):
+        client.complete_trial(trial, {"current": np.nan})
+    simulate(client, client.get_next_trials(6))
+    least = read_tables(client)[0]["current"].min()
+    assert cards_of(client)["UtilityProgressionAnalysis"]["utility"].min() == least
+
+
+def test_a_constraint_may_be_relative_to_the_baseline():
+    client, runs = configured(), random_runs(20)
+    client.configure_optimization("-current", ["mass >= 1.2 * baseline"])
+    attach_tables(campaign(0, client=client), runs.assign(mass=runs["length"]))
+    baseline = {"temperature": 30.0, "chloride": 1.0, "film": 1e-3, "length": 0.5}
+    trial = client.attach_baseline(baseline)
+    client.complete_trial(trial, {"current": current(**baseline), "mass": 0.5})
+    _, _, best, _ = client.get_best_parameterization()
+    assert best == runs.query("length >= 0.6")["current"].idxmin()
 
 
 def test_constraints_and_several_objectives_keep_their_analyses():
