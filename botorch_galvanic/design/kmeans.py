@@ -10,6 +10,7 @@ from torch import Tensor
 
 from botorch_galvanic.design.region import distinct
 from botorch_galvanic.models.checks import checked_count, checked_points
+from botorch_galvanic.progress import progress
 
 # Weights are rounded to this share of the largest, so that round-off cannot change the batch.
 # It is also the least weight, so that q clusters exist when fewer points have any.
@@ -52,8 +53,12 @@ def weighted_kmeans_batch(
 
 
 def _weights(acq_function: Callable[[Tensor], Tensor], points: Tensor) -> np.ndarray:
-    with torch.no_grad():
-        values = torch.cat([acq_function(block).flatten() for block in points[:, None].split(2048)])
+    parts = []
+    with torch.no_grad(), progress("Scoring candidates", len(points)) as advance:
+        for block in points[:, None].split(2048):
+            parts.append(acq_function(block).flatten())
+            advance(len(block))
+    values = torch.cat(parts)
     if len(values) != len(points):
         raise ValueError(
             f"acq_function gave {len(values)} values for {len(points)} candidates; it must give "

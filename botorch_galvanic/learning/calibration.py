@@ -11,6 +11,7 @@ from botorch_galvanic.learning.holdout import HeldOut, held_out_ensemble, held_o
 from botorch_galvanic.learning.selection import ScaledData
 from botorch_galvanic.models.fusion import fuse
 from botorch_galvanic.models.process import Process
+from botorch_galvanic.progress import progress
 
 FOLDS = 5
 # Short of this many rows, or where the GP's held-out error is below this share of the output's
@@ -61,10 +62,12 @@ def held_out_networks(data: ScaledData, folds: np.ndarray, seed: int) -> HeldOut
     """Every row, predicted by an ensemble that is trained without its fold."""
     X, Y, bounds, _ = data.tensors()
     residual, sd = torch.empty_like(Y[:, 0]), torch.empty_like(Y[:, 0])
-    for fold in np.unique(folds):
-        held = torch.from_numpy(folds == fold)
-        part = held_out_ensemble(X, Y, bounds, held, seed)
-        residual[held], sd[held] = part.residual, part.sd
+    with progress("Validating the ensemble", len(folds)) as advance:
+        for fold in np.unique(folds):
+            held = torch.from_numpy(folds == fold)
+            part = held_out_ensemble(X, Y, bounds, held, seed)
+            residual[held], sd[held] = part.residual, part.sd
+            advance(len(part.sd))
     return HeldOut(residual, sd)
 
 

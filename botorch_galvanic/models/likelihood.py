@@ -12,6 +12,7 @@ from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.kernels import correlation, squared_distance
 from botorch_galvanic.models.oblique import bent
 from botorch_galvanic.models.threads import threads_for
+from botorch_galvanic.progress import progress
 
 # The fit stops when a Newton step would gain less log likelihood than this, per point.
 TOLERANCE = 3e-4
@@ -144,10 +145,11 @@ class Likelihood:
             return at(vector).promise < TOLERANCE * len(self.y)
 
         def stop_when_settled(intermediate_result: OptimizeResult) -> None:
+            advance(1)
             if settled(intermediate_result.x):
                 raise StopIteration
 
-        with threads_for(len(self.y)):
+        with threads_for(len(self.y)), progress("Fitting", None) as advance:
             if max_steps > 0 and not settled(start.vector):
                 minimize(
                     lambda vector: at(vector).value,

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, OptimizeResult, minimize
 
 from botorch_galvanic.models.threads import threads_for
+from botorch_galvanic.progress import progress
 
 
 def descend(
@@ -25,11 +26,12 @@ def descend(
     values: list[float] = []
 
     def stop_when_flat(intermediate_result: OptimizeResult) -> None:
+        advance(1)
         values.append(intermediate_result.fun)
         if len(values) > 3 and values[-4] - values[-1] < tolerance:
             raise StopIteration
 
-    with threads_for(points):
+    with threads_for(points), progress("Optimizing", max_steps) as advance:
         result = minimize(
             objective,
             np.clip(start, lower, upper),

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from botorch_galvanic.models.kernels import Box
 from botorch_galvanic.models.priors import BLOCK_ENTRIES, Prior, Sites
+from botorch_galvanic.progress import progress
 
 # A posterior variance below this share of the prior variance is round-off.
 ROUND_OFF = 1e-15
@@ -151,7 +152,12 @@ class Process:
         """
         points = max(256, 2 * BLOCK_ENTRIES // (len(self.root) + width + 64))
         size = max(1, points // X.shape[1])
-        return torch.cat([function(block) for block in X.split(size)])
+        results = []
+        with progress("Evaluating the model", len(X)) as advance:
+            for block in X.split(size):
+                results.append(function(block))
+                advance(len(block))
+        return torch.cat(results)
 
     def _view(self, sites: Sites) -> View:
         shared = self._to_data(Sites(sites.points.flatten(0, -3), sites.box))
