@@ -3,6 +3,8 @@
 import copy
 from collections.abc import Iterable
 
+import numpy as np
+import pandas as pd
 from ax.api.client import Client
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 
@@ -43,6 +45,13 @@ def next_batch(client: Client) -> dict[int, Parameters]:
 def fitted_surrogate(client: Client) -> Surrogate:
     """The strategy's model of all completed runs. An unordered choice has a column per value."""
     return copy.copy(state_of(client).surrogate())
+
+
+def model_table(client: Client, parameters: pd.DataFrame) -> pd.DataFrame:
+    """Rows of parameter values as the frame that `fitted_surrogate` takes."""
+    domain = state_of(client).domain
+    parts = [part.numbers(parameters[name].tolist()) for name, part in domain.columns.items()]
+    return pd.DataFrame(np.hstack(parts), columns=domain.column_names)
 
 
 def more_geometries(

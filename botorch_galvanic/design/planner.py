@@ -99,10 +99,13 @@ class StaggeredPlanner:
         )
         if not self.refine:
             return chosen
-        pool, owners = region.complete(chosen, columns, _pool_size(q, each), self.seed)
-        picks = outlook.greedy(pool).pick(q * each, owners, each)
-        moved = outlook.refined(pool[picks], shared=columns, groups=owners[picks])
-        return self._settled(chosen.index_put((owners[picks],), moved[:, columns]), options)
+        moved, gain = self._with_runs(outlook, chosen, each, refine=True)
+        # Where the variance sits in a few corners, centres feel no pull towards them. Start again
+        # from the environments of the best single runs, if those already do better.
+        sites = pool[outlook.greedy(pool).pick(q)][:, columns]
+        if len(sites) == q and self._with_runs(outlook, sites, each, refine=False)[1] > gain:
+            moved, _ = self._with_runs(outlook, sites, each, refine=True)
+        return self._settled(moved, options)
 
     def geometries(self, evidence: Evidence, environments: Tensor, n_geometries: int) -> Plan:
         """Stage two: `n_geometries x d` runs in each of the `k x e` measured environments."""
@@ -231,6 +234,18 @@ class StaggeredPlanner:
             for k in range(len(environments))
         ]
         return RunChoices(region, self.environment, options, self.seed)
+
+    def _with_runs(
+        self, outlook: Outlook, sites: Tensor, each: int, *, refine: bool
+    ) -> tuple[Tensor, float]:
+        """The environments and their gain with `each` provisional runs, refined together if asked."""
+        columns = list(self.environment)
+        pool, owners = self.region.complete(sites, columns, _pool_size(len(sites), each), self.seed)
+        picks = outlook.greedy(pool).pick(len(sites) * each, owners, each)
+        runs, owners = pool[picks], owners[picks]
+        if refine:
+            runs = outlook.refined(runs, shared=columns, groups=owners)
+        return sites.index_put((owners,), runs[:, columns]), outlook.gain(runs)
 
     def _first_environments(self, q: int, options: Options) -> Tensor:
         """The best-spread of several MaxPro designs, as one may lie on a confounding diagonal."""

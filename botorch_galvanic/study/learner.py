@@ -8,12 +8,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from ax.exceptions.core import SearchSpaceExhausted
 
 from botorch_galvanic import ax as plugin
-from botorch_galvanic.ax.steering import state_of
 from botorch_galvanic.learning import StopRule, Surrogate
 from botorch_galvanic.study.book import Book
 from botorch_galvanic.study.experiment import magnification, magnified, rebuild_client
@@ -138,7 +136,5 @@ class Learner:
 
     def predict(self, inputs: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
         """As `Surrogate.predict_table`, for inputs by name in the study's units."""
-        domain, inputs = state_of(self.client).domain, magnified(self.settings, inputs)
-        parts = [part.numbers(inputs[name].tolist()) for name, part in domain.columns.items()]
-        table = pd.DataFrame(np.hstack(parts), columns=domain.column_names)
+        table = plugin.model_table(self.client, magnified(self.settings, inputs))
         return self.surrogate.predict_table(table, level)

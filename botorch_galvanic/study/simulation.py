@@ -7,6 +7,7 @@ from pathlib import Path
 
 from botorch_galvanic.corrosion import SolverError
 from botorch_galvanic.io.execution import Outcome, Simulator, SimulatorPool, outcome
+from botorch_galvanic.progress import progress
 from botorch_galvanic.study.book import SOLVER, Book, open_book
 from botorch_galvanic.study.couple import (
     SOLVER_UNITS,
@@ -108,8 +109,6 @@ def run_simulator(
     folder: Path, simulator: Simulator, executor: Executor | None, timeout: float | None
 ) -> list[str]:
     """Each outcome is committed as it arrives, and the study stays open to other commands."""
-    from botorch_galvanic.progress import progress  # `status` has no need to import rich.
-
     with open_book(folder, write=False) as book:
         pending = book.ledger.runs_with("pending")
     if not pending:

@@ -151,6 +151,13 @@ def test_weights_draw_runs_to_where_errors_count():
     assert runs[:, 0].min() > 40
 
 
+def test_environments_reach_variance_that_sits_in_one_corner():
+    model = stock(nu=2.5)
+    model.covar_module.base_kernel.lengthscale = torch.tensor([0.02, 0.5, 0.5])
+    evidence = Evidence(model, weights=lambda X: (X[:, 0] > 48).double())
+    assert PLANNER.environments(evidence, 1, 5).item() > 48
+
+
 def test_costs_decide_between_a_new_environment_and_more_geometries():
     measured = tensor([22.0], [26.0])
     X = Region(BOUNDS).complete(measured, [0], 4)[0]
