@@ -111,7 +111,7 @@ def chosen_tests(system: System, seed: int) -> dict[str, float]:
     return {"grid, 36": system.error(on_grid.predict), "12 + 12": system.error(chosen.predict)}
 
 
-if __name__ == "__main__":
+def main() -> None:
     table = pd.DataFrame(
         {"system": name, **same_tests(system, seed), **chosen_tests(system, seed)}
         for (name, system), seed in product(SYSTEMS.items(), SEEDS)
@@ -119,3 +119,7 @@ if __name__ == "__main__":
     means = 100 * table.groupby("system", sort=False).mean()
     means.loc["mean"] = means.mean()
     print(means.to_markdown(floatfmt=".1f"))
+
+
+if __name__ == "__main__":
+    main()

@@ -54,7 +54,7 @@ def summary(errors: pd.DataFrame) -> pd.DataFrame:
     last = errors.columns[-1]
     table = errors.add_prefix("Round ").assign(**{"Round 1 / round 0": errors[1] / errors[0]})
     if "random" in errors.index:
-        ratio = errors[last].div(errors.loc["random", last], level="seed")
+        ratio = errors[last].div(errors[last].xs("random"), level="seed")
         table[f"Round {last} / random"] = ratio
     return table.groupby("arm", sort=False).median()
 

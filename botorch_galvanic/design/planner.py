@@ -238,7 +238,7 @@ class StaggeredPlanner:
     def _with_runs(
         self, outlook: Outlook, sites: Tensor, each: int, *, refine: bool
     ) -> tuple[Tensor, float]:
-        """The environments and their gain with `each` provisional runs, refined together if asked."""
+        """The environments and their gain with `each` provisional runs; `refine` moves both."""
         columns = list(self.environment)
         pool, owners = self.region.complete(sites, columns, _pool_size(len(sites), each), self.seed)
         picks = outlook.greedy(pool).pick(len(sites) * each, owners, each)

@@ -13,7 +13,8 @@ from botorch_galvanic.report.regimes import cluster_plot, selection_plot
 from botorch_galvanic.tribocorrosion import accounting
 from botorch_galvanic.tribocorrosion.checks import checked_tests
 from botorch_galvanic.tribocorrosion.cluster_map import ClusterMap
-from botorch_galvanic.tribocorrosion.regime_map import RegimeMap, without_zeros
+from botorch_galvanic.tribocorrosion.ratio import without_zeros
+from botorch_galvanic.tribocorrosion.regime_map import RegimeMap
 from botorch_galvanic.tribocorrosion.slices import Classifier, Slicer
 
 MOST_CONDITIONS = 8

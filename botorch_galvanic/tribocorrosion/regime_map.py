@@ -12,18 +12,16 @@ from scipy.special import ndtr
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from botorch_galvanic.learning import Surrogate, cross_validate
+from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.learning.tables import Bounds, Table
 from botorch_galvanic.models.checks import checked_count
 from botorch_galvanic.models.priors import sobol_points
 from botorch_galvanic.tribocorrosion.accounting import REGIME_LIMITS, REGIMES, regime
 from botorch_galvanic.tribocorrosion.boundaries import boundary_batch
 from botorch_galvanic.tribocorrosion.checks import checked_tests, condition_table
+from botorch_galvanic.tribocorrosion.ratio import fit_log_ratio
 
 BOUNDARIES = np.log10(REGIME_LIMITS)
-# Repeated tribocorrosion tests rarely agree better than this, as a share of each loss.
-LEAST_SCATTER = 0.05
-_LOG_RATIO_SD = np.sqrt(2) / np.log(10)  # Of log10(Kc / Kw), for each unit of scatter.
 CANDIDATES = 1024
 MOST_SUGGESTIONS = 100
 
@@ -38,7 +36,7 @@ class RegimeMap(BaseEstimator):
 
     Attributes:
         classes_: The four regimes, from wear to corrosion.
-        surrogate_: The model of log10(Kc / Kw).
+        ratio_: The model of log10(Kc / Kw).
         scatter_: The relative standard deviation of one loss, as estimated, and at least 5%.
         tests_: The conditions of the tests that it rests on: those that lost any mass.
     """
@@ -61,27 +59,22 @@ class RegimeMap(BaseEstimator):
         table, wear, corrosion = checked_tests(conditions, wear, corrosion)
         lost = wear + corrosion > 0
         self.tests_, self.regimes_ = table[lost], regime(wear[lost], corrosion[lost])
-        ratios = log_ratio(wear[lost], corrosion[lost])
-        model = Surrogate(
+        template = Surrogate(
             bounds=self.bounds, log_inputs=self.log_conditions, log_output=False, seed=self.seed
-        ).fit(self.tests_, ratios)
-        noise = model.gp_.likelihood.noise.mean().sqrt() * model.fit_.process.scale
-        self.scatter_ = max(noise.item() / _LOG_RATIO_SD, LEAST_SCATTER)
-        if self.scatter_ == LEAST_SCATTER:
-            # With few tests a GP can pass through all of them, and then be far too sure.
-            model.fit(self.tests_, ratios, y_sd=LEAST_SCATTER * _LOG_RATIO_SD)
-        self.surrogate_ = model
+        )
+        self.ratio_ = fit_log_ratio(template, self.tests_, wear[lost], corrosion[lost])
+        self.scatter_ = self.ratio_.scatter
         return self
 
     def predict(self, conditions: Table) -> np.ndarray:
         """The regime of the predicted ratio at each row."""
         table = self._table(conditions)
-        return _regime_of(self.surrogate_.predict(table))
+        return _regime_of(self.ratio_.mean(table))
 
     def predict_proba(self, conditions: Table) -> np.ndarray:
         """`n x 4` probabilities of `classes_`, for the true ratio beneath the tests' scatter."""
         table = self._table(conditions)
-        mean, sd = self.surrogate_.predict(table, return_std=True, noise=False)
+        mean, sd = self.ratio_.moments(table)
         below = ndtr((BOUNDARIES - mean[:, None]) / sd[:, None])
         return np.diff(below, prepend=0, append=1)
 
@@ -97,14 +90,14 @@ class RegimeMap(BaseEstimator):
         check_is_fitted(self)
         if checked_count(n, "The number of tests to suggest") > MOST_SUGGESTIONS:
             raise ValueError(f"At most {MOST_SUGGESTIONS} tests are suggested at once, not {n}.")
-        scales = self.surrogate_.fit_.data.inputs
+        scales = self.ratio_.terms[0].fit_.data.inputs
         # Area counts on the map's own axes, whatever scales the GP chose for itself.
         chosen = isinstance(self.log_conditions, str) and self.log_conditions == "auto"
         axes = replace(scales, log=scales.log & (not chosen))
-        area = axes.inverse(sobol_points(axes.bounds, CANDIDATES, self.seed))
-        gp, levels = self.surrogate_.gp_, torch.from_numpy(BOUNDARIES)
-        batch = boundary_batch(gp, levels, scales.forward(area), scales.bounds, n, self.seed)
-        return self._table(np.clip(scales.inverse(batch), *scales.domain))
+        area = sobol_points(axes.bounds, CANDIDATES, self.seed)
+        fits, levels = [term.fit_ for term in self.ratio_.terms], torch.from_numpy(BOUNDARIES)
+        batch = boundary_batch(fits, axes, levels, area, n, self.seed)
+        return self._table(np.clip(axes.inverse(batch), *scales.domain))
 
     def cross_validate(self) -> pd.DataFrame:
         """Each test's `observed` regime, and the one `predicted` without it or its replicates.
@@ -112,31 +105,12 @@ class RegimeMap(BaseEstimator):
         The GP's hyperparameters stay as fitted to all the tests.
         """
         check_is_fitted(self)
-        held_out = cross_validate(self.surrogate_, folds="loo").predictions["predicted"]
-        columns = {"observed": self.regimes_, "predicted": _regime_of(held_out)}
+        columns = {"observed": self.regimes_, "predicted": _regime_of(self.ratio_.held_out())}
         return pd.DataFrame(columns, index=self.tests_.index)
 
     def _table(self, conditions: Table) -> pd.DataFrame:
         check_is_fitted(self)
         return condition_table(conditions, list(self.tests_.columns))
-
-
-def log_ratio(wear: np.ndarray, corrosion: np.ndarray) -> np.ndarray:
-    """log10(Kc / Kw), finite for zeros, and drawn in a decade past the outer boundaries.
-
-    A zero counts as half the least loss of its kind, but always lands well inside its regime.
-    """
-    ratio = np.log10(without_zeros(corrosion)) - np.log10(without_zeros(wear))
-    ratio = np.where(corrosion > 0, ratio, np.minimum(ratio, -1.5) if corrosion.any() else -2)
-    ratio = np.where(wear > 0, ratio, np.maximum(ratio, 1.5) if wear.any() else 2)
-    # How extreme a ratio is does not matter to the map, and a huge one would bend the GP.
-    inside = np.clip(ratio, -2, 2)
-    return inside + np.arcsinh(2 * (ratio - inside)) / 2
-
-
-def without_zeros(losses: np.ndarray) -> np.ndarray:
-    """`losses`, with each zero taken for half the least one that could be measured."""
-    return np.where(losses > 0, losses, min(losses[losses > 0], default=2) / 2)
 
 
 def _regime_of(log_ratios: ArrayLike) -> np.ndarray:
