@@ -101,7 +101,7 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
             _held_out_rmse(scaled(subset, logs), fits[logs.tobytes()][1]) for logs in (best, linear)
         )
         decisive = score(best) > score(linear) + DECISIVE
-        if on_logs > (0.6 if _fades(y) else 2.0 if decisive else 1.05) * direct:
+        if on_logs > (0.6 if _fades(y) else 1.15 if decisive else 1.05) * direct:
             return choose_scales(data, inputs=inputs, output=False)
     return scaled(data, best)
 
