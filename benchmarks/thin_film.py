@@ -98,7 +98,7 @@ def _row(
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
     settings = [
         (assumed_error, Cell(), 0.05, 0.08),
         (assumed_error, Cell(), 0.03, 0.0),
@@ -111,3 +111,7 @@ if __name__ == "__main__":
         [_row(*setting) for setting in track(settings, console=Console(stderr=True))]
     )
     print(table.to_markdown(index=False, floatfmt=".1f"))
+
+
+if __name__ == "__main__":
+    main()

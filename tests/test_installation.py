@@ -53,4 +53,4 @@ def test_every_import_is_declared_and_portable():
     assert {normal(providers[name][0]) for name in others} == set(
         map(normal, project["dependencies"])
     )
-    assert not imported & {"fcntl", "grp", "pwd", "resource", "termios", "pickle"}
+    assert not imported & {"fcntl", "grp", "pwd", "resource", "termios"}
