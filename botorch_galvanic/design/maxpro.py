@@ -49,7 +49,8 @@ def maxpro(
         candidates = checked_points(candidates, "candidates", d)
         return candidates[maxpro_rows(n, bounds, candidates, existing, seed)]
 
-    pool = sobol_points(bounds.double(), max(2048, 4 * n), seed)
+    # Past the start of the sequence, which `existing` may itself be.
+    pool = sobol_points(bounds.double(), len(existing) + max(2048, 4 * n), seed)[len(existing) :]
     chosen = pool[maxpro_rows(n, bounds, pool, existing, seed)]
     if n > 0 and 1 < n + len(existing) <= MOST_POLISHED / (n * d):
         unit = _polished(_unit(chosen, bounds), _unit(existing, bounds))

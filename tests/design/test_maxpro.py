@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import qmc
 
 from botorch_galvanic.design import maxpro
+from botorch_galvanic.models.priors import sobol_points
 from tests.gps import BOUNDS, points
 
 
@@ -44,6 +45,11 @@ def test_repeated_values_keep_the_sum_finite():
     existing[:, 0], candidates[:, 0] = torch.tensor([25.0, 40.0]).repeat(3), 25.0
     sums = [criterion(torch.cat([existing, c[None]]), np.array([0.5, 0, 0])) for c in candidates]
     assert maxpro(1, BOUNDS, existing, candidates)[0].equal(candidates[np.argmin(sums)])
+
+
+def test_a_sobol_design_of_the_same_seed_can_be_augmented():
+    existing = sobol_points(BOUNDS, 2100)
+    assert torch.cdist(maxpro(3, BOUNDS, existing), existing).min() > 0
 
 
 def test_many_inputs_on_any_device(device):
