@@ -90,7 +90,7 @@ class PoolLearner:
         self._fit: Fit | None = None
         self._chooser: Chooser | None = None
         self._surrogate: Surrogate | None = None
-        self._searched = 0
+        self._searched, self._agreed = 0, False
 
     @property
     def indices(self) -> np.ndarray:
@@ -172,12 +172,18 @@ class PoolLearner:
 
     def _refit(self) -> Fit:
         y, last = self.labels, self._fit
-        growth = POLISH_GROWTH if len(y) < STEADY_FROM else SEARCH_GROWTH
-        if last is None or len(y) >= growth * self._searched or not last.data.output.admits(y):
-            fit = fit_gp_only(clone(self._template).scaled_data(self._table(), y), self.method)
-            self._searched = len(y)
+        early = len(y) < STEADY_FROM
+        search = len(y) >= (POLISH_GROWTH if early else SEARCH_GROWTH) * self._searched
+        # Early scales stand once two searches in a row have agreed on them.
+        reconsider = search and not (early and self._agreed)
+        if last is None or reconsider or not last.data.output.admits(y):
+            data, search = clone(self._template).scaled_data(self._table(), y), True
+            self._agreed = last is not None and data.has_scales_of(last.data)
         else:
             data = replace(last.data, X=self._X[self.indices], y=y)
+        if search or last is None:
+            fit, self._searched = fit_gp_only(data, self.method), len(y)
+        else:
             fit = fit_gp_only(data, self.method, last.gp.hyperparameters, max_steps=10)
         self._fit, self._chooser = fit, None
         return fit

@@ -44,6 +44,9 @@ class ScaledData:
         y_sd = None if self.y_sd is None else self.y_sd[index]
         return replace(self, X=self.X[index], y=self.y[index], y_sd=y_sd)
 
+    def has_scales_of(self, other: "ScaledData") -> bool:
+        return self.output == other.output and np.array_equal(self.inputs.log, other.inputs.log)
+
     def evidence(self, gp: FittedGP) -> float:
         """The log marginal likelihood of y itself, so with the Jacobian of its scale."""
         return gp.log_evidence - float(np.log(self.output.slope(self.y)).sum())

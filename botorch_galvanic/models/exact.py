@@ -17,6 +17,7 @@ from linear_operator.utils.cholesky import psd_safe_cholesky
 from torch import Tensor
 
 from botorch_galvanic.models.kernels import RBF, Stationary
+from botorch_galvanic.models.oblique import ObliqueKernel
 from botorch_galvanic.models.priors import ClosedFormPrior, Prior, QuadraturePrior, Sites
 from botorch_galvanic.models.process import Process
 
@@ -83,6 +84,9 @@ class Member:
 
     def kernel(self, A: Tensor, B: Tensor) -> Tensor:
         kernel = self.model.covar_module
+        if type(kernel) is ObliqueKernel:
+            # Planning makes many small calls, which GPyTorch's lazy wrapper would double in cost.
+            return kernel.forward(A, B)
         if not kernel.batch_shape:
             return kernel(A, B).to_dense()
         # Indexing a batched GPyTorch kernel would also index its active_dims, so index the values.

@@ -66,6 +66,7 @@ class Likelihood:
         known = None if self.known is None else self.known[:n]
         return replace(self, X=self.X[:n], y=self.y[:n], known=known)
 
+    @torch.inference_mode()
     def evaluate(self, at: Hyperparameters) -> Evaluation:
         """With α = R⁻¹(y - mean) and uᵢ = ∂ᵢR α, the gradient is ½ Σ (R⁻¹ - ααᵀ / s) ∘ ∂ᵢR.
 

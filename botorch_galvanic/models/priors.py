@@ -109,7 +109,7 @@ class QuadraturePrior:
         if b.points.ndim == 3:
             B = b.points.flatten(0, 1)
             rows = a.points.reshape(-1, d).split(max(32, BLOCK_ENTRIES // (q * t)))
-            blocks = [self.kernel(A, B).unflatten(-1, (q, t)).mean(-1) for A in rows]
+            blocks = [_mean(self.kernel(A, B).unflatten(-1, (q, t)), -1) for A in rows]
         else:
             size = max(1, BLOCK_ENTRIES // (p * s * q * t))
             pairs = zip(
@@ -117,5 +117,11 @@ class QuadraturePrior:
                 b.points.reshape(-1, q * t, d).split(size),
                 strict=True,
             )
-            blocks = [self.kernel(A, B).unflatten(-1, (q, t)).mean(-1) for A, B in pairs]
-        return torch.cat(blocks).view(*batch, p, s, q).mean(-2)
+            blocks = [_mean(self.kernel(A, B).unflatten(-1, (q, t)), -1) for A, B in pairs]
+        values = torch.cat(blocks) if len(blocks) > 1 else blocks[0]
+        return _mean(values.reshape(*batch, p, s, q), -2)
+
+
+def _mean(values: Tensor, dim: int) -> Tensor:
+    """Without a copy in the usual case, where a site is one point."""
+    return values.squeeze(dim) if values.shape[dim] == 1 else values.mean(dim)

@@ -152,16 +152,25 @@ class Process:
         """
         points = max(256, 2 * BLOCK_ENTRIES // (len(self.root) + width + 64))
         size = max(1, points // X.shape[1])
-        results = []
+        if len(X) <= size:
+            return function(X)
+        results = None
         with progress("Evaluating the model", len(X)) as advance:
-            for block in X.split(size):
-                results.append(function(block))
-                advance(len(block))
-        return torch.cat(results)
+            for start in range(0, len(X), size):
+                part = function(X[start : start + size])
+                # One tensor from the start: small ones among the freed blocks would pin the heap.
+                results = part.new_empty(len(X), *part.shape[1:]) if results is None else results
+                results[start : start + size] = part
+                advance(len(part))
+        assert results is not None
+        return results
 
     def _view(self, sites: Sites) -> View:
-        shared = self._to_data(Sites(sites.points.flatten(0, -3), sites.box))
-        whitened = torch.linalg.solve_triangular(self.root, shared.mT, upper=False).mT
+        def whiten(points: Tensor) -> Tensor:
+            shared = self._to_data(Sites(points[:, 0], sites.box))
+            return torch.linalg.solve_triangular(self.root, shared.mT, upper=False).mT
+
+        whitened = self.in_blocks(whiten, sites.points.flatten(0, -3)[:, None])
         return View(self.prior, sites, whitened.reshape(*sites.points.shape[:-2], len(self.root)))
 
     def _to_data(self, sites: Sites) -> Tensor:
