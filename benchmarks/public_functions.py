@@ -1,6 +1,6 @@
 """The default surrogate beside a stock `SingleTaskGP`, on the same points of public functions.
 
-The functions are BoTorch's. None of them was used to set a prior, a threshold or a default.
+The functions are BoTorch's. Priors and thresholds were set on others.
 Coverage is that of new observations, so with their noise. A noisy function is observed twice
 at each input, with a noise SD of a tenth of its own SD.
 """

@@ -15,7 +15,7 @@ from botorch_galvanic.progress import progress
 
 FOLDS = 5
 # Short of this many rows, or where the GP's held-out error is below this share of the output's
-# SD, small ReLU networks were not seen to help, so the default does not train them.
+# SD, small ReLU networks seldom help, so the default does not train them.
 LEAST_ROWS = 60
 NETWORKS_REACH = 0.05
 
