@@ -79,7 +79,11 @@ JOBS = [
     Job(
         "10-fold validation, 450 points", partial(validation, with_fit=False), "Ten stock fits", 20
     ),
-    Job("10-fold validation with `Surrogate.fit`", partial(validation, with_fit=True), "Ten stock fits"),
+    Job(
+        "10-fold validation with `Surrogate.fit`",
+        partial(validation, with_fit=True),
+        "Ten stock fits",
+    ),
     Job("`learn_pool`, 450 of 100,000, 12 inputs", large_pool, repeats=1),
     *(
         Job(name, partial(alone, *arguments), repeats=1)
