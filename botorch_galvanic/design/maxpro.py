@@ -121,5 +121,5 @@ def _polished(new: Tensor, existing: Tensor) -> Tensor:
 
     start = new.flatten().cpu().numpy() / step
     lower, upper = np.zeros_like(start), np.full_like(start, 1 / step)
-    vector, _ = descend(objective, start, lower, upper, max_steps=50, tolerance=1e-3, points=n)
+    vector = descend(objective, start, lower, upper, max_steps=50, tolerance=1e-3, points=n)
     return new.new_tensor(vector).view(n, d) * step

@@ -70,7 +70,7 @@ def refine_batch(
     first = start.double().cpu().numpy()
     lower, upper = np.zeros_like(first), np.ones_like(first)
     # Each point of the batch meets a thousand integration points, so it counts tenfold.
-    values, _ = descend(
+    values = descend(
         objective, first, lower, upper, max_steps=max_steps, tolerance=2e-4, points=10 * len(X)
     )
     return batch(X.new_tensor(values))

@@ -39,7 +39,12 @@ def optimism(freedom: float, n: int) -> float:
     doubt about the scale itself, which counts with a handful of rows.
     """
     freedom = min(freedom, n / 2)
-    return float((n + freedom) / (n - freedom) * stdtrit(max(n - 1, 1), 0.975) / ndtri(0.975))
+    return (n + freedom) / (n - freedom) * student_factor(n)
+
+
+def student_factor(n: int) -> float:
+    """How much wider a 95% interval is when its scale is estimated from `n` values."""
+    return float(stdtrit(max(n - 1, 1), 0.975) / ndtri(0.975))
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import ndtri, stdtrit
 from torch import Tensor
 
+from botorch_galvanic.learning.calibration import student_factor
 from botorch_galvanic.learning.holdout import held_out_gp
 from botorch_galvanic.models.process import Process
 
@@ -46,5 +46,5 @@ def environment_doubt(
     sites = X[first][:, columns] / width
     spacing = float(torch.cdist(sites, sites).fill_diagonal_(torch.inf).amin(1).mean())
     error = float(held_out_gp(process, groups).residual.square().mean().sqrt())
-    student = stdtrit(len(first) - 1, 0.975) / ndtri(0.975)
+    student = student_factor(len(first))
     return EnvironmentDoubt(columns, width, sites, student * error / spacing) if spacing else None

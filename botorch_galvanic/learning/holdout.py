@@ -29,14 +29,13 @@ def held_out_gp(process: Process, folds: np.ndarray) -> HeldOut:
     With P = K⁻¹ and α = P (y - m), a fold's residuals are P_ff⁻¹ α_f, with covariance P_ff⁻¹.
     """
     precision = torch.cholesky_inverse(process.root)
-    alpha = torch.linalg.solve_triangular(process.root.mT, process.residual[:, None], upper=True)
     residual, variance = torch.empty_like(process.residual), torch.empty_like(process.residual)
     order, sizes = np.argsort(folds, kind="stable"), np.bincount(folds)
     # Folds of one size are solved together.
     for size in np.unique(sizes[folds]):
         rows = torch.from_numpy(order[sizes[folds[order]] == size]).view(-1, size)
         covariance = torch.linalg.inv(precision[rows[:, :, None], rows[:, None, :]])
-        residual[rows] = (covariance @ alpha[rows])[..., 0]
+        residual[rows] = (covariance @ process.alpha[rows, None])[..., 0]
         variance[rows] = covariance.diagonal(dim1=1, dim2=2).abs()
     return HeldOut(process.scale * residual, abs(process.scale) * variance.sqrt())
 

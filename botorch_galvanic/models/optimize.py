@@ -18,7 +18,7 @@ def descend(
     max_steps: int,
     tolerance: float,
     points: int,
-) -> tuple[np.ndarray, float]:
+) -> np.ndarray:
     """Minimize `objective` (value, gradient) until three steps gain less than `tolerance`.
 
     `points` is the number of points that the objective works on.
@@ -41,4 +41,4 @@ def descend(
             callback=stop_when_flat,
             options={"maxiter": max_steps, "maxls": 8, "maxcor": 20},
         )
-    return result.x, float(result.fun)
+    return result.x

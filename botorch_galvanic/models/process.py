@@ -55,6 +55,11 @@ class Process:
     box: Box | None = None  # inputs that are averaged out
     categorical: tuple[int, ...] = ()
 
+    @cached_property
+    def alpha(self) -> Tensor:
+        """K⁻¹ (y - m), the weight of each datum in the posterior mean."""
+        return torch.linalg.solve_triangular(self.root.mT, self.residual[:, None], upper=True)[:, 0]
+
     def at(self, X: Tensor) -> View:
         """The process at `... x q x d` points."""
         if self.d is not None and X.shape[-1] != self.d:
@@ -84,13 +89,10 @@ class Process:
 
     def means(self, X: Tensor) -> Tensor:
         """The mean alone at `m x d` points, in the caller's units, at a cost linear in the data."""
-        alpha = torch.linalg.solve_triangular(self.root.mT, self.residual[:, None], upper=True)[
-            :, 0
-        ]
 
         def block(points: Tensor) -> Tensor:
             sites = self.prior.sites(self._widened(points[:, 0]), self.box)
-            return self.prior.mean(sites) + self._to_data(sites) @ alpha
+            return self.prior.mean(sites) + self._to_data(sites) @ self.alpha
 
         return self.offset + self.scale * self.in_blocks(block, X[:, None])
 
