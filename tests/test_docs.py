@@ -12,6 +12,7 @@ import jupytext
 import pytest
 
 from botorch_galvanic.cli import main
+from botorch_galvanic.corrosion import assumed_current, synthetic_scans
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -52,6 +53,37 @@ def test_code_blocks_run(page, tmp_path, monkeypatch):
         else:
             for line in re.findall(r"^\$ (.*)", code, re.MULTILINE):
                 run_command(line)
+
+
+def write_gamry(name, scan, shift=0.0):
+    """A scan of 1 cm², with its potentials moved by `shift` V."""
+    points = zip(scan.potential + shift, 1e-4 * scan.current_density, strict=True)
+    Path(name).write_text(
+        "EXPLAIN\nAREA\tQUANT\t1\tSample Area (cm^2)\n"
+        "CURVE\tTABLE\n\tPt\tVf\tIm\n\t#\tV vs. Ref.\tA\n"
+        + "".join(f"\t{n}\t{E:.5E}\t{A:.5E}\n" for n, (E, A) in enumerate(points))
+    )
+
+
+def test_the_readmes_couple_command_ranks_the_fasteners(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text = "".join(code for _, code in blocks(ROOT / "README.md", "text")).replace("\\\n", "")
+    (command,) = re.findall(r"^botorch-galvanic couple .*", text, re.MULTILINE)
+    aluminium, steel = synthetic_scans(25, 0.6)
+    write_gamry("aluminium.DTA", aluminium)
+    write_gamry("steel.DTA", steel)
+    write_gamry("titanium.DTA", steel, shift=-0.3)  # A poorer cathode.
+
+    run_command(command)
+
+    printed = capsys.readouterr().out
+    assert re.findall(r"^\d\. (\w+)$", printed, re.MULTILINE) == ["titanium", "steel"]
+    currents = re.findall(r"current \(mA/m\) +(\S+) \((\S+) to (\S+)\)", printed)
+    (least, _, _), (current, low, high) = (map(float, row) for row in currents)
+    truth = 1e3 * float(assumed_current(25, 0.6, film_thickness=100e-6, cathode_length=0.05))
+    assert 0 < least < low < truth < high
+    assert current == pytest.approx(truth, rel=0.1)
+    assert "titanium" in Path("couple.html").read_text("utf-8")
 
 
 def test_shell_blocks_name_targets_and_benchmarks_that_exist():
