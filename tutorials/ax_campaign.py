@@ -46,9 +46,12 @@ logging.getLogger("ax.api.client").setLevel(logging.ERROR)
 # %% [markdown]
 # ## Set up the client
 #
-# Only the last line is ours. The scales matter: the campaign makes the model accurate evenly over
-# each input's declared scale, and a film from 7 µm to 50 mm is best seen in decades. Ax insists on
-# an objective. It names the output to learn, and its direction makes no difference.
+# Only the last call is from this package. The scales matter, because the campaign averages its
+# error over each input's declared scale. A film from 7 µm to 50 mm needs a log scale, or the thin
+# films would be neglected.
+#
+# Ax requires an objective. Here it only names the output to learn, and its direction makes no
+# difference.
 
 # %%
 client = Client()
@@ -84,9 +87,9 @@ except DataRequiredError as waiting:
 # %% [markdown]
 # ## Save while the lab is busy
 #
-# Scans take days, so the process will not stay alive. `save_client` writes Ax's own format, but
-# keeps every digit of the outcomes and never leaves half a file. The stock loader reads it in any
-# process that has imported `botorch_galvanic.ax`.
+# Scans take days, so you will want to close Python in the meantime. `save_client` writes Ax's own
+# format, but keeps every digit of the outcomes and never leaves half a file. The stock loader reads
+# it in any process that has imported `botorch_galvanic.ax`.
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
@@ -173,9 +176,11 @@ plt.show()
 # %% [markdown]
 # ## How good is it?
 #
-# A real campaign has no test set, so the stop rule uses the larger of two estimates. Leaving out
-# one environment at a time is pessimistic while there are few of them. The model's own SD sees the
-# whole domain, but is only as good as the model. Here we can also check against the simulator.
+# A real campaign has no test set, so `error_history` gives two estimates of the error. The stop
+# rule uses the one from the model's own standard deviation (SD), which covers the whole domain but
+# is only as good as the model. As a check, each environment is also predicted from the others,
+# which is pessimistic while there are few of them. Here we can compare both with the true error,
+# from the simulator.
 
 # %%
 generator = np.random.default_rng(0)

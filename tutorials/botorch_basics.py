@@ -14,7 +14,7 @@ import os
 import matplotlib.pyplot as plt
 import torch
 from botorch.acquisition.fixed_feature import FixedFeatureAcquisitionFunction
-from botorch.optim import optimize_acqf
+from botorch.optim import optimize_acqf, optimize_acqf_discrete
 from botorch.utils.sampling import draw_sobol_samples
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
@@ -23,7 +23,8 @@ from botorch_galvanic.models import StaggeredModel, fit_gp
 
 SMOKE_TEST = os.environ.get("SMOKE_TEST")
 SIDE, N_ROUNDS, N_REPEATS = (15, 2, 1) if SMOKE_TEST else (60, 7, 8)
-SEARCH = {"num_restarts": 2 if SMOKE_TEST else 8, "raw_samples": 128}
+# Stop a little short of each peak, where round-off in the information gain stalls the line search.
+SEARCH = {"num_restarts": 2 if SMOKE_TEST else 8, "raw_samples": 128, "options": {"pgtol": 1e-4}}
 torch.manual_seed(0)
 
 bounds = torch.tensor([[0.0, 0.0], [1.0, 1.0]], dtype=torch.float64)
@@ -56,7 +57,8 @@ def mark(panel, points):
 # if one input turns out not to matter. Ours cover only the cooler part of the domain, as when an
 # old study is extended.
 #
-# `fit_gp` chooses a kernel and returns a `SingleTaskGP`. Any BoTorch GP of your own works as well.
+# `fit_gp` fits a Gaussian process (GP). It chooses a kernel, and returns a `SingleTaskGP`. Any
+# BoTorch GP of your own works as well.
 
 # %%
 old_bounds = torch.tensor([[0.0, 0.0], [0.65, 1.0]], dtype=torch.float64)
@@ -93,16 +95,16 @@ for panel, (name, criterion) in zip(panels, criteria.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# The SD is largest in a far corner. But a run there informs only the quarter of its surroundings
-# that lies inside the domain. The other two count what a run does for its neighbours, and so stay
-# further in.
+# The standard deviation (SD) is largest in a far corner. But most of a corner's surroundings lie
+# outside the domain, so a run there teaches little about other points. The other two criteria count
+# what a run teaches about its neighbours, and so stay further in.
 #
 # ## Batches
 #
 # The four best points of a map would all sit on one peak. There are two ways to spread them.
-# `weighted_kmeans_batch` clusters candidates, each weighted by its score, which needs one pass over
-# them. Sequential `optimize_acqf` takes each point as pending before it seeks the next. That costs
-# more, but it knows what the points will teach each other.
+# `weighted_kmeans_batch` scores each candidate once, and takes the centres of clusters that are
+# weighted by those scores. Sequential `optimize_acqf` picks one point at a time, and treats the
+# earlier ones as pending. That costs more, but it avoids points that would teach the same thing.
 
 # %%
 acquisition = VarianceReduction(model, bounds)
@@ -127,8 +129,9 @@ plt.show()
 # several lengths at it. The temperature must then be chosen before the lengths are known.
 #
 # `StaggeredModel` averages the GP over the length. The result is again a GP, of the temperature
-# alone, and the same acquisition functions apply to it. Stage two holds that temperature with
-# BoTorch's `FixedFeatureAcquisitionFunction`, and picks the lengths.
+# alone, and the same acquisition functions apply to it. Stage one uses it to pick the temperature.
+# Stage two fixes that temperature with BoTorch's `FixedFeatureAcquisitionFunction`, and picks the
+# lengths.
 
 # %%
 staggered = StaggeredModel(model, marginalize=[1], bounds=bounds)
@@ -163,6 +166,9 @@ plt.show()
 #
 # The loop is: fit, choose a batch, run it. We repeat it from several starting designs, with each
 # criterion and with random points, and measure the error against the true function.
+#
+# Each batch is picked from the candidates with `optimize_acqf_discrete`, which is quicker than
+# `optimize_acqf` and needs no tolerances.
 
 
 # %%
@@ -176,7 +182,7 @@ def errors_by_round(name, seed):
         if name == "Random":
             batch = torch.rand(2, 2, dtype=torch.float64)
         else:
-            batch, _ = optimize_acqf(criteria[name](model), bounds, q=2, sequential=True, **SEARCH)
+            batch, _ = optimize_acqf_discrete(criteria[name](model), q=2, choices=candidates)
         X = torch.cat([X, batch])
     return errors
 

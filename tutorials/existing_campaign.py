@@ -94,8 +94,9 @@ stages = {"After optimizing": predicted()}
 # ## Switch to staggered rounds
 #
 # `switch_strategy` returns the old strategy, so that we can go back. All trials stay, and the new
-# strategy plans around them. An "environment" is whatever is costly to change, here a catalyst at
-# a temperature. `next_batch` is `get_next_trials` for the whole of the stage that is due.
+# strategy plans around them. An "environment" is whatever is costly to change, here a catalyst at a
+# temperature. A round has two stages: first the environments, and then the runs in each.
+# `next_batch` gives all the trials of the stage that is due.
 
 # %%
 optimizer = switch_strategy(
@@ -110,8 +111,8 @@ for _ in range(N_ROUNDS):
 stages["After active learning"] = predicted()
 
 # %% [markdown]
-# Three things changed at once: there are more runs, they lie where the model was unsure, and
-# `predict` now uses this package's model. It all took only a few changes of set-up.
+# The predictions improve for three reasons: there are more runs, they lie where the model was
+# unsure, and `predict` now uses this package's model. It all took only a few changes of set-up.
 
 # %%
 figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
@@ -145,8 +146,8 @@ run(client.get_next_trials(max_trials=1))
 # %% [markdown]
 # ## Back to optimizing
 #
-# The optimizer now has every run to draw on. It passes over the environment trials, which have no
-# yield. The plot shows the two habits: optimization stays near the top, and active learning goes
+# The optimizer now has every run to draw on. It ignores the environment trials, which have no
+# yield. The plot shows the difference: optimization stays near the top, and active learning goes
 # wherever the model is unsure.
 
 # %%

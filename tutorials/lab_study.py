@@ -2,7 +2,7 @@
 # # From scan files to a fastener and a yearly loss
 #
 # An aluminium panel will stand outdoors, by the sea. Should its fasteners be stainless steel,
-# titanium or zinc-plated? How large may their heads be? How much aluminium goes in a year?
+# titanium or zinc-plated? How large may their heads be? How much aluminium is lost in a year?
 #
 # One scan of each metal gives a first ranking. A *study* then covers all weather with a few more
 # scans. Every step is also a command, shown beside it. The study lives in a folder, so weeks may
@@ -100,8 +100,9 @@ plt.show()
 # ## A study of both, over all weather
 #
 # Outdoors the temperature changes, and the humidity sets how thick and how salty the film is. Each
-# metal, temperature and chloride level needs a scan, so the study asks for few of those. It
-# simulates many geometries on each scan.
+# combination of metal, temperature and chloride is an *environment*, and needs a scan, so the study
+# asks for few of those. In each it simulates many *geometries*: film thicknesses and sizes of the
+# head.
 #
 # `init` writes the settings to `study.toml`. We move the bounds to those of our site and our
 # fasteners, and `next` then says what to measure.
@@ -159,7 +160,7 @@ print("\n".join(measure_and_record(bench)[:4]))
 # `record` its table. From the second round on, the study chooses where a scan teaches it most.
 #
 # `botorch-galvanic report joint` writes one page to open in a browser or send to a colleague. It
-# also renews the assessment that `status` shows.
+# also updates the estimated error that `status` shows.
 
 # %%
 for round_ in range(ROUNDS):
@@ -190,7 +191,7 @@ plt.legend()
 plt.show()
 
 # %% [markdown]
-# Titanium is the gentler neighbour at every humidity.
+# The aluminium corrodes more slowly beside titanium, at every humidity.
 #
 # ## How large may the head be?
 #
@@ -204,7 +205,7 @@ damp = {"cathode": "titanium", "temperature": 15, "humidity": 90, "salt load": 2
 print(study.size("cathode_length", 0.03, damp, output="mean_rate"))
 
 # %% [markdown]
-# ## How much goes in a year?
+# ## How much is lost in a year?
 #
 # The panel is not always wet. `exposure` adds up the loss hour by hour, from a TMY3 or EPW file or
 # your own log. We make up a year of coastal weather.

@@ -59,8 +59,8 @@ pool.head()
 # %% [markdown]
 # ## A surrogate from runs that you already have
 #
-# `Surrogate` takes and gives your units. Film thickness spans nearly three decades, and a GP on
-# linear scales would see most of them as one point. So `fit` tries logarithms, and keeps those
+# `Surrogate` takes and gives your units. Film thickness spans nearly three decades, and on a linear
+# scale all the thin films would look like one point. So `fit` tries logarithms, and keeps those
 # that explain the data better.
 
 # %%
@@ -76,9 +76,9 @@ unguided.predict_table(test[:3]).assign(truth=simulate(test[:3]))
 # `learn_pool` starts with a space-filling design. It then picks the row that removes the most
 # variance over the pool, one at a time, and calls your function for those rows only.
 #
-# A real study has no test set, so the history gives two estimates. `validation_error` is 10-fold,
-# on the chosen rows; these are the hard ones, so it runs high. `error` is what the calibrated model
-# expects over the pool.
+# A real study has no test set, so the history gives two estimates. `error` is what the model itself
+# expects over the pool. `validation_error` comes from 10-fold cross-validation on the chosen rows.
+# Those are the hardest to predict, so it runs high.
 
 
 # %%
@@ -141,12 +141,14 @@ print(f"{len(learner.indices)} rows are labelled, and {learner.pending} are pend
 # %% [markdown]
 # ## Checking the surrogate
 #
-# `cross_validate` predicts each run without its fold. Look at the coverage as well as the error:
-# about 95% of the runs should lie in their intervals. If several runs share one lab scan, pass
-# `environment=["temperature", "chloride"]`, so that they are left out together.
+# `cross_validate` leaves out a tenth of the runs at a time, and predicts them from the rest. Look
+# at the coverage as well as the error: about 95% of the runs should lie in their intervals. If
+# several runs share one lab scan, pass `environment=["temperature", "chloride"]`, so that they are
+# left out together.
 #
-# `sobol_indices` splits the variance of the prediction among the inputs. A total far above the
-# first-order index means that the input acts mostly together with another.
+# `sobol_indices` splits the variance of the prediction among the inputs. An input's first-order
+# index is the share that it causes alone. Its total adds the share that it causes together with
+# other inputs.
 
 # %%
 validation = cross_validate(surrogate, folds=10)
@@ -167,7 +169,7 @@ plt.show()
 # ## Beyond the data
 #
 # Validation speaks only for the box that the runs cover. Below, the cathode grows to twice the
-# longest in the pool, and the brine thins to under a third of the weakest. `predict_table` flags
+# longest in the pool, and the chloride falls to under a third of the lowest. `predict_table` flags
 # each row that lies beyond the runs in any input.
 
 # %%

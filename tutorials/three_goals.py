@@ -148,7 +148,7 @@ error_history(best)[["round", "runs", "error"]].tail(4)
 # %% [markdown]
 # ## Which to choose
 #
-# Choose the narrowest goal that answers your question. A threshold or an optimum needs fewer runs
+# Ask for no more than your question needs. A threshold or an optimum needs fewer runs
 # than a whole map does, but its surrogate is accurate only near the edge or the peak. To map
 # quality and moisture together, pass `metric=["quality", "moisture"]`.
 # [Planning](../docs/planning.md) explains how each goal scores a batch.

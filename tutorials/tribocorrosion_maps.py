@@ -3,7 +3,8 @@
 #
 # A metal that is rubbed in a corrosive liquid loses mass by wear, $K_w$, and by corrosion, $K_c$.
 # Their ratio says which remedy will work: a harder surface where wear dominates, a more noble one
-# where corrosion does. A mechanism map shows that ratio's regime over the working conditions.
+# where corrosion does. The ratio is divided into four *regimes*, from pure wear to pure corrosion.
+# A mechanism map shows which regime holds under which working conditions.
 #
 # Each test takes hours, so we start from 12, and let the map choose the next ones.
 # **All data here are synthetic**, from a model of wear and repassivation. That lets us compare
@@ -41,8 +42,8 @@ tests[CONDITIONS].join(mass_balance(tests["Kw (mg)"], tests["Kc (mg)"]))
 # ## A map that knows where it is unsure
 #
 # A classifier would see only each test's regime. `RegimeMap` fits a Gaussian process to
-# $\log(K_c / K_w)$ itself, so every test also says how far away the next boundary is. The
-# posterior gives each regime a probability, which we draw as the strength of its colour.
+# $\log(K_c / K_w)$ itself, so every test also says how far away the next boundary is. That gives
+# each regime a probability, which we draw as the strength of its colour.
 
 # %%
 axes = [np.linspace(*EXAMPLE_BOUNDS[name], 120) for name in CONDITIONS]
@@ -85,8 +86,8 @@ compare(model, tests, suggested=model.suggest(4))
 # ## Let the map choose the next tests
 #
 # The stars are the four tests that would together do most to settle the pale boundaries. They come
-# from the planner's threshold goal, and can run in parallel. Here the model stands in for the lab,
-# with 10% scatter.
+# from the planner's threshold goal, and can run in parallel. Here the synthetic model stands in for
+# the lab, with 10% scatter.
 
 # %%
 random = np.random.default_rng(1)
@@ -98,8 +99,8 @@ for _ in range(ROUNDS):
 compare(model, tests)
 
 # %% [markdown]
-# In the lab there is no truth to compare with, so predict each test without it. Expect a modest
-# score: we placed tests on the boundaries, where scatter alone decides their regime.
+# In the lab there is no truth to compare with, so predict each test from the others. Expect a
+# modest score: we placed tests on the boundaries, where scatter alone decides their regime.
 
 # %%
 held_out = model.cross_validate()
@@ -109,8 +110,9 @@ pd.crosstab(held_out["observed"], held_out["predicted"])
 # ## A mistyped loss
 #
 # One misplaced decimal point would bend the whole map. Here we make one test's wear ten times too
-# large. The map sets that test aside and names it, until we correct it or pass it as `confirmed`.
-# It can tell only where other tests lie around it, so a slip on the edge of the map may be missed.
+# large. The map leaves that test out and names it as a *slip*, until we correct it or pass it as
+# `confirmed`. It can tell only where other tests lie around it, so a slip on the edge of the map
+# may be missed.
 
 # %%
 mistyped = tests.copy()
