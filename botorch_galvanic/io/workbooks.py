@@ -23,38 +23,36 @@ def read_sheet(source: Source, sheet: str | None) -> Sheet:
         check_size(f"{source.name} (unpacked)", unpacked)
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(BytesIO(source.content), read_only=True, data_only=True)
-            sheets = {page.title: _rows(source, page) for page in book.worksheets}
-            title = _choose(source, sheets, sheet)
+            title, rows = _choose(source, book.worksheets, sheet)
             # An empty cell may be a formula, which only a second reading shows.
-            if any(None in row for row in sheets[title].values()):
+            if any(None in row for row in rows.values()):
                 page = load_workbook(BytesIO(source.content), read_only=True)[title]
                 for number, written in _rows(source, page).items():
-                    row = sheets[title][number]
-                    row[:] = (
+                    rows[number] = [
                         UNSAVED if value is None and formula is not None else value
-                        for value, formula in zip(row, written, strict=True)
-                    )
+                        for value, formula in zip(rows[number], written, strict=True)
+                    ]
     except FileError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
         raise FileError(source.name, f"this is not a readable xlsx workbook ({error}).") from None
-    return {n: ["" if cell is None else cell for cell in row] for n, row in sheets[title].items()}
+    return {n: ["" if cell is None else cell for cell in row] for n, row in rows.items()}
 
 
-def _choose(source: Source, sheets: dict[str, Sheet], sheet: str | None) -> str:
-    def holds_table(title: str) -> bool:
-        rows = islice(sheets[title].values(), HEAD_ROWS)
-        return sum(sum(map(is_number, row)) > 1 for row in rows) > 1
-
-    if sheet is not None:
-        chosen = [title for title in sheets if title.casefold() == sheet.casefold()]
-    else:
-        chosen = list(filter(holds_table, sheets)) if len(sheets) > 1 else []
-        chosen = chosen or [max(sheets, key=lambda title: sum(map(len, sheets[title].values())))]
-    if len(chosen) != 1:
-        titles = ", ".join(map(repr, chosen or sheets))
+def _choose(source: Source, pages: list[Any], sheet: str | None) -> tuple[str, Sheet]:
+    """Sheets that are not asked for are not read, so their size does not matter."""
+    wanted = [page for page in pages if sheet is None or page.title.casefold() == sheet.casefold()]
+    sheets = {page.title: _rows(source, page) for page in wanted}
+    tables = [title for title, rows in sheets.items() if _holds_table(rows)]
+    if len(tables) > 1 or not sheets:
+        titles = ", ".join(map(repr, tables or [page.title for page in pages]))
         raise FileError(source.name, f"choose one of its sheets with `sheet=`: {titles}.")
-    return chosen[0]
+    title = max(tables or sheets, key=lambda title: sum(map(len, sheets[title].values())))
+    return title, sheets[title]
+
+
+def _holds_table(rows: Sheet) -> bool:
+    return sum(sum(map(is_number, row)) > 1 for row in islice(rows.values(), HEAD_ROWS)) > 1
 
 
 def _rows(source: Source, page: Any) -> Sheet:

@@ -360,3 +360,8 @@ def test_a_groups_summary_is_no_run(tmp_path, summary):
 def test_read_table_warns_of_any_row_that_it_leaves_out(tmp_path):
     with pytest.warns(UserWarning, match="closing remark: row 4"):
         read_table(saved(tmp_path, "id,y\nA,1\nB,2\nC,\n"))
+
+
+def test_a_long_sheet_that_is_not_asked_for_does_not_count_against_the_limit(tmp_path):
+    path = workbook(tmp_path, Raw=[[row, 2] for row in range(200)], Tests=[["a", "b"], [1, 2]])
+    assert len(load_table(files.Source.read(path, max_rows=10), sheet="tests").frame) == 1
