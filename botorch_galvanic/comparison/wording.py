@@ -27,10 +27,10 @@ def comparison_text(comparison: "Comparison") -> str:
 
 def setting(comparison: "Comparison") -> list[str]:
     joint = comparison.joint
-    metal = joint.metal("anode")
+    metal, level = joint.metal("anode"), f"{100 * comparison.level:g}"
     return [
         *joint.describe(),
-        f"The anode's rates are for {metal}. In brackets are {comparison.level:.0%} intervals.",
+        f"The anode's rates are for {metal}. In brackets are {level}% intervals.",
     ]
 
 

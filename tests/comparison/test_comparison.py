@@ -134,3 +134,9 @@ def test_deshpandes_couple(couple):
     files = [DATA / "curves" / name for name in ("AE44.csv", "mild_steel.csv")]
     joint = flags(chloride=0.277, film_thickness=0.01, cathode_length=0.01, conductivity=2.5)
     assert couple(*files, *joint)[0]["current"] == pytest.approx(0.4628, rel=0.02)
+
+
+def test_the_level_is_printed_as_it_was_given():
+    assert "are 99.9% intervals" in str(
+        compare_cathodes(*synthetic_scans(25, 0.6), JOINT, level=0.999)
+    )
