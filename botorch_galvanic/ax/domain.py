@@ -31,11 +31,7 @@ def set_domain(client: Client, bounds: Mapping[str, Sequence[Any]]) -> None:
 
 
 def expand_domain(client: Client, bounds: Mapping[str, Sequence[Any]]) -> None:
-    """`set_domain`, which here refuses bounds that do not contain the present ones.
-
-    Args:
-        client: A client with any strategy.
-        bounds: As for `set_domain`.
+    """`set_domain(client, bounds)`, but it refuses bounds that do not contain the present ones.
 
     Example:
         >>> from botorch_galvanic.ax import expand_domain

@@ -8,7 +8,7 @@ from ax.api.client import Client
 
 from botorch_galvanic.ax.compat.client import experiment_of
 from botorch_galvanic.ax.front import in_ax_terms
-from botorch_galvanic.ax.nodes import campaign_of
+from botorch_galvanic.ax.nodes import snapshot_of
 from botorch_galvanic.ax.steering import planning_among
 from botorch_galvanic.campaign.budget import Budget
 from botorch_galvanic.campaign.history import history, reason_to_stop, rounds_with_results
@@ -30,7 +30,7 @@ def fitted_surrogate(client: Client, metric: str | None = None) -> Surrogate:
         >>> fitted_surrogate(example_client()).log_inputs_
         ['film_thickness']
     """
-    campaign = campaign_of(client)
+    campaign = snapshot_of(client).campaign
     known = sorted({*campaign.names, *experiment_of(client).metrics})
     if metric is not None and metric not in known:
         raise ValueError(f"metric={metric!r} is not among the experiment's metrics, {known}.")
@@ -39,11 +39,7 @@ def fitted_surrogate(client: Client, metric: str | None = None) -> Surrogate:
 
 
 def model_table(client: Client, parameters: pd.DataFrame) -> pd.DataFrame:
-    """The columns of a table that `fitted_surrogate` takes: those of the parameters that vary.
-
-    Args:
-        client: A client with one of this package's strategies.
-        parameters: Rows of parameter values, perhaps with other columns.
+    """The columns of the table `parameters` that the `client`'s `fitted_surrogate` takes.
 
     Example:
         >>> from botorch_galvanic.ax import model_table, read_tables
@@ -51,14 +47,11 @@ def model_table(client: Client, parameters: pd.DataFrame) -> pd.DataFrame:
         >>> list(model_table(client := example_client(), read_tables(client)[0]))
         ['temperature', 'film_thickness']
     """
-    return campaign_of(client).space.table(parameters)
+    return snapshot_of(client).campaign.space.table(parameters)
 
 
 def suspect_trials(client: Client) -> dict[str, list[int]]:
-    """By metric, the trials whose results are set aside as slips until corrected or confirmed.
-
-    Args:
-        client: A client with one of this package's strategies.
+    """By metric, the `client`'s trials that are set aside as slips until corrected or confirmed.
 
     Example:
         >>> from botorch_galvanic.ax import suspect_trials
@@ -66,7 +59,8 @@ def suspect_trials(client: Client) -> dict[str, list[int]]:
         >>> suspect_trials(example_client())
         {}
     """
-    return {name: [run.id for run in runs] for name, runs in campaign_of(client).suspects().items()}
+    suspects = snapshot_of(client).campaign.suspects()
+    return {name: [run.id for run in runs] for name, runs in suspects.items()}
 
 
 def compare_costs(
@@ -119,7 +113,10 @@ def error_history(
         >>> error_history(example_client())["runs"].tolist()
         [12]
     """
-    campaign, first = campaign_of(client), 0 if last is None else -checked_count(last, "last")
+    campaign, first = (
+        snapshot_of(client).campaign,
+        0 if last is None else -checked_count(last, "last"),
+    )
     rounds = rounds_with_results(campaign)[first:]
     return history(campaign, Budget(scan_cost, simulation_cost), rounds)
 
@@ -132,8 +129,7 @@ def stop_reason(
     Args:
         client: A client with one of this package's strategies.
         rule: When to stop.
-        scan_cost: The cost of measuring one environment, for the rule's `max_cost`.
-        simulation_cost: The cost of one run.
+        scan_cost, simulation_cost: As in `error_history`, for the rule's `max_cost`.
 
     Example:
         >>> from botorch_galvanic.ax import stop_reason
@@ -142,6 +138,6 @@ def stop_reason(
         >>> stop_reason(example_client(), StopRule(budget=10))
         'The budget of 10 runs is spent.'
     """
-    campaign, budget = campaign_of(client), Budget(scan_cost, simulation_cost, rule)
+    campaign, budget = snapshot_of(client).campaign, Budget(scan_cost, simulation_cost, rule)
     rounds = rounds_with_results(campaign)[-rule.steps_read :]
     return reason_to_stop(campaign, budget, history(campaign, budget, rounds, validate=False))

@@ -1,9 +1,9 @@
 """An experiment as a campaign. All that is kept here is a cache of what its trials imply."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import cached_property
 
 import numpy as np
 from ax.adapter.base import Adapter
@@ -14,32 +14,26 @@ from botorch_galvanic.ax.compat.adapter import adapter_of
 from botorch_galvanic.ax.notes import still_wanted, stored_batch
 from botorch_galvanic.ax.outcomes import Outcomes
 from botorch_galvanic.ax.parameters import Parameters
-from botorch_galvanic.ax.precision import exact_outcomes, restore_outcomes, warn_if_rounded
+from botorch_galvanic.ax.precision import restore_outcomes, warn_if_rounded
 from botorch_galvanic.ax.settings import NodeSettings
-from botorch_galvanic.ax.trials import read_records
+from botorch_galvanic.ax.trials import ArmRun, read_records
 from botorch_galvanic.campaign import schedule
 from botorch_galvanic.campaign.fits import Fits
 from botorch_galvanic.campaign.planning import Planning
+from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.campaign.schedule import Batch
 from botorch_galvanic.campaign.state import Campaign
 from botorch_galvanic.space import Point
 
-T = TypeVar("T")
-
 
 class Front:
-    """What the nodes of one strategy share.
-
-    Ax asks the same questions several times for every trial, so the answers are remembered.
-    `saved_outcomes` are the digits that Ax's own storage dropped.
-    """
+    """What the nodes of one strategy share, with the digits that Ax's storage dropped."""
 
     def __init__(self, settings: NodeSettings, saved_outcomes: list[list]) -> None:
         self.settings, self._saved_outcomes = settings, saved_outcomes
         self.requested: Batch | None = None
-        self._fits = Fits()
-        self._basis: tuple[object, object] = (None, None)
-        self._answers: dict[object, Any] = {}
+        self.fits = Fits()
+        self._basis: tuple[object, object] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Front) and self.settings.to_data() == other.settings.to_data()
@@ -47,85 +41,95 @@ class Front:
     def __reduce__(self) -> tuple:
         return Front, (self.settings, self._saved_outcomes)
 
-    def parameters(self, experiment: Experiment) -> Parameters:
-        space = experiment.search_space
-        return self._remembered(experiment, "parameters", lambda: Parameters(space, self.settings))
+    def at(self, experiment: Experiment) -> "Snapshot":
+        """The same snapshot for as long as the experiment stays as it is."""
+        self.restore(experiment)
+        # Trials only move on in status, and attaching data replaces the Data object.
+        counts = [len(trials) for trials in experiment.trial_indices_by_status.values()]
+        state = counts, repr((experiment.search_space, experiment.optimization_config))
+        if not self._basis or self._basis[0] is not experiment.data or self._basis[1] != state:
+            self._basis, self._snapshot = (experiment.data, state), Snapshot(self, experiment)
+        return self._snapshot
 
-    def campaign(self, experiment: Experiment) -> Campaign:
-        return self._remembered(experiment, "campaign", lambda: self._read(experiment))
-
-    def adapter(self, experiment: Experiment) -> Adapter:
-        def make() -> Adapter:
-            return adapter_of(experiment, self.campaign(experiment), self.parameters(experiment))
-
-        return self._remembered(experiment, "adapter", make)
-
-    def open_batch(self, experiment: Experiment) -> Batch | None:
-        """What is left of a batch that is being handed out."""
-        return self.requested or still_wanted(
-            self.stored_batch(experiment), self.campaign(experiment).records
-        )
-
-    def stored_batch(self, experiment: Experiment) -> Batch | None:
-        parameters = self.parameters(experiment)
-        return self._remembered(experiment, "stored", lambda: stored_batch(experiment, parameters))
-
-    def due_stage(self, experiment: Experiment) -> str:
-        def work_out() -> str:
-            records, staggered = self.campaign(experiment).records, bool(self.settings.environment)
-            batch = self.open_batch(experiment)
-            return batch.stage if batch else schedule.due_stage(records, staggered=staggered)
-
-        if self.requested:
-            return self.requested.stage
-        return self._remembered(experiment, "stage", work_out)
-
-    def next_batch(self, experiment: Experiment, fixed: Point) -> Batch:
-        """The rest of the open batch, else the geometries that are owed, else a new round."""
-        question = frozenset(fixed.items())
-        return self.requested or self._remembered(
-            experiment, question, lambda: self._plan(experiment, fixed)
-        )
+    def forget(self) -> None:
+        """For a change that neither the data nor the statuses of the trials show."""
+        self._basis = None
 
     def restore(self, experiment: Experiment) -> None:
         restore_outcomes(experiment, self._saved_outcomes)
         self._saved_outcomes = []
 
-    def to_keep(self, experiment: Experiment) -> list[list]:
-        self.restore(experiment)
-        return exact_outcomes(experiment.data)
 
-    def forget(self) -> None:
-        """For a change that neither the data nor the statuses of the trials show."""
-        self._answers = {}
+class Snapshot:
+    """An experiment as it stands. Ax asks the same several times a trial, so answers are kept."""
 
-    def _read(self, experiment: Experiment) -> Campaign:
-        parameters, outcomes = self.parameters(experiment), Outcomes(experiment, self.settings)
-        records = read_records(experiment, parameters, outcomes)
+    def __init__(self, front: Front, experiment: Experiment) -> None:
+        self.front, self.experiment = front, experiment
+        self.parameters = Parameters(experiment.search_space, front.settings)
+        self._plans: dict[frozenset, Batch] = {}
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.experiment, self.front.settings)
+
+    @cached_property
+    def campaign(self) -> Campaign:
+        outcomes, settings = self.outcomes, self.front.settings
+        records = read_records(self.experiment, self.parameters, outcomes)
         for name in outcomes.metrics:
             values = [run.results[name].value for run in records.with_result(name)]
             warn_if_rounded(np.array(values), name)
-        baseline: dict = {}
-        for run in records.runs if experiment.status_quo else ():
-            baseline |= run.results if run.arm == experiment.status_quo.name else {}  # type: ignore[attr-defined,union-attr]
+        baseline, status_quo = dict[str, Result](), self.experiment.status_quo
+        for run in records.runs:
+            if status_quo and isinstance(run, ArmRun) and run.arm == status_quo.name:
+                baseline |= run.results
         return Campaign(
-            parameters.space,
+            self.parameters.space,
             outcomes.outputs,
             records,
-            self.settings,
+            settings,
             outcomes.maximize,
-            {**outcomes.limits(baseline), **(self.settings.limits or {})},  # type: ignore[dict-item]
+            {**outcomes.limits(baseline), **(settings.limits or {})},  # type: ignore[dict-item]
             outcomes.further,
-            self._fits,
+            self.front.fits,
         )
 
-    def _plan(self, experiment: Experiment, fixed: Point) -> Batch:
-        campaign, declared = self.campaign(experiment), experiment.search_space
+    @cached_property
+    def adapter(self) -> Adapter:
+        return adapter_of(self.experiment, self.campaign, self.parameters)
+
+    @cached_property
+    def stored(self) -> Batch | None:
+        return stored_batch(self.experiment, self.parameters)
+
+    @cached_property
+    def open_batch(self) -> Batch | None:
+        """What is left of a batch that is being handed out."""
+        return still_wanted(self.stored, self.campaign.records)
+
+    @cached_property
+    def due_stage(self) -> str:
+        if self.open_batch:
+            return self.open_batch.stage
+        return schedule.due_stage(
+            self.campaign.records, staggered=bool(self.parameters.environment)
+        )
+
+    def next_batch(self, fixed: Point) -> Batch:
+        """The rest of the open batch, else the geometries that are owed, else a new round."""
+        if self.front.requested:
+            return self.front.requested
+        if (question := frozenset(fixed.items())) not in self._plans:
+            self._plans[question] = self._plan(fixed)
+        return self._plans[question]
+
+    def _plan(self, fixed: Point) -> Batch:
+        campaign, declared = self.campaign, self.experiment.search_space
         for name, value in fixed.items():
             if name not in declared.parameters or not declared[name].validate(value):
                 raise ValueError(f"fixed_parameters: {name}={value!r} is not in {declared}.")
         fixed = {name: value for name, value in fixed.items() if name in campaign.space.names}
-        planning, batch = Planning(campaign, fixed=fixed), self.open_batch(experiment)
+        planning, batch = Planning(campaign, fixed=fixed), self.open_batch
         with in_ax_terms():
             if batch is None or not (batch := planning.resumed(batch)).proposals:
                 if not campaign.records.awaiting_runs:
@@ -134,17 +138,6 @@ class Front:
                 _warn_of_suspects(campaign)
         _check_fixed_environment(campaign, batch, fixed)
         return batch
-
-    def _remembered(self, experiment: Experiment, question: object, work_out: Callable[[], T]) -> T:
-        self.restore(experiment)
-        # Trials only move on in status, and attaching data replaces the Data object.
-        counts = [len(trials) for trials in experiment.trial_indices_by_status.values()]
-        state = counts, repr((experiment.search_space, experiment.optimization_config))
-        if self._basis[0] is not experiment.data or self._basis[1] != state:
-            self._basis, self._answers = (experiment.data, state), {}
-        if question not in self._answers:
-            self._answers[question] = work_out()
-        return self._answers[question]
 
 
 @contextmanager

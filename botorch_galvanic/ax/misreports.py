@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 
 from botorch_galvanic.ax.parameters import Parameters
 from botorch_galvanic.space import Point
@@ -13,25 +15,20 @@ SUFFIX = "_measured"
 _ALIKE = 0.92
 
 
+@dataclass(frozen=True)
 class Report:
-    """What was reported for one arm: the mean and standard error of each metric.
+    """What was reported for one arm: the mean and standard error of each metric."""
 
-    `measured` has the values really used. A derived parameter follows its sources, so it has none.
-    """
+    trial: int
+    arm: Point
+    results: dict[str, tuple[float, float]]
+    parameters: Parameters
 
-    def __init__(
-        self,
-        trial: int,
-        arm: Point,
-        results: dict[str, tuple[float, float]],
-        parameters: Parameters,
-    ) -> None:
-        self.trial, self.arm, self.results, self.parameters = trial, arm, results, parameters
-        self.measured = {
-            name: results[name + SUFFIX][0]
-            for name in arm
-            if name + SUFFIX in results and name in parameters.space.names
-        }
+    @cached_property
+    def measured(self) -> dict[str, float]:
+        """The values really used. A derived parameter follows its sources, so it has none."""
+        names = (name for name in self.arm if name + SUFFIX in self.results)
+        return {k: self.results[k + SUFFIX][0] for k in names if k in self.parameters.space.names}
 
     def problem(self, outputs: Sequence[str], *, is_run: bool) -> str | None:
         """The first thing that is wrong with a completed trial's data, as a sentence."""

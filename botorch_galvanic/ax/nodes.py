@@ -16,11 +16,11 @@ from ax.generation_strategy.transition_criterion import TransitionCriterion
 
 from botorch_galvanic.ax.compat.client import experiment_of, strategy_of
 from botorch_galvanic.ax.compat.node import SelfFittingNode
-from botorch_galvanic.ax.front import Front
+from botorch_galvanic.ax.front import Front, Snapshot
 from botorch_galvanic.ax.notes import HandOut
+from botorch_galvanic.ax.precision import exact_outcomes
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, GEOMETRY
-from botorch_galvanic.campaign.state import Campaign
 
 _OTHER_STAGE = {ENVIRONMENT: GEOMETRY, GEOMETRY: ENVIRONMENT}
 
@@ -30,7 +30,9 @@ class StageIsDue(TransitionCriterion):
 
     def is_met(self, experiment: Experiment, curr_node: GenerationNode) -> bool:
         assert isinstance(curr_node, StageNode)
-        return curr_node.front.due_stage(experiment) == self.transition_to
+        requested = curr_node.front.requested
+        stage = requested.stage if requested else curr_node.front.at(experiment).due_stage
+        return stage == self.transition_to
 
 
 class StageNode(SelfFittingNode):
@@ -60,7 +62,7 @@ class StageNode(SelfFittingNode):
         return self.first_node.own_front
 
     def adapter_for(self, experiment: Experiment) -> Adapter:
-        return self.front.adapter(experiment)
+        return self.front.at(experiment).adapter
 
     def to_dict(self) -> dict[str, Any]:
         saved: dict[str, Any] = {"__type": type(self).__name__, "name": self.name, "settings": {}}
@@ -68,13 +70,14 @@ class StageNode(SelfFittingNode):
             saved["settings"] = self.front.settings.to_data()
             # Database servers give the nodes 4,096 characters, too few for the outcomes.
             if (experiment := self.experiment_if_set) is not None and experiment.db_id is None:
-                saved["exact_outcomes"] = self.front.to_keep(experiment)
+                self.front.restore(experiment)
+                saved["exact_outcomes"] = exact_outcomes(experiment.data)
         return saved
 
     def new_trial_limit(self, raise_generation_errors: bool = False) -> int:
         """The size of the batch that is due. Ax asks before it switches stages."""
         try:
-            return len(self.front.next_batch(self.experiment, {}).proposals)
+            return len(self.front.at(self.experiment).next_batch({}).proposals)
         except DataRequiredError:
             if raise_generation_errors:
                 raise
@@ -93,12 +96,11 @@ class StageNode(SelfFittingNode):
         """The next arm. `skip_fit` marks the later arms of one call, which no trial holds yet."""
         if n not in (None, 1) or (data is not None and data is not experiment.data):
             raise ValueError("The strategy makes one arm a trial (n=1), from the attached data.")
-        front = self.front
         if not skip_fit:
             fixed = experiment.search_space.get_disabled_parameter_fixed_features(fixed_features)
-            batch = front.next_batch(experiment, fixed.parameters if fixed else {})
-            stored = batch == front.stored_batch(experiment)
-            self._handing_out = HandOut(batch, front.parameters(experiment), stored=stored)
+            now = self.front.at(experiment)
+            batch = now.next_batch(fixed.parameters if fixed else {})
+            self._handing_out = HandOut(batch, now.parameters, stored=batch == now.stored)
         return self._handing_out.next_run()
 
 
@@ -116,5 +118,5 @@ def front_of(client: Client) -> Front:
     return front
 
 
-def campaign_of(client: Client) -> Campaign:
-    return front_of(client).campaign(experiment_of(client))
+def snapshot_of(client: Client) -> Snapshot:
+    return front_of(client).at(experiment_of(client))

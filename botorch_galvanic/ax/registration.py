@@ -5,18 +5,11 @@ from typing import Any
 
 import torch
 from ax.storage.botorch_modular_registry import register_acquisition_function, register_model
-from ax.storage.json_store.encoders import (
-    metric_to_dict,
-    runner_to_dict,
-    transition_criterion_to_dict,
-)
+from ax.storage.json_store import encoders
 from ax.storage.json_store.registry import CORE_DECODER_REGISTRY, CORE_ENCODER_REGISTRY
 from ax.storage.metric_registry import CORE_METRIC_REGISTRY
 from ax.storage.runner_registry import CORE_RUNNER_REGISTRY
-from botorch.acquisition.input_constructors import (
-    ACQF_INPUT_CONSTRUCTOR_REGISTRY,
-    acqf_input_constructor,
-)
+from botorch.acquisition import input_constructors
 from botorch.acquisition.objective import PosteriorTransform
 from botorch.models.model import Model
 from torch import Tensor
@@ -31,9 +24,9 @@ from botorch_galvanic.models import FittedGP
 
 _ENCODERS: dict[type, Any] = {
     StageNode: StageNode.to_dict,
-    StageIsDue: transition_criterion_to_dict,
-    SimulatorRunner: runner_to_dict,
-    SimulatorMetric: metric_to_dict,
+    StageIsDue: encoders.transition_criterion_to_dict,
+    SimulatorRunner: encoders.runner_to_dict,
+    SimulatorMetric: encoders.metric_to_dict,
 }
 # SQL storage knows a runner's or a metric's class by a number, which must never change.
 _SQL_TYPE = 73050
@@ -79,8 +72,8 @@ def register() -> None:
         (ExpectedInformationGain, _domain_inputs),
         (VarianceReduction, _domain_inputs),
     ):
-        if acquisition not in ACQF_INPUT_CONSTRUCTOR_REGISTRY:
-            acqf_input_constructor(acquisition)(inputs)
+        if acquisition not in input_constructors.ACQF_INPUT_CONSTRUCTOR_REGISTRY:
+            input_constructors.acqf_input_constructor(acquisition)(inputs)
         register_acquisition_function(acquisition)
     register_model(FittedGP)
     # Ax's `register_` functions for these return copies, which the stock save and load never see.

@@ -71,14 +71,11 @@ class SimulatorRunner(IRunner):
 
     def poll_trial(self, trial_index: int, trial_metadata: Any) -> TrialStatus:
         # The outcome goes into the trial's own metadata, where the metric and a save find it.
-        future = self._futures.get(trial_index)
-        if future is not None and not future.done():
-            return TrialStatus.RUNNING
-        if future is not None:
+        if (future := self._futures.get(trial_index)) is not None:
+            if not future.done():
+                return TrialStatus.RUNNING
             found = outcome(self._futures.pop(trial_index))
-            trial_metadata.update(
-                {FAILURE: found.failure} if found.failure else {RESULT: found.value}
-            )
+            trial_metadata |= {FAILURE: found.failure} if found.failure else {RESULT: found.value}
         if trial_metadata.get(IS_ENVIRONMENT) or RESULT in trial_metadata:
             return TrialStatus.COMPLETED
         trial_metadata.setdefault(FAILURE, "the process that ran it has ended")

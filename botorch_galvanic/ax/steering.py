@@ -6,13 +6,8 @@ from ax.api.client import Client
 from ax.core.base_trial import BaseTrial
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 
-from botorch_galvanic.ax.compat.client import (
-    experiment_of,
-    renew,
-    strategy_of,
-    update_database,
-)
-from botorch_galvanic.ax.nodes import campaign_of, front_if_ours, front_of
+from botorch_galvanic.ax.compat.client import experiment_of, renew, strategy_of, update_database
+from botorch_galvanic.ax.nodes import front_if_ours, front_of, snapshot_of
 from botorch_galvanic.ax.notes import NOTE_KEY, is_environment_trial
 from botorch_galvanic.ax.storage import make_predictive, restore_digits
 from botorch_galvanic.ax.trials import latest_results
@@ -25,10 +20,7 @@ from botorch_galvanic.space import Point
 
 
 def next_batch(client: Client) -> dict[int, Point]:
-    """`client.get_next_trials` for the whole batch that is due, whatever its size.
-
-    Args:
-        client: A client with one of this package's strategies.
+    """`client.get_next_trials` for the whole batch that is due under one of our strategies.
 
     Example:
         >>> from botorch_galvanic.ax import next_batch
@@ -36,16 +28,14 @@ def next_batch(client: Client) -> dict[int, Point]:
         >>> len(next_batch(example_client()))
         2
     """
-    batch = front_of(client).next_batch(experiment_of(client), {})
+    batch = snapshot_of(client).next_batch({})
     return client.get_next_trials(len(batch.proposals))  # type: ignore[return-value]
 
 
 def next_stage(client: Client) -> str:
-    """What the batch that is due holds: "environments" or "runs". It creates no trial.
+    """What the `client`'s next batch holds: "environments" or "runs". It creates no trial.
 
-    Args:
-        client: A client with one of this package's strategies. As `get_next_trials` does, this
-            raises `DataRequiredError` while the next batch waits for results.
+    As `get_next_trials` does, it raises `DataRequiredError` while the batch waits for results.
 
     Example:
         >>> from botorch_galvanic.ax import next_stage
@@ -53,16 +43,12 @@ def next_stage(client: Client) -> str:
         >>> next_stage(example_client())
         'environments'
     """
-    batch = front_of(client).next_batch(experiment_of(client), {})
+    batch = snapshot_of(client).next_batch({})
     return "environments" if batch.stage == ENVIRONMENT else "runs"
 
 
 def is_environment(client: Client, trial_index: int) -> bool:
-    """Whether a trial is an environment to measure, and not a run.
-
-    Args:
-        client: A client with any strategy.
-        trial_index: The trial.
+    """Whether the `client`'s trial `trial_index` is an environment to measure, and not a run.
 
     Example:
         >>> from botorch_galvanic.ax import is_environment
@@ -91,7 +77,7 @@ def more_geometries(
         3
     """
     front, planning = front_of(client), planning_among(client, environments, Budget())
-    if front.open_batch(experiment_of(client)) or planning.records.awaiting_runs:
+    if snapshot_of(client).open_batch or planning.records.awaiting_runs:
         raise ValueError("The current round has trials left. Get them with get_next_trials first.")
     n_runs = front.settings.round_size if n_runs is None else checked_count(n_runs, "n_runs")
     if not (batch := planning.more_geometries(n_runs)).proposals:
@@ -172,7 +158,7 @@ def switch_strategy(client: Client, strategy: GenerationStrategy) -> GenerationS
 
 def planning_among(client: Client, environments: Iterable[int] | None, budget: Budget) -> Planning:
     """For further runs in the environments of these trials, or in any that is measured."""
-    campaign = campaign_of(client)
+    campaign = snapshot_of(client).campaign
     if not campaign.space.costly:
         raise ValueError("A one-stage strategy has no environments.")
     among = None if environments is None else set(environments)

@@ -74,25 +74,9 @@ def staggered_strategy(
         raise ValueError(
             "environment is empty. Name the costly parameters, or use one_stage_strategy()."
         )
-    return strategy_with(
-        NodeSettings(
-            environment=environment,
-            n_environments=n_environments,
-            n_geometries=n_geometries,
-            seed=seed,
-            goal=goal,
-            threshold=threshold,
-            metric=metric,
-            outputs=_with_targets(target_error),
-            revisit=revisit,
-            candidates=candidates,
-            trend=trend,
-            acquisition=acquisition,
-            refine=refine,
-            method=method,
-            max_pending=max_pending,
-        )
-    )
+    options = dict(locals())
+    outputs = _with_targets(options.pop("target_error"))
+    return strategy_with(NodeSettings(**options, outputs=outputs))
 
 
 def one_stage_strategy(

@@ -11,9 +11,8 @@ from ax.core.experiment import Experiment
 from ax.core.trial import Trial
 
 from botorch_galvanic.ax.compat.client import experiment_of, update_database
-from botorch_galvanic.ax.nodes import campaign_of, front_of
+from botorch_galvanic.ax.nodes import snapshot_of
 from botorch_galvanic.ax.notes import NOTE_KEY, noted_run
-from botorch_galvanic.ax.outcomes import Outcomes
 from botorch_galvanic.ax.parameters import Parameters
 from botorch_galvanic.ax.trials import data_row
 from botorch_galvanic.campaign import frames
@@ -47,17 +46,12 @@ def attach_tables(
         >>> attach_tables(example_client(), pd.DataFrame([run], index=["A"]))
         ({'A': 12}, {})
     """
-    experiment, front = experiment_of(client), front_of(client)
-    parameters = front.parameters(experiment)
+    now = snapshot_of(client)
+    parameters, metrics = now.parameters, (now.outcomes.metrics, list(now.experiment.metrics))
     if environments is not None and len(environments) and not parameters.environment:
         raise ValueError("A one-stage strategy has no environments.")
     records = frames.from_frames(
-        runs,
-        environments,
-        parameters.space,
-        Outcomes(experiment, front.settings).metrics,
-        list(experiment.metrics),
-        parameters.checked_point,
+        runs, environments, parameters.space, *metrics, parameters.checked_point
     )
     new_runs, new_environments = attach_records(client, records)
     return (
@@ -84,12 +78,12 @@ def attach_environment(client: Client, parameters: Mapping[str, Any], measured: 
         >>> {run["temperature"] for run in next_batch(client).values()}
         {23.0}
     """
-    translation = front_of(client).parameters(experiment_of(client))
+    translation = snapshot_of(client).parameters
     if not set(translation.space.costly) <= parameters.keys() <= set(translation.environment):
         raise ValueError(
             f"An environment has the parameters {translation.environment}, not {list(parameters)}."
         )
-    records = campaign_of(client).records
+    records = snapshot_of(client).campaign.records
     # It joins the round that is under way, or else starts one.
     under_way = records.awaiting_runs or holding_up(records)
     row = dict(parameters) | {
@@ -100,10 +94,7 @@ def attach_environment(client: Client, parameters: Mapping[str, Any], measured: 
 
 
 def read_tables(client: Client) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The runs and the environments, by trial index, in the form that `attach_tables` takes.
-
-    Args:
-        client: A client with one of this package's strategies.
+    """The `client`'s runs and environments, by trial index, as `attach_tables` takes them.
 
     Example:
         >>> from botorch_galvanic.ax import read_tables
@@ -112,15 +103,14 @@ def read_tables(client: Client) -> tuple[pd.DataFrame, pd.DataFrame]:
         >>> len(runs), len(environments)
         (12, 0)
     """
-    experiment, campaign = experiment_of(client), campaign_of(client)
-    parameters = front_of(client).parameters(experiment)
+    now = snapshot_of(client)
+    campaign, parameters = now.campaign, now.parameters
     whole: Any = [
         [replace(record, point=parameters.arm(record.point)) for record in records]
         for records in (campaign.records.environments, campaign.records.runs)
     ]
-    learned = Outcomes(experiment, front_of(client).settings).metrics
-    limited = [name for name in campaign.limits if name in experiment.metrics]
-    outputs = list(dict.fromkeys([*learned, *limited]))
+    limited = [name for name in campaign.limits if name in now.experiment.metrics]
+    outputs = list(dict.fromkeys([*now.outcomes.metrics, *limited]))
     tables = frames.to_frames(Records(*whole), parameters.names, parameters.environment, outputs)
     return tables[0].rename_axis("trial_index"), tables[1].rename_axis("trial_index")
 
@@ -128,7 +118,7 @@ def read_tables(client: Client) -> tuple[pd.DataFrame, pd.DataFrame]:
 def attach_records(client: Client, records: Records) -> tuple[list[int], list[int]]:
     """The trial index that each run and each environment got. A negative round means the latest."""
     experiment = experiment_of(client)
-    parameters = front_of(client).parameters(experiment)
+    parameters = snapshot_of(client).parameters
     parents: dict[int | None, int] = {
         entry.id: _attach(experiment, parameters, entry, ENVIRONMENT, proposed=entry.proposed).index
         for entry in records.environments

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ax.core.data import MAP_KEY, Data, DataRow
@@ -32,7 +32,7 @@ class ArmRun(Run):
     """A run whose id is its trial's index. `measured` names the inputs that it reported itself."""
 
     arm: str
-    measured: frozenset[str] = field(default_factory=frozenset)
+    measured: frozenset[str]
 
 
 def read_records(experiment: Experiment, parameters: Parameters, outcomes: Outcomes) -> Records:
@@ -48,7 +48,8 @@ def read_records(experiment: Experiment, parameters: Parameters, outcomes: Outco
             is_run = values.keys() != costly
             asked = parameters.point(values, parameters.names if is_run else parameters.environment)
             if asked is None:
-                if status == "done" and any(map(math.isfinite, _means(results, outcomes.metrics))):
+                means = (results[name][0] for name in outcomes.metrics if name in results)
+                if status == "done" and any(map(math.isfinite, means)):
                     left_out.append(index)
                 continue
             report = Report(index, values, results if status == "done" else {}, parameters)
@@ -63,15 +64,8 @@ def read_records(experiment: Experiment, parameters: Parameters, outcomes: Outco
                 environments.append(Environment(**shared, proposed=note.get("proposed", asked)))
                 continue
             found = _results(report.results, trial.run_metadata.get(NOTE_KEY, {}))
-            runs.append(
-                ArmRun(
-                    **shared,
-                    environment=note.get("parent"),
-                    results=outcomes.with_sums(found),
-                    arm=arm.name,
-                    measured=frozenset(report.measured),
-                )
-            )
+            shared |= {"environment": note.get("parent"), "results": outcomes.with_sums(found)}
+            runs.append(ArmRun(**shared, arm=arm.name, measured=frozenset(report.measured)))
     _refuse(problems)
     if left_out:
         warnings.warn(
@@ -108,10 +102,6 @@ def _rounds(experiment: Experiment) -> Iterator[tuple[int, int, dict]]:
         note = note_of(trial)
         yield index, note.get("round", latest), note
         latest = max(latest, note.get("round", 0))
-
-
-def _means(results: dict[str, tuple[float, float]], metrics: list[str]) -> list[float]:
-    return [results[metric][0] for metric in metrics if metric in results]
 
 
 def _results(reported: dict[str, tuple[float, float]], known: dict) -> dict[str, Result]:

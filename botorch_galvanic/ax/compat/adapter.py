@@ -105,17 +105,13 @@ class SurrogateAdapter(TorchAdapter):
                 self._left_out[metric] = values
         else:
             values = self._left_out[metric]
-        answers = []
-        for point in points:
-            rows = [
-                row
-                for row in held
-                if runs[row].id == point.trial_index
-                and runs[row].point.items() <= point.parameters.items()
-            ]
-            if rows:
-                answers.append(values[rows[0]])
-            else:
-                table = self.campaign.space.table([point.parameters])
-                answers.append(np.ravel(surrogate.predict(table, return_std=True)))
-        return np.array(answers)
+
+        def answer(point: ObservationFeatures) -> np.ndarray:
+            for row in held:
+                is_in_trial = runs[row].id == point.trial_index
+                if is_in_trial and runs[row].point.items() <= point.parameters.items():
+                    return values[row]
+            table = self.campaign.space.table([point.parameters])
+            return np.ravel(surrogate.predict(table, return_std=True))
+
+        return np.array(list(map(answer, points)))

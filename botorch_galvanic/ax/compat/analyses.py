@@ -7,13 +7,13 @@ are wrapped. Other experiments see no change.
 
 import copy
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 from ax.analysis.plotly import utility_progression
 from ax.analysis.plotly.surface import contour, slice
 from ax.core.experiment import Experiment
 
+from botorch_galvanic.ax.compat import wrapped
 from botorch_galvanic.ax.notes import is_environment_trial
 
 
@@ -23,21 +23,16 @@ def skip_environments_in_analyses() -> None:
         (contour, "_prepare_data"),
         (utility_progression, "get_trace"),
     ):
-        if not hasattr(prepare := getattr(module, name), "__wrapped__"):
-            setattr(module, name, _on_runs_only(prepare))
+        setattr(module, name, wrapped(getattr(module, name), _on_runs_only))
 
 
-def _on_runs_only(prepare: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(prepare)
-    def prepare_from_runs(experiment: Experiment, *arguments: Any, **options: Any) -> Any:
-        runs = {i for i, trial in experiment.trials.items() if not is_environment_trial(trial)}
-        if len(runs) == len(experiment.trials):
-            return prepare(experiment, *arguments, **options)
-        view: Any = copy.copy(experiment)
-        view.data = experiment.data.filter(trial_indices=runs)
-        view.extract_relevant_trials = lambda **filters: [
-            trial for trial in experiment.extract_relevant_trials(**filters) if trial.index in runs
-        ]
-        return prepare(view, *arguments, **options)
-
-    return prepare_from_runs
+def _on_runs_only(prepare: Callable, experiment: Experiment, *rest: Any, **options: Any) -> Any:
+    runs = {i for i, trial in experiment.trials.items() if not is_environment_trial(trial)}
+    if len(runs) == len(experiment.trials):
+        return prepare(experiment, *rest, **options)
+    view: Any = copy.copy(experiment)
+    view.data = experiment.data.filter(trial_indices=runs)
+    view.extract_relevant_trials = lambda **filters: [
+        trial for trial in experiment.extract_relevant_trials(**filters) if trial.index in runs
+    ]
+    return prepare(view, *rest, **options)

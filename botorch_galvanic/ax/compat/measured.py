@@ -7,7 +7,6 @@ that read arms are wrapped. An experiment without such metrics sees no change.
 
 import math
 from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import pandas as pd
@@ -17,6 +16,7 @@ from ax.core.experiment import Experiment
 from ax.service.utils import best_point
 from ax.service.utils.best_point_mixin import BestPointMixin
 
+from botorch_galvanic.ax.compat import wrapped
 from botorch_galvanic.ax.misreports import SUFFIX
 from botorch_galvanic.ax.parameters import completed
 from botorch_galvanic.ax.trials import latest_results
@@ -24,13 +24,11 @@ from botorch_galvanic.space import Point
 
 
 def use_measured_values() -> None:
-    if not hasattr(data_utils._extract_arm_data, "reads_measured_values"):
-        data_utils._extract_arm_data = _arm_data(data_utils._extract_arm_data)
-        finder = "get_best_parameters_from_model_predictions_with_trial_index"
-        setattr(best_point, finder, _best_trial(getattr(best_point, finder)))
-        best_tuple = _best_tuple(BestPointMixin._to_best_point_tuple)
-        BestPointMixin._to_best_point_tuple = staticmethod(best_tuple)  # type: ignore[method-assign]
-        vars(data_utils._extract_arm_data)["reads_measured_values"] = True
+    data_utils._extract_arm_data = wrapped(data_utils._extract_arm_data, _arm_data)
+    finder = "get_best_parameters_from_model_predictions_with_trial_index"
+    setattr(best_point, finder, wrapped(getattr(best_point, finder), _best_trial))
+    best_tuple = wrapped(BestPointMixin._to_best_point_tuple, _best_tuple)
+    BestPointMixin._to_best_point_tuple = staticmethod(best_tuple)  # type: ignore[method-assign]
 
 
 def measured_arms(experiment: Experiment) -> dict[tuple[int, str], Point]:
@@ -48,45 +46,34 @@ def measured_arms(experiment: Experiment) -> dict[tuple[int, str], Point]:
     return found
 
 
-def _arm_data(extract: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFrame]:
-    @wraps(extract)
-    def extract_as_measured(experiment: Experiment) -> pd.DataFrame:
-        arms = extract(experiment=experiment)
-        if measured := measured_arms(experiment):
-            for name, values in pd.DataFrame.from_dict(measured, orient="index").items():
-                if experiment.search_space[name].is_numeric:
-                    arms[name] = values.reindex(arms.index).fillna(arms[name])
-        return arms
-
-    return extract_as_measured
+def _arm_data(extract: Callable[..., pd.DataFrame], experiment: Experiment) -> pd.DataFrame:
+    arms = extract(experiment=experiment)
+    if measured := measured_arms(experiment):
+        for name, values in pd.DataFrame.from_dict(measured, orient="index").items():
+            if experiment.search_space[name].is_numeric:
+                arms[name] = values.reindex(arms.index).fillna(arms[name])
+    return arms
 
 
-def _best_trial(find: Callable[..., Any]) -> Callable[..., Any]:
+def _best_trial(
+    find: Callable, experiment: Experiment, adapter: Any, *rest: Any, **options: Any
+) -> Any:
     """Ax looks for the model's best point among the arms, which have the proposed values."""
-
-    @wraps(find)
-    def find_as_measured(experiment: Experiment, adapter: Any, *rest: Any, **options: Any) -> Any:
-        found, measured = find(experiment, adapter, *rest, **options), measured_arms(experiment)
-        best = measured and isinstance(adapter, TorchAdapter) and adapter.model_best_point()
-        # With a poor model, Ax has chosen by the raw results, which need no such search.
-        if not best or (found and found[1] != best[0].parameters):
-            return found
-        for trial, arm in latest_results(experiment.data):
-            used = measured.get((trial, arm)) or experiment.arms_by_name[arm].parameters
-            if all(_same(value, used.get(name)) for name, value in best[0].parameters.items()):
-                return trial, used, best[1]
+    found, measured = find(experiment, adapter, *rest, **options), measured_arms(experiment)
+    best = measured and isinstance(adapter, TorchAdapter) and adapter.model_best_point()
+    # With a poor model, Ax has chosen by the raw results, which need no such search.
+    if not best or (found and found[1] != best[0].parameters):
         return found
+    for trial, arm in latest_results(experiment.data):
+        used = measured.get((trial, arm)) or experiment.arms_by_name[arm].parameters
+        if all(_same(value, used.get(name)) for name, value in best[0].parameters.items()):
+            return trial, used, best[1]
+    return found
 
-    return find_as_measured
 
-
-def _best_tuple(to_tuple: Callable[..., tuple]) -> Callable[..., tuple]:
-    @wraps(to_tuple)
-    def to_measured_tuple(experiment: Experiment, *arguments: Any, **options: Any) -> tuple:
-        point, outcome, trial, arm = to_tuple(experiment, *arguments, **options)
-        return measured_arms(experiment).get((trial, arm), point), outcome, trial, arm
-
-    return to_measured_tuple
+def _best_tuple(to_tuple: Callable, experiment: Experiment, *rest: Any, **options: Any) -> tuple:
+    point, outcome, trial, arm = to_tuple(experiment, *rest, **options)
+    return measured_arms(experiment).get((trial, arm), point), outcome, trial, arm
 
 
 def _same(first: Any, second: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from functools import wraps
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -11,6 +10,8 @@ from ax.core.experiment import Experiment
 from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
+
+from botorch_galvanic.ax.compat import wrapped
 
 
 class SelfFittingNode(GenerationNode):
@@ -41,16 +42,12 @@ class SelfFittingNode(GenerationNode):
 
 def save_without_fitting() -> None:
     """Ax's encoder asks a strategy for its model, and only after it has emptied the file."""
-    if not hasattr(encode := CORE_ENCODER_REGISTRY[GenerationStrategy], "__wrapped__"):
-        CORE_ENCODER_REGISTRY[GenerationStrategy] = _without_model(encode)
+    encode = CORE_ENCODER_REGISTRY[GenerationStrategy]
+    CORE_ENCODER_REGISTRY[GenerationStrategy] = wrapped(encode, _without_model)
 
 
-def _without_model(encode: Callable[[Any], dict]) -> Callable[[Any], dict]:
-    @wraps(encode)
-    def encode_strategy(strategy: Any) -> dict:
-        if isinstance(node := strategy.current_node, SelfFittingNode):
-            strategy = copy.copy(strategy)
-            strategy._curr = SimpleNamespace(name=node.name, _fitted_adapter=None)
-        return encode(strategy)
-
-    return encode_strategy
+def _without_model(encode: Callable[[Any], dict], strategy: Any) -> dict:
+    if isinstance(node := strategy.current_node, SelfFittingNode):
+        strategy = copy.copy(strategy)
+        strategy._curr = SimpleNamespace(name=node.name, _fitted_adapter=None)
+    return encode(strategy)
