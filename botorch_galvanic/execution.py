@@ -13,7 +13,6 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 # Returns a number, a pair of a number and its standard error, or a mapping of names to those.
@@ -88,7 +87,7 @@ class SimulatorPool:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
 

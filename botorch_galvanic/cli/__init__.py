@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import typer
 
-from botorch_galvanic.cli import couple, planning, recording, results, showcase, steps
+from botorch_galvanic.cli import couple, recording, showcase, steps
 from botorch_galvanic.cli.options import in_flags
 
 app = typer.Typer(
@@ -29,18 +29,18 @@ app = typer.Typer(
 app.command("couple")(couple.couple)
 app.command("demo")(showcase.demo)
 app.command("init")(steps.init)
-app.command("next")(planning.next_sheets)
+app.command("next")(steps.next_sheets)
 app.command("record")(recording.record)
 for _step in (
     steps.simulate,
-    results.status,
+    steps.status,
     steps.expand,
-    results.predict,
-    results.size,
-    results.exposure,
+    steps.predict,
+    steps.size,
+    steps.exposure,
     steps.export,
     steps.backup,
-    results.report,
+    steps.report,
 ):
     app.command()(_step)
 app.command("map")(showcase.regime_map)
@@ -63,11 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         place = error.filename2 or error.filename
         hint = " Is it open in another program?" * isinstance(error, PermissionError)
-        sys.exit(
-            _complain(
-                f"{place}: {error.strerror}.{hint}" if place else error.strerror or str(error)
-            )
-        )
+        reason = error.strerror or str(error)
+        sys.exit(_complain(f"{place}: {reason}.{hint}" if place else reason))
     finally:
         slow_steps.removeFilter(_tell_plainly)
         warnings.formatwarning = usual_form

@@ -1,15 +1,27 @@
 """The `couple` command."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from botorch_galvanic.cli.options import Decimal, Sheet, in_flags, option, pairs, say
+from botorch_galvanic.cli.options import (
+    SCAN,
+    AsJson,
+    Decimal,
+    Level,
+    Sheet,
+    Values,
+    given,
+    in_flags,
+    pairs,
+    say,
+)
 
 PerFile = list[str] | None
+_PAGE = Path("couple.html")
+_UNITS = {"area_cm2": "cm2", "resistance_ohm": "ohm", "rpm": "rpm", "diffusion_layer": "m"}
 
 
 def couple(
@@ -19,30 +31,20 @@ def couple(
     cathodes: Annotated[
         list[str], typer.Argument(metavar="CATHODE...", help="The scan of each metal to compare.")
     ],
-    values: Annotated[
-        list[str] | None, option("--set", "A condition or a size; repeatable.", "NAME=VALUE")
-    ] = None,
-    as_json: Annotated[bool, option("--json", "Print JSON.")] = False,
-    out: Annotated[Path, typer.Option(help="The page to write.", metavar="FILE")] = Path(
-        "couple.html"
-    ),
-    level: Annotated[float, typer.Option(help="The probability of the intervals.")] = 0.95,
-    area: Annotated[PerFile, option("--area", "The exposed area.", "CM2")] = None,
-    reference: Annotated[PerFile, option("--reference", "The reference electrode.", "NAME")] = None,
-    resistance: Annotated[
-        PerFile, option("--resistance", "The uncompensated resistance.", "OHM")
-    ] = None,
-    rpm: Annotated[PerFile, option("--rpm", "The speed of a rotating disk.", "RPM")] = None,
-    diffusion_layer: Annotated[
-        PerFile, option("--diffusion-layer", "The cell's, in m or with a unit.", "LENGTH")
-    ] = None,
-    potential_column: Annotated[PerFile, option("--potential-column", "In a scan.", "NAME")] = None,
-    current_column: Annotated[PerFile, option("--current-column", "In a scan.", "NAME")] = None,
-    potential_unit: Annotated[PerFile, option("--potential-unit", "V or mV.", "UNIT")] = None,
-    current_unit: Annotated[PerFile, option("--current-unit", "Such as uA.", "UNIT")] = None,
-    sign: Annotated[
-        PerFile, option("--sign", "as-is, reversed, anodic, cathodic, unsigned.", "HOW")
-    ] = None,
+    values: Values = None,
+    as_json: AsJson = False,
+    out: Annotated[Path, typer.Option(help="The page to write.", metavar="FILE")] = _PAGE,
+    level: Level = 0.95,
+    area_cm2: Annotated[PerFile, SCAN["area_cm2"]] = None,
+    reference: Annotated[PerFile, SCAN["reference"]] = None,
+    resistance_ohm: Annotated[PerFile, SCAN["resistance_ohm"]] = None,
+    rpm: Annotated[PerFile, SCAN["rpm"]] = None,
+    diffusion_layer: Annotated[PerFile, SCAN["diffusion_layer"]] = None,
+    potential_column: Annotated[PerFile, SCAN["potential_column"]] = None,
+    current_column: Annotated[PerFile, SCAN["current_column"]] = None,
+    potential_unit: Annotated[PerFile, SCAN["potential_unit"]] = None,
+    current_unit: Annotated[PerFile, SCAN["current_unit"]] = None,
+    sign: Annotated[PerFile, SCAN["sign"]] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
 ) -> None:
@@ -59,36 +61,22 @@ def couple(
     Join replicates with a plus sign: al-1.DTA+al-2.DTA. An option from --area to --sign holds for
     all scans or, as in --area steel.csv=0.785, for one.
     """
+    typed = given(locals())
     from botorch_galvanic.comparison import compare_cathodes
     from botorch_galvanic.comparison.specimens import names_of
     from botorch_galvanic.io import read_polarization
     from botorch_galvanic.report.page import page_path
 
-    page, groups = page_path(out), [_replicates(typed) for typed in (anode, *cathodes)]
+    page, groups = page_path(out), [_replicates(text) for text in (anode, *cathodes)]
     files = [file for group in groups for file in group]
-    reading = {
-        "area_cm2": _by_file("--area", area, files, _quantity("cm2")),
-        "resistance_ohm": _by_file("--resistance", resistance, files, _quantity("ohm")),
-        "reference": _by_file("--reference", reference, files),
-        "potential_column": _by_file("--potential-column", potential_column, files),
-        "current_column": _by_file("--current-column", current_column, files),
-        "potential_unit": _by_file("--potential-unit", potential_unit, files),
-        "current_unit": _by_file("--current-unit", current_unit, files),
-        "sign": _by_file("--sign", sign, files),
-    }
-    cells = {
-        "rpm": _by_file("--rpm", rpm, files, _quantity("rpm")),
-        "diffusion_layer": _by_file("--diffusion-layer", diffusion_layer, files, _quantity("m")),
-    }
+    stated = {name: _by_file(name, typed[name], files) for name in SCAN if name in typed}
 
     def scan(file: Path) -> Any:
-        options, cell = (
-            {name: given[file] for name, given in kind.items() if file in given}
-            for kind in (reading, cells)
-        )
+        own = {name: by_file[file] for name, by_file in stated.items() if file in by_file}
+        cell = {name: own.pop(name) for name in ("rpm", "diffusion_layer") if name in own}
         if cell.get("rpm") == 0:
             cell["rpm"] = None
-        return read_polarization(file, sheet=sheet, decimal=decimal, **options).replace(**cell)
+        return read_polarization(file, sheet=sheet, decimal=decimal, **own).replace(**cell)
 
     scans = [[scan(file) for file in group] for group in groups]
     names = names_of(groups[1:], cathodes)
@@ -117,28 +105,19 @@ def _replicates(typed: str) -> list[Path]:
     return parts if is_list else [Path(typed)]
 
 
-def _quantity(unit: str) -> Callable[[str], float]:
-    from botorch_galvanic.io.tables import parse_quantity
-
-    return lambda text: parse_quantity(text, unit)
-
-
-def _by_file(
-    flag: str, typed: PerFile, files: list[Path], parse: Callable[[str], Any] = str
-) -> dict[Path, Any]:
+def _by_file(argument: str, typed: list[str], files: list[Path]) -> dict[Path, Any]:
     """Each file's value of an option. FILE=VALUE takes precedence over a value for all."""
+    from botorch_galvanic.io.numbers import parse_quantity
+
     values: dict[Path, Any] = {}
-    for text in sorted(typed or (), key=lambda text: "=" in text):
+    for text in sorted(typed, key=lambda text: "=" in text):
         name, _, value = text.rpartition("=")
-        meant = [
-            file
-            for file in files
-            if not name or name in (file.name, file.stem) or Path(name) == file
-        ]
+        meant = [file for file in files if name in ("", file.name, file.stem) or Path(name) == file]
         try:
             if not meant:
                 raise ValueError(f"{name} is none of the scans.")
-            values |= dict.fromkeys(meant, parse(value))
+            parsed = parse_quantity(value, _UNITS[argument]) if argument in _UNITS else value
         except ValueError as error:
-            raise ValueError(f"{flag}: {error}") from None
+            raise ValueError(f"`{argument}=`: {error}") from None
+        values |= dict.fromkeys(meant, parsed)
     return values

@@ -1,8 +1,10 @@
 """Arguments that several commands share, and the printing of what a step says."""
 
+import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,8 +36,30 @@ Columns = Annotated[
     list[str] | None,
     option("--column", "The table's column for an input or the output.", "NAME=COLUMN"),
 ]
+Values = Annotated[list[str] | None, option("--set", "A value; repeatable.", "NAME=VALUE")]
+AsJson = Annotated[bool, option("--json", "Print JSON.")]
+Level = Annotated[float, typer.Option(help="The probability of the intervals.")]
 Absolute = Annotated[bool, option("--absolute", "Record the size of negative (cathodic) results.")]
 Accept = Annotated[bool, option("--accept", "Let in values that were refused as doubtful.")]
+
+# How scans are read, by the library's name. `couple` takes each once a file, and `record` once.
+SCAN = {
+    "area_cm2": option("--area", "The scans' exposed area.", "CM2"),
+    "reference": option("--reference", "Their reference electrode.", "NAME"),
+    "resistance_ohm": option("--resistance", "Uncompensated; 0 if corrected for.", "OHM"),
+    "rpm": option("--rpm", "The disk's speed; 0 for still brine.", "RPM"),
+    "diffusion_layer": option("--diffusion-layer", 'In m, or such as "0.3 mm".', "LENGTH"),
+    "potential_column": option("--potential-column", "In a scan.", "NAME"),
+    "current_column": option("--current-column", "In a scan.", "NAME"),
+    "potential_unit": option("--potential-unit", "V or mV.", "UNIT"),
+    "current_unit": option("--current-unit", "Such as uA or A/cm2.", "UNIT"),
+    "sign": option("--sign", "as-is, reversed, anodic, cathodic, unsigned.", "HOW"),
+}
+
+
+def given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's `locals()` that have a value, to pass on under the same names."""
+    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def open_study(folder: Path) -> "Study":
@@ -58,6 +82,13 @@ def pairs(typed: Iterable[str] | None, form: str) -> dict[str, str]:
 def say(lines: Iterable[object]) -> None:
     for line in lines:
         typer.echo(in_flags(str(line)))
+
+
+def tell(answer: Any, as_json: bool) -> None:
+    if as_json:
+        typer.echo(json.dumps(asdict(answer), indent=2))
+    else:
+        say([answer])
 
 
 def in_flags(message: str) -> str:

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from botorch_galvanic.cli.options import (
+    SCAN,
     Absolute,
     Accept,
     Columns,
     Decimal,
     Folder,
     Sheet,
+    given,
     open_study,
     option,
     pairs,
@@ -38,15 +40,11 @@ def record(
         list[str] | None,
         option("--set", "A value really used, or a run's result; repeatable.", "NAME=VALUE"),
     ] = None,
-    area: Annotated[float | None, option("--area", "The scans' exposed area.", "CM2")] = None,
-    reference: Annotated[Text, option("--reference", "Their reference electrode.", "NAME")] = None,
-    rpm: Annotated[float | None, option("--rpm", "The disk's speed; 0 for still brine.")] = None,
-    diffusion_layer: Annotated[
-        Text, option("--diffusion-layer", 'The cell\'s, in m or such as "0.3 mm".', "LENGTH")
-    ] = None,
-    resistance: Annotated[
-        float | None, option("--resistance", "Uncompensated; 0 if corrected for.", "OHM")
-    ] = None,
+    area_cm2: Annotated[float | None, SCAN["area_cm2"]] = None,
+    reference: Annotated[Text, SCAN["reference"]] = None,
+    resistance_ohm: Annotated[float | None, SCAN["resistance_ohm"]] = None,
+    rpm: Annotated[float | None, SCAN["rpm"]] = None,
+    diffusion_layer: Annotated[Text, SCAN["diffusion_layer"]] = None,
     run: Annotated[Text, option("--run", "Run numbers, such as 7 or 1-5,9.", "N")] = None,
     scan: Annotated[int | None, option("--scan", "One scan to withdraw.", "N")] = None,
     failed: Annotated[bool, option("--failed", "The runs or the environment failed.")] = False,
@@ -64,13 +62,11 @@ def record(
     ignore_numbers: Annotated[
         bool, option("--ignore-numbers", "The table's run numbers are not this study's.")
     ] = False,
-    potential_column: Annotated[Text, option("--potential-column", "In a scan.", "NAME")] = None,
-    current_column: Annotated[Text, option("--current-column", "In a scan.", "NAME")] = None,
-    potential_unit: Annotated[Text, option("--potential-unit", "V or mV.", "UNIT")] = None,
-    current_unit: Annotated[Text, option("--current-unit", "Such as uA or A/cm2.", "UNIT")] = None,
-    sign: Annotated[
-        Text, option("--sign", "as-is, reversed, anodic, cathodic, unsigned.", "HOW")
-    ] = None,
+    potential_column: Annotated[Text, SCAN["potential_column"]] = None,
+    current_column: Annotated[Text, SCAN["current_column"]] = None,
+    potential_unit: Annotated[Text, SCAN["potential_unit"]] = None,
+    current_unit: Annotated[Text, SCAN["current_unit"]] = None,
+    sign: Annotated[Text, SCAN["sign"]] = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
 ) -> None:
@@ -86,27 +82,15 @@ def record(
     record DIR --run 7 --confirm           (a suspected slip is right)
     record DIR --run 8-10 --withdraw
     """
+    of_scans = {name: value for name, value in given(locals()).items() if name in SCAN}
     study, typed, runs = open_study(folder), pairs(values, "NAME=VALUE"), _run_numbers(run)
     environment = environment and environment.lower()
     common: dict[str, Any] = {"note": note, "correct": correct, "accept": accept}
-    of_scans: dict[str, Any] = {
-        "area_cm2": area,
-        "reference": reference,
-        "rpm": rpm,
-        "diffusion_layer": diffusion_layer,
-        "resistance_ohm": resistance,
-        "potential_column": potential_column,
-        "current_column": current_column,
-        "potential_unit": potential_unit,
-        "current_unit": current_unit,
-        "sign": sign,
-    }
-    of_files: dict[str, Any] = (
-        common | of_scans | {"replicate": replicate, "sheet": sheet, "decimal": decimal}
-    )
+    of_files: dict[str, Any] = common | of_scans
+    of_files |= {"replicate": replicate, "sheet": sheet, "decimal": decimal}
     if files and (failed or withdraw or runs):
         raise ValueError("--run, --failed and --withdraw take no file.")
-    if not files and any(value is not None for value in of_scans.values()):
+    if of_scans and not files:
         raise ValueError("The options of a scan need its file. To change one, add --correct too.")
     if (scan is not None and not withdraw) or (withdraw and (failed or typed)):
         raise ValueError("--scan needs --withdraw, which goes with neither --failed nor --set.")
@@ -124,22 +108,15 @@ def record(
     elif metal is not None and not failed:
         if environment is None:
             raise ValueError("Say where the scan was measured: add --environment NUMBER.")
-        scans = files or ()
-        say(
-            study.record_scans(
-                *scans, environment=environment, metal=metal, values=typed, **of_files
-            )
-        )
+        of_files |= {"environment": environment, "metal": metal, "values": typed}
+        say(study.record_scans(*files or (), **of_files))
     elif files:
         if environment is not None and not environment.isdecimal():
             raise ValueError(f"--environment {environment} is for scans: add --metal.")
         of_files |= {"absolute": absolute, "ignore_numbers": ignore_numbers, "values": typed}
         number = int(environment) if environment else None
-        say(
-            study.record(
-                *files, columns=pairs(column, "NAME=COLUMN"), environment=number, **of_files
-            )
-        )
+        columns = pairs(column, "NAME=COLUMN")
+        say(study.record(*files, columns=columns, environment=number, **of_files))
     elif environment is not None and not runs:
         say(study.record_environment(environment, typed, failed=failed, **common))
     elif runs or typed:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from botorch_galvanic.cli.options import Decimal, Sheet, option, say
+from botorch_galvanic.cli.options import Decimal, Sheet, given, option, say
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Out = Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")]
@@ -22,13 +22,13 @@ def demo(out: Out = Path("galvanic-demo"), seed: Seed = 0, rounds: Rounds = 3) -
 
 
 def regime_map(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of tribocorrosion tests.")],
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="A table of tribocorrosion tests.")],
     x: Annotated[str, option("--x", "The condition on the horizontal axis.", "COLUMN")],
     y: Annotated[str, option("--y", "The condition on the vertical axis.", "COLUMN")],
     out: Out = Path("maps"),
     wear: Annotated[str, typer.Option(help="The loss by wear.", metavar="COLUMN")] = "Kw",
     corrosion: Annotated[str, typer.Option(help="The loss by corrosion.", metavar="COLUMN")] = "Kc",
-    condition: Annotated[
+    conditions: Annotated[
         list[str] | None, option("--condition", "A further condition; repeatable.", "COLUMN")
     ] = None,
     log: Annotated[
@@ -59,31 +59,7 @@ def regime_map(
     decimal: Decimal = None,
 ) -> None:
     """Map wear-corrosion regimes, and suggest the next tests."""
+    arguments = given(locals())
     from botorch_galvanic.tribocorrosion import map_file
 
-    result = map_file(
-        file,
-        x=x,
-        y=y,
-        out=out,
-        wear=wear,
-        corrosion=corrosion,
-        conditions=condition or (),
-        log=log or (),
-        total=total,
-        pure_wear=pure_wear,
-        pure_corrosion=pure_corrosion,
-        charge=charge,
-        equivalent_weight=equivalent_weight,
-        density=density,
-        confirm=confirm or (),
-        wastage=wastage,
-        synergy=synergy,
-        suggest=suggest,
-        clusters=clusters,
-        kernel=kernel,
-        seed=seed,
-        sheet=sheet,
-        decimal=decimal,
-    )
-    say([result.summary.replace("`conditions=`", "`condition=`")])
+    say([map_file(**arguments).summary.replace("`conditions=`", "`condition=`")])

@@ -1,22 +1,30 @@
-"""The commands that start a study and keep its record, apart from `record`."""
+"""The commands on a study, apart from `record`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from botorch_galvanic.cli.options import (
     Absolute,
     Accept,
+    AsJson,
     Columns,
     Decimal,
     Folder,
+    Level,
     Sheet,
+    Values,
+    announce,
+    given,
     open_study,
     option,
     pairs,
     say,
+    tell,
 )
+
+_ROWS_SHOWN = 20
 
 
 def init(
@@ -38,7 +46,7 @@ def init(
     shape: Annotated[
         str | None, option("--shape", "strip (default), cathode-disk or anode-disk.", "NAME")
     ] = None,
-    column: Columns = None,
+    columns: Columns = None,
     absolute: Absolute = False,
     accept: Accept = False,
     sheet: Sheet = None,
@@ -51,23 +59,22 @@ def init(
     init DIR --data earlier.xlsx
     init DIR --cathode steel --cathode titanium --shape cathode-disk
     """
+    arguments: dict[str, Any] = given(locals()) | {"columns": pairs(columns, "NAME=COLUMN")}
     from botorch_galvanic.study import Study
 
-    study = Study.create(
-        folder,
-        data,
-        output=output,
-        costly=costly or (),
-        anode=anode or (),
-        cathode=cathode or (),
-        shape=shape,
-        columns=pairs(column, "NAME=COLUMN"),
-        absolute=absolute,
-        accept=accept,
-        sheet=sheet,
-        decimal=decimal,
-    )
-    say(study.notes)
+    say(Study.create(**arguments).notes)
+
+
+def next_sheets(
+    folder: Folder,
+    geometries: Annotated[
+        bool, option("--geometries", "Plan more runs in measured environments, and no new scans.")
+    ] = False,
+    anyway: Annotated[bool, option("--anyway", "Go on although the stop rule is met.")] = False,
+) -> None:
+    """Write the bench sheet or the run sheet of what to do now."""
+    announce("Planning")
+    say([open_study(folder).next(geometries=geometries, anyway=anyway)])
 
 
 def simulate(folder: Folder, accept: Accept = False) -> None:
@@ -110,3 +117,104 @@ def backup(
 ) -> None:
     """Copy the study safely, even while another command runs."""
     say([f"Wrote {open_study(folder).backup(out)}"])
+
+
+def status(folder: Folder, as_json: AsJson = False) -> None:
+    """Show where the study stands, and what to do."""
+    tell(open_study(folder).status(), as_json)
+
+
+def predict(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of conditions.")],
+    out: Annotated[
+        Path | None, option("--out", "A .csv or .xlsx file (default: DIR/predictions.csv).", "FILE")
+    ] = None,
+    level: Level = 0.95,
+    column: Columns = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+) -> None:
+    """Predict the outputs and the corrosion rates, with intervals.
+
+    FILE has a column for each input. `humidity` (%) and `salt load` (g/m2) may take the place of
+    chloride and film thickness. Without a column for a choice, each choice is predicted.
+    """
+    from botorch_galvanic.io import write_table
+
+    study, columns = open_study(folder), pairs(column, "NAME=COLUMN")
+    target = study.output_path(out or folder / "predictions.csv", file)
+    announce("Predicting")
+    table = study.predict(file, level=level, columns=columns, sheet=sheet, decimal=decimal)
+    write_table(table, target)
+    say([table.head(_ROWS_SHOWN).to_string(index=False, float_format="{:.4g}".format, na_rep="")])
+    if outside := table["extrapolation"].sum():
+        say([f"Outside the data, so less certain: {outside:,} of {len(table):,} rows."])
+    say([f"Wrote {target}"])
+
+
+def size(
+    folder: Folder,
+    name: Annotated[str, typer.Argument(metavar="INPUT", help="The input to size.")],
+    limit: Annotated[str, option("--limit", "Such as 0.5, or '100 um/year'.", "VALUE")],
+    values: Values = None,
+    output: Annotated[
+        str | None, option("--output", "junction_rate (default), mean_rate or an output.", "NAME")
+    ] = None,
+    confidence: Annotated[float, typer.Option(help="That the limit holds.")] = 0.95,
+    least: Annotated[
+        bool | None, option("--least/--largest", "Default: the largest, or the least gap.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the largest value of an input, or the least gap, that keeps a rate under a limit.
+
+    \b
+    size DIR cathode_length --limit 0.5 --output mean_rate --set temperature=25
+        --set humidity=90 --set "salt load=1"
+    """
+    study, typed = open_study(folder), pairs(values, "NAME=VALUE")
+    announce("Predicting")
+    found = study.size(name, limit, typed, output=output, confidence=confidence, least=least)
+    tell(found, as_json)
+
+
+def exposure(
+    folder: Folder,
+    weather: Annotated[
+        Path, typer.Argument(metavar="WEATHER", help="A TMY3 or EPW file, or a table.")
+    ],
+    values: Values = None,
+    level: Level = 0.95,
+    column: Annotated[
+        list[str] | None,
+        option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN"),
+    ] = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add up the metal that is lost over a weather series.
+
+    \b
+    exposure DIR site.epw --set "salt load=1" --set "cathode_length=50 mm"
+
+    The salt load is in g/m2. A table needs a time, a temperature and a relative humidity.
+    """
+    study, typed = open_study(folder), pairs(values, "NAME=VALUE")
+    columns = pairs(column, "NAME=COLUMN")
+    announce("Predicting")
+    found = study.exposure(
+        weather, typed, level=level, columns=columns, sheet=sheet, decimal=decimal
+    )
+    tell(found, as_json)
+
+
+def report(
+    folder: Folder,
+    out: Annotated[Path | None, option("--out", "Default: DIR/report.html.", "FILE")] = None,
+) -> None:
+    """Write one offline HTML page: the rates, their accuracy, and whether to stop."""
+    announce("Fitting and drawing")
+    page = open_study(folder).report(out)
+    say([f"Wrote {page}"])

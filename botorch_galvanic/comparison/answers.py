@@ -11,15 +11,9 @@ import pandas as pd
 
 from botorch_galvanic.comparison.joint import Joint
 from botorch_galvanic.comparison.specimens import Scans, Specimens, on_one_scale, specimens
-from botorch_galvanic.corrosion import (
-    Cell,
-    ScanSolution,
-    ScanWarning,
-    fit_anode,
-    fit_cathode,
-    simulate_scans,
-)
+from botorch_galvanic.corrosion import Cell, ScanSolution, ScanWarning, simulate_scans
 from botorch_galvanic.corrosion.cell import STILL
+from botorch_galvanic.corrosion.metal_fit import fit_anode, fit_cathode
 from botorch_galvanic.report.quantities import IntervalEstimate, checked_level
 from botorch_galvanic.saving import PathLike, write_file
 
@@ -119,11 +113,7 @@ class Comparison:
         return pd.DataFrame([answer.to_dict() for answer in self.ranked]).drop(columns="notes")
 
     def write_page(self, path: PathLike) -> Path:
-        """Write one offline page with the ranking, the Evans diagram and the profiles.
-
-        Args:
-            path: A file whose name ends in .html.
-        """
+        """Write the ranking, the Evans diagram and the profiles to `path`, as one offline page."""
         from botorch_galvanic.comparison.page import comparison_page
         from botorch_galvanic.report.page import page_path
 
@@ -201,17 +191,7 @@ def _solve(anode: Specimens, cathode: Specimens, joint: Joint, cell: Cell) -> Sc
         fit_cathode(cathode.curves, *conditions)
     # The same doubts are among the answer's notes.
     with warnings.catch_warnings(action="ignore", category=ScanWarning):
-        return simulate_scans(
-            anode.curves,
-            cathode.curves,
-            *conditions,
-            joint.film_thickness,
-            joint.cathode_length,
-            joint.anode_length,
-            conductivity=joint.conductivity,
-            gap=joint.gap,
-            shape=joint.shape,
-        )
+        return simulate_scans(anode.curves, cathode.curves, *conditions, **joint.layout)
 
 
 def _answer(name: str, rank: int, couple: ScanSolution, joint: Joint, level: float) -> CoupleAnswer:

@@ -71,6 +71,12 @@ class Joint:
                 )
         return cls(**{name: _parsed(name, value) for name, value in given.items()})
 
+    @property
+    def layout(self) -> dict[str, Any]:
+        """The film and the geometry, as `simulate_scans` takes them."""
+        names = [*shape_named(self.shape).inputs, "shape", "conductivity"]
+        return {name: getattr(self, name) for name in names}
+
     def metal(self, role: str) -> str:
         """What the "anode" or the "cathode" is taken to be, for its rates."""
         if role == "anode" and self.density is not None:

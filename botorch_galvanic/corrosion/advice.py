@@ -3,7 +3,7 @@
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import DRAWS, REPLICATES, SCATTER, scores
+from botorch_galvanic.corrosion.draws import DRAWS, REPLICATES, SCATTER, explained
 from botorch_galvanic.corrosion.metal_fit import MetalFit
 from botorch_galvanic.corrosion.replicates import PLATEAU_SCATTER, POTENTIAL_SCATTER
 from botorch_galvanic.corrosion.solution import CoupleSolution
@@ -60,8 +60,7 @@ def advise(
     remedies = []
     for fit in (anode, cathode):
         for sources, remedy in _REMEDIES.items():
-            own = np.array([scores(fit.role)[source][1:] for source in sources])
-            variance = ((departures @ own.T / DRAWS) ** 2).sum(axis=-1)
+            variance = explained(departures, fit.role, sources)
             worth = np.where(variance > least, variance, 0).max(axis=1, initial=0)
             if worth.any():
                 target = "interval" if worth[0] else "junction rate's interval"

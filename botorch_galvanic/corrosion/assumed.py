@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, STILL, Cell
 from botorch_galvanic.corrosion.checks import Array, finite, flattened, positive
-from botorch_galvanic.corrosion.couple import geometries, solve_cases
+from botorch_galvanic.corrosion.couple import solve_cases
 from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
+from botorch_galvanic.corrosion.geometry import geometries
 from botorch_galvanic.corrosion.reactions import ACTIVATION_KELVIN
 from botorch_galvanic.corrosion.solution import CoupleSolution
 
@@ -102,13 +103,7 @@ def assumed_current(
     film_thickness: ArrayLike,
     cathode_length: ArrayLike,
 ) -> Array:
-    """The assumed couple's current in A/m with a 10 mm anode. The inputs broadcast.
-
-    Args:
-        temperature: In °C.
-        chloride: In mol/L.
-        film_thickness: In m.
-        cathode_length: In m.
+    """The A/m of `assumed_couple(temperature, chloride, film_thickness, cathode_length)`.
 
     Example:
         >>> from botorch_galvanic.corrosion import assumed_current

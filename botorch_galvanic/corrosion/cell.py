@@ -56,11 +56,7 @@ class Cell:
         return self.rpm is not None or self.diffusion_layer is not None
 
     def of(self, scan: PolarizationCurve) -> "Cell":
-        """The cell of one scan.
-
-        Args:
-            scan: A curve, whose own speed or layer takes precedence over this cell's.
-        """
+        """The cell of one `scan`, whose own speed or layer takes precedence over this cell's."""
         own = Cell(scan.rpm, scan.diffusion_layer)
         return own if own.is_known else self
 
@@ -91,10 +87,7 @@ STILL = Cell()
 
 
 def reference_potential(name: str) -> float:
-    """The potential of a reference electrode, in V against the standard hydrogen electrode.
-
-    Args:
-        name: One of `REFERENCE_ELECTRODES`, in any usual spelling.
+    """The V against SHE of the electrode `name`: one of `REFERENCE_ELECTRODES`, however spelt.
 
     Example:
         >>> from botorch_galvanic.corrosion import reference_potential
@@ -110,12 +103,7 @@ def reference_potential(name: str) -> float:
 
 
 def convert_reference(curve: PolarizationCurve, source: str, target: str) -> PolarizationCurve:
-    """The same curve on the scale of another reference electrode.
-
-    Args:
-        curve: The curve to convert.
-        source: The electrode against which it was measured.
-        target: The electrode against which it is wanted.
+    """`curve`, measured against the reference electrode `source`, on the scale of `target`.
 
     Example:
         >>> from botorch_galvanic.corrosion import assumed_anode, convert_reference

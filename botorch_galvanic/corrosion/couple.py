@@ -21,10 +21,10 @@ REFINEMENTS = {1: 5e-4, 2: 5e-4, 4: 1e-3, 8: 2e-3, 16: 1e-2}
 CASES_AT_ONCE = 64
 COARSE_ELEMENTS, COARSENING, COARSE_TOLERANCE = Elements(anode=3, gap=1, cathode=3), 3, 1e-3
 
-# One family for all cases, or a function from the positions of cases to their family.
-Curves = CurveFamily | Callable[[np.ndarray], CurveFamily]
-# One family of k curves (or 1) for all cases, or a function from a case's position to its family.
-Draws = CurveFamily | Callable[[int], CurveFamily]
+# One family for all cases, or a function from the position of a case, or of several, to theirs.
+Curves = CurveFamily | Callable[[Any], CurveFamily]
+
+_Pair = tuple[CurveFamily, CurveFamily]
 
 
 class SolverError(ValueError):
@@ -124,15 +124,11 @@ def solve_coarsely(
     results = _Results(cases, COARSE_ELEMENTS)
     for rows in _chunks(cases, np.arange(len(cases)), 8 * CASES_AT_ONCE):
         chunk, pair = cases.take(rows), (_family(anodes, rows), _family(cathodes, rows))
-        finest = COARSENING * _finest_element(*pair, chunk)
-        surface = Surface(chunk, finest, _elements(COARSE_ELEMENTS, chunk))
-        metals, converged = _solve(*pair, surface, COARSE_TOLERANCE)
-        results.keep(rows, metals)
-        results.forget(rows[~converged])
+        results.fill_coarsely(rows, pair, chunk, _finest_element(*pair, chunk))
     return results.solution(size)
 
 
-def solve_draws(anodes: Draws, cathodes: Draws, cases: Cases) -> CoupleSolution:
+def solve_draws(anodes: Curves, cathodes: Curves, cases: Cases) -> CoupleSolution:
     """Like `solve_coarsely`, for k draws of the curves in each case: the arrays are cases x k.
 
     The draws of a case share one mesh, so their ratios are more accurate than they are.
@@ -143,11 +139,8 @@ def solve_draws(anodes: Draws, cathodes: Draws, cases: Cases) -> CoupleSolution:
         if case == 0:
             results = _Results(cases.take(np.arange(len(cases)).repeat(draws)), COARSE_ELEMENTS)
         one, rows = cases.take(np.array([case])), case * draws + np.arange(draws)
-        finest = COARSENING * np.median(_finest_element(*pair, results.cases.take(rows)))
-        surface = Surface(one, np.array([finest]), _elements(COARSE_ELEMENTS, one))
-        metals, converged = _solve(*pair, surface, COARSE_TOLERANCE)
-        results.keep(rows, metals)
-        results.forget(rows[~converged])
+        finest = np.median(_finest_element(*pair, results.cases.take(rows)), keepdims=True)
+        results.fill_coarsely(rows, pair, one, finest)
     if not len(cases):
         return _Results(cases, COARSE_ELEMENTS).solution((0, 1))
     return results.solution((len(cases), draws))
@@ -165,6 +158,12 @@ class _Results:
         for metal, total, profile in zip(metals, self.currents, self.profiles, strict=True):
             total[rows], profile[:, rows] = metal.current, metal.profile[..., ::refinement]
 
+    def fill_coarsely(self, rows: np.ndarray, pair: _Pair, cases: Cases, finest: Array) -> None:
+        surface = Surface(cases, COARSENING * finest, _elements(COARSE_ELEMENTS, cases))
+        metals, converged = _solve(*pair, surface, COARSE_TOLERANCE)
+        self.keep(rows, metals)
+        self.forget(rows[~converged])
+
     def forget(self, rows: np.ndarray) -> None:
         for values in (self.currents, *self.profiles):
             values[:, rows] = np.nan
@@ -176,7 +175,7 @@ class _Results:
         return CoupleSolution(anodic, -cathodic, anode, cathode, *areas, self.cases.shape.unit)
 
 
-def _family(curves: Curves | Draws, rows: Any) -> CurveFamily:
+def _family(curves: Curves, rows: Any) -> CurveFamily:
     return curves if isinstance(curves, CurveFamily) else curves(rows)
 
 
@@ -197,10 +196,8 @@ def _solve(
 ) -> tuple[tuple[Metal, Metal], np.ndarray]:
     """Both metals in their solved state, and which cases converged."""
     count = max(len(surface.cases), len(anodes.current_density), len(cathodes.current_density))
-    anode, cathode = (
-        Metal("anode", anodes, surface.anode),
-        Metal("cathode", cathodes, surface.cathode),
-    )
+    anode = Metal("anode", anodes, surface.anode)
+    cathode = Metal("cathode", cathodes, surface.cathode)
 
     def kinetics(potential: Array, rows: np.ndarray) -> tuple[Array, Array, Array]:
         left = anode.nodal_terms(potential[:, surface.on_anode], rows)

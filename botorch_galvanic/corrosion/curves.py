@@ -109,11 +109,7 @@ class PolarizationCurve:
         self.potential.flags.writeable = self.current_density.flags.writeable = False
 
     def replace(self, **changes: Any) -> Self:
-        """A copy of this curve.
-
-        Args:
-            **changes: New values for any of the constructor's arguments.
-        """
+        """A copy of this curve, with `changes` to any of the constructor's arguments."""
         names = ("potential", "current_density", "resistance", "rpm", "diffusion_layer")
         curve = type(self)(**{name: getattr(self, name) for name in names} | changes)
         # A subclass's own attributes, such as a scan's notes, carry over. What is cached does not.
@@ -132,11 +128,7 @@ class PolarizationCurve:
         return float(self.family.corrosion_potential[0])
 
     def __call__(self, potential: ArrayLike) -> Array:
-        """The current density at `potential`, which may lie up to 25 mV past the data.
-
-        Args:
-            potential: In V.
-        """
+        """The current density at `potential` in V, which may lie up to 25 mV past the data."""
         limits = (self.potential[0] - EXTENSION_LIMIT, self.potential[-1] + EXTENSION_LIMIT)
         volts = within("On this curve the potential", potential, limits, "V")
         current, _, _ = self.family.evaluate(volts.reshape(1, -1), np.zeros(1, dtype=int))

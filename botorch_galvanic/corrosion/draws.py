@@ -5,6 +5,7 @@ best estimate. The scores are stratified, and uncorrelated over the other rows, 
 suffice and each source's share of a result's variance can be read from them.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from statistics import NormalDist
 
@@ -42,6 +43,12 @@ def scores(role: str) -> Scores:
         table = np.sqrt(DRAWS) * left @ right
     own = np.split(np.pad(table, ((1, 0), (0, 0))), len(ROLES), axis=1)[ROLES.index(role)]
     return dict(zip(SOURCES, own.T, strict=True))
+
+
+def explained(departures: Array, role: str, sources: Sequence[str]) -> Array:
+    """The part of the variance of `departures`, along their last axis, that is due to `sources`."""
+    own = np.array([scores(role)[source][1:] for source in sources])
+    return ((departures @ own.T / DRAWS) ** 2).sum(axis=-1)
 
 
 def interval(best: Array, draws: Array, level: float) -> Interval:

@@ -114,12 +114,9 @@ class Surface:
         last = 0
         for edge, direction, length, count in stretches:
             first, last = last, last + DEGREE * count
-            forwards, backwards = (
-                slice(first, last + 1),
-                slice(last, first - 1 if first else None, -1),
-            )
             if count:
-                nodes = forwards if direction > 0 else backwards
+                backwards = slice(last, first - 1 if first else None, -1)
+                nodes = slice(first, last + 1) if direction > 0 else backwards
                 self._parts.append((segment(edge, direction, length, count), nodes))
         self.size = last + 1
         (self.anode, self.on_anode), *_, (self.cathode, self.on_cathode) = self._parts
@@ -139,10 +136,8 @@ class Surface:
         M, they conserve charge and keep their digits however strongly the mesh is graded.
         """
         count, thickness = len(self.cases), self.cases.film_thickness[:, None]
-        gradient, weights = (
-            np.zeros((count, self.size - 1, self.size)),
-            np.zeros((count, self.size)),
-        )
+        gradient = np.zeros((count, self.size - 1, self.size))
+        weights = np.zeros((count, self.size))
         row = 0
         for part, nodes in self._parts:
             block = part.gradient()[:, :: nodes.step]

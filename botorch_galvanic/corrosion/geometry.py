@@ -33,26 +33,14 @@ class Shape:
     def anode_area(
         self, anode_length: ArrayLike, cathode_length: ArrayLike, gap: ArrayLike = 0.0
     ) -> Array:
-        """The anode's area, so that the current divided by it is in A/m².
-
-        Args:
-            anode_length: In m.
-            cathode_length: In m.
-            gap: In m.
-        """
+        """The anode's area from lengths in m, so that the current divided by it is in A/m²."""
         half = np.divide(anode_length, 2)
         return 2 * half * self.girth(half, half + np.add(gap, cathode_length))
 
     def cathode_area(
         self, anode_length: ArrayLike, cathode_length: ArrayLike, gap: ArrayLike = 0.0
     ) -> Array:
-        """The cathode's area, likewise.
-
-        Args:
-            anode_length: In m.
-            cathode_length: In m.
-            gap: In m.
-        """
+        """The cathode's area, likewise."""
         half = np.divide(cathode_length, 2)
         return 2 * half * self.girth(half + np.add(gap, anode_length), half)
 

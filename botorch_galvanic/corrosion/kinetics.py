@@ -17,10 +17,10 @@ PARTS = ("passive", "active", "oxygen", "transport", "hydrogen")
 _FALL, _RISE = 0.15, 0.2  # V
 
 
-def potential_grid(*potentials: float, step: float = STEP) -> Array:
+def potential_grid(*potentials: float) -> Array:
     """Even steps that span these rest potentials, with room for them to move."""
     low, high = min(potentials) - _FALL, max(potentials) + _RISE
-    return step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
+    return STEP * np.arange(np.floor(low / STEP), np.ceil(high / STEP) + 1)
 
 
 @dataclass(frozen=True)

@@ -62,9 +62,8 @@ def transport_share(efficiency: Array, scores: Scores) -> Array:
 
 def plateau_fault(plateau: float, cell: Cell, temperature: float, chloride: float) -> str:
     """Why no such cell could give this plateau, or nothing if one could."""
-    expected = float(
-        brine.limiting_current(temperature, chloride, cell.layer(temperature, chloride))
-    )
+    layer = cell.layer(temperature, chloride)
+    expected = float(brine.limiting_current(temperature, chloride, layer))
     share = plateau / expected
     highest = _HIGHEST_SHARE if cell.is_known else CONVECTION_LAYER / _THINNEST_LAYER
     if _LOWEST_SHARE <= share <= highest:

@@ -77,11 +77,7 @@ class MetalFit:
         }
 
     def kinetics(self, potential: Array) -> Kinetics:
-        """The typical specimen's reactions, with their draws.
-
-        Args:
-            potential: Even steps in V, at which to tabulate them.
-        """
+        """The typical specimen's reactions and their draws, at even steps of `potential` in V."""
         ordered = sorted(self.scans, key=attrgetter("rest_potential"))
         return combine([scan.kinetics(potential) for scan in ordered], scores(self.role))
 
@@ -158,11 +154,7 @@ class CathodeFit(MetalFit):
         return float(np.mean([scan.ensemble.misfit for scan in self.scans]))
 
     def parts(self, potential: ArrayLike) -> dict[str, Array]:
-        """The sizes in A/m² of the fitted oxygen, hydrogen and dissolution currents in the cell.
-
-        Args:
-            potential: In V.
-        """
+        """The sizes in A/m² of the fitted reactions in the cell, at `potential` in V."""
         volts = finite("potential", potential)
         each = [
             scan.ensemble.reactions.currents(volts.ravel() - scan.rest_potential)
@@ -199,11 +191,7 @@ def fit_anode(
 def fit_cathode(scan: Scans, cell: Cell, temperature: float, chloride: float) -> CathodeFit:
     """Split a cathode's scans into oxygen, hydrogen and dissolution, and combine them.
 
-    Args:
-        scan: A curve, or replicates on one reference scale.
-        cell: The cell of the scans that do not carry their own.
-        temperature: Of the measurement, in °C.
-        chloride: Of the measurement, in mol/L.
+    `scan`, `cell`, `temperature` and `chloride` are as in `fit_anode`.
 
     Raises:
         ValueError: If a scan has no cathodic branch, or a plateau that its cell cannot give.

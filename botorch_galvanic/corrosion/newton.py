@@ -16,11 +16,11 @@ MAX_HALVINGS = 40
 ROUNDING = 1e-13  # V
 
 # (potentials, cases) -> each node's current, its slope and its integral, all times the weights.
-Kinetics = Callable[[Array, np.ndarray], tuple[Array, Array, Array]]
+NodalTerms = Callable[[Array, np.ndarray], tuple[Array, Array, Array]]
 
 
 def balance(
-    conductance: Array, kinetics: Kinetics, start: Array, longest_step: Array, tolerance: float
+    conductance: Array, kinetics: NodalTerms, start: Array, longest_step: Array, tolerance: float
 ) -> tuple[Array, np.ndarray]:
     """The potentials, cases x n, reached from the uniform `start`, and which cases converged.
 
@@ -41,19 +41,9 @@ def balance(
             result[cases[done]], converged[cases[done]] = potential[done], True
             if done.all():
                 break
-            cases, conductance, potential, film, residual, current, slope, integral = (
-                array[~done]
-                for array in (
-                    cases,
-                    conductance,
-                    potential,
-                    film,
-                    residual,
-                    current,
-                    slope,
-                    integral,
-                )
-            )
+            state = cases, conductance, potential, film, residual, current, slope, integral
+            left = (array[~done] for array in state)
+            cases, conductance, potential, film, residual, current, slope, integral = left
         step = _downhill(conductance, slope, current, residual)
         step /= np.maximum(np.abs(step / longest_step[cases]).max(axis=1, keepdims=True), 1)
         film_step = (conductance @ (step - step[:, :1])[..., None])[..., 0]

@@ -11,7 +11,7 @@ import numpy as np
 
 from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import DRAWS, ROLES, SCATTER, Spread, scores
+from botorch_galvanic.corrosion.draws import DRAWS, ROLES, SCATTER, Spread, explained
 from botorch_galvanic.corrosion.scans import simulate_scans
 from botorch_galvanic.corrosion.trend import Measured
 
@@ -36,32 +36,26 @@ def pooled_doubt(
     counts, variances = (len(anodes), len(cathodes)), []
     for place in np.unique(np.linspace(0, len(cathodes) - 1, _PAIRS).round()).astype(int):
         cathode, celsius, molar = cathodes[place]
-        anode = min(anodes, key=lambda scan: np.abs(np.subtract(scan[1:], (celsius, molar))).sum())[
-            0
-        ]
+        distances = np.abs([np.subtract(scan[1:], (celsius, molar)) for scan in anodes]).sum(axis=1)
+        anode = anodes[distances.argmin()][0]
         found = simulate_scans(
             anode, cathode, Cell(), celsius, molar, films, **lengths, shape=shape, strict=False
         )
-        variances.append(
-            [
-                _left(found.current, found.draws.current, counts),
-                _left(found.junction_rate(), found.draws.junction_rate(), counts),
-            ]
-        )
-    current, junction = np.sqrt(np.mean(variances, axis=0)).tolist()
-    return {"film_thickness": films.tolist(), "current": current, "junction": junction}
+        current = _left(found.current, found.draws.current, counts)
+        junction = _left(found.junction_rate(), found.draws.junction_rate(), counts)
+        variances.append([current, junction])
+    sds = np.sqrt(np.mean(variances, axis=0)).tolist()
+    return {"film_thickness": films.tolist(), "current": sds[0], "junction": sds[1]}
 
 
 def _left(best: Array, draws: Array, counts: Sequence[int]) -> Array:
     """The relative variance, less the part of each metal's scatter that its scans average out."""
     spread = Spread(best, draws.reshape(len(best), 1 + DRAWS))
     total = np.mean(spread.departures**2, axis=1)
-    removed = np.zeros_like(total)
-    for role, count in zip(ROLES, counts, strict=True):
-        slopes = (
-            spread.departures @ np.array([scores(role)[name][1:] for name in SCATTER]).T / DRAWS
-        )
-        removed += (1 - 1 / count) * np.sum(slopes**2, axis=1)
+    removed = sum(
+        (1 - 1 / count) * explained(spread.departures, role, SCATTER)
+        for role, count in zip(ROLES, counts, strict=True)
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         relative = (spread.sd() / best) ** 2 * (1 - removed / total)
     return np.nan_to_num(relative).clip(0, _LARGEST**2)

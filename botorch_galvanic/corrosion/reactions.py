@@ -66,12 +66,8 @@ class Reactions(NamedTuple):
         """At a scan's points: the net current, its slope, and its gradient in the parameters."""
         x = measured - self.resistance * current
         passive, active, oxygen, hydrogen = self.currents(x)
-        passive_rate, active_rate, oxygen_rate, hydrogen_rate = (
-            np.exp(self.log_passive_rate),
-            np.exp(self.log_active_rate),
-            np.exp(self.log_oxygen_rate),
-            np.exp(self.log_hydrogen_rate),
-        )
+        passive_rate, active_rate = np.exp(self.log_passive_rate), np.exp(self.log_active_rate)
+        oxygen_rate, hydrogen_rate = np.exp(self.log_oxygen_rate), np.exp(self.log_hydrogen_rate)
         capped = active * active / np.exp(self.log_ceiling)
         log_share = np.log(oxygen + 1e-300) - self.log_plateau
         on_line = -oxygen * np.expm1(np.exp(self.log_sharpness) * log_share)

@@ -231,9 +231,8 @@ def _fit_scan(
     own = {source: column[: 1 + draws] for source, column in scores(role).items()}
     expected = float(brine.limiting_current(temperature, chloride, layer))
     conductivity = float(brine.conductivity(temperature, chloride))
-    ensemble = fit_reactions(
-        sampled, explanations(sampled, expected, resistance, conductivity), own
-    )
+    options = explanations(sampled, expected, resistance, conductivity)
+    ensemble = fit_reactions(sampled, options, own)
     plateaus = np.exp(ensemble.reactions.log_plateau[:, 0])
     layers = scan_layer(plateaus, cell, temperature, chloride, own)
     return ScanFit(sampled, ensemble, cell, resistance, expected, expected * layer, layers, own)

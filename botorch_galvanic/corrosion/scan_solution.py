@@ -49,19 +49,11 @@ class ScanSolution(CoupleSolution):
         return self.solve_draws()
 
     def current_interval(self, level: float = 0.95) -> Interval:
-        """The low and high ends for the current.
-
-        Args:
-            level: The probability that the interval holds the true value.
-        """
+        """The low and high ends between which the true current lies with probability `level`."""
         return self._spread(attrgetter("current")).interval(level)
 
     def potential_interval(self, level: float = 0.95) -> Interval:
-        """The low and high ends for the couple potential, in V.
-
-        Args:
-            level: The probability that the interval holds the true value.
-        """
+        """The ends of the `level` interval of the couple potential, in V."""
         draws = self.draws.potential.reshape(*self.current.shape, 1 + DRAWS)
         shifts = np.nan_to_num(draws[..., 1:] - draws[..., :1])
         return interval(self.potential, self.potential[..., None] + shifts, level)
@@ -73,17 +65,9 @@ class ScanSolution(CoupleSolution):
         density: float = ALUMINIUM_DENSITY,
         metal: str = "anode",
     ) -> Interval:
-        """The low and high ends for `mean_rate`, in mm/year.
-
-        Args:
-            level: The probability that the interval holds the true value.
-            equivalent_weight: The metal's, in g per mole of electrons.
-            density: The metal's, in g/cm³.
-            metal: "anode", or "cathode" for the one that corrodes in a reversed couple.
-        """
-        return self._rate_interval(
-            methodcaller("mean_rate", equivalent_weight, density, metal), level
-        )
+        """The `level` interval of `mean_rate(equivalent_weight, density, metal)`."""
+        rate = methodcaller("mean_rate", equivalent_weight, density, metal)
+        return self._rate_interval(rate, level)
 
     def junction_rate_interval(
         self,
@@ -92,17 +76,9 @@ class ScanSolution(CoupleSolution):
         density: float = ALUMINIUM_DENSITY,
         metal: str = "anode",
     ) -> Interval:
-        """The low and high ends for `junction_rate`, in mm/year.
-
-        Args:
-            level: The probability that the interval holds the true value.
-            equivalent_weight: The metal's, in g per mole of electrons.
-            density: The metal's, in g/cm³.
-            metal: "anode", or "cathode" for the one that corrodes in a reversed couple.
-        """
-        return self._rate_interval(
-            methodcaller("junction_rate", equivalent_weight, density, metal), level
-        )
+        """The `level` interval of `junction_rate(equivalent_weight, density, metal)`."""
+        rate = methodcaller("junction_rate", equivalent_weight, density, metal)
+        return self._rate_interval(rate, level)
 
     @property
     def current_sd(self) -> Array:
@@ -114,13 +90,7 @@ class ScanSolution(CoupleSolution):
         density: float = ALUMINIUM_DENSITY,
         metal: str = "anode",
     ) -> Array:
-        """The standard deviation of `mean_rate`, in mm/year.
-
-        Args:
-            equivalent_weight: The metal's, in g per mole of electrons.
-            density: The metal's, in g/cm³.
-            metal: "anode", or "cathode" for the one that corrodes in a reversed couple.
-        """
+        """The standard deviation of `mean_rate(equivalent_weight, density, metal)`."""
         return self._spread(methodcaller("mean_rate", equivalent_weight, density, metal)).sd()
 
     def junction_rate_sd(
@@ -129,13 +99,7 @@ class ScanSolution(CoupleSolution):
         density: float = ALUMINIUM_DENSITY,
         metal: str = "anode",
     ) -> Array:
-        """The standard deviation of `junction_rate`, in mm/year.
-
-        Args:
-            equivalent_weight: The metal's, in g per mole of electrons.
-            density: The metal's, in g/cm³.
-            metal: "anode", or "cathode" for the one that corrodes in a reversed couple.
-        """
+        """The standard deviation of `junction_rate(equivalent_weight, density, metal)`."""
         return self._spread(methodcaller("junction_rate", equivalent_weight, density, metal)).sd()
 
     @cached_property

@@ -94,13 +94,7 @@ class CoupleSolution:
         density: float = ALUMINIUM_DENSITY,
         metal: str = "anode",
     ) -> Array:
-        """The galvanic corrosion rate in mm/year at a metal's edge; 0 if it is protected.
-
-        Args:
-            equivalent_weight: The metal's, in g per mole of electrons.
-            density: The metal's, in g/cm³.
-            metal: "anode", or "cathode" for the one that corrodes in a reversed couple.
-        """
+        """As `mean_rate(equivalent_weight, density, metal)`, but at the metal's edge."""
         edge = (self.anode if _is_anode(metal) else self.cathode).current_density[..., 0]
         return np.maximum(edge, 0) * corrosion_rate(1, equivalent_weight, density)
 

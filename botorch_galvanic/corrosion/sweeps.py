@@ -129,9 +129,8 @@ def clipped(current: np.ndarray, flagged: np.ndarray) -> np.ndarray:
     """Flagged points at which the current stands still. Instruments also flag sound ones."""
     repeats = np.diff(current) == 0
     at_limit = flagged & (np.abs(current) > 0.997 * np.abs(current).max())
-    return flagged & (np.r_[repeats, False] | np.r_[False, repeats]) | at_limit & (
-        at_limit.sum() > 2
-    )
+    stands_still = np.r_[repeats, False] | np.r_[False, repeats]
+    return (flagged & stands_still) | (at_limit & (at_limit.sum() > 2))
 
 
 def anodic_positive(

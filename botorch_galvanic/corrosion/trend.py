@@ -102,19 +102,12 @@ class CoupleTrend:
         equivalent_weight: float = ALUMINIUM_EQUIVALENT_WEIGHT,
         density: float = ALUMINIUM_DENSITY,
     ) -> Array:
-        """The anode's mean galvanic corrosion rate, in mm/year.
-
-        Args:
-            columns: As for `current`.
-            equivalent_weight: The anode's, in g per mole of electrons.
-            density: The anode's, in g/cm³.
-        """
+        """As `junction_rate(columns, equivalent_weight, density)`, but averaged over the anode."""
         size, values = self._values(columns)
         lengths = (values[name] for name in ("anode_length", "cathode_length", "gap"))
         area = shape_named(self.shape).anode_area(*lengths).reshape(size)
-        return corrosion_rate(
-            np.maximum(self.current(columns), 0) / area, equivalent_weight, density
-        )
+        mean = np.maximum(self.current(columns), 0) / area
+        return corrosion_rate(mean, equivalent_weight, density)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, from which `from_dict` gives the same trend."""
@@ -128,11 +121,7 @@ class CoupleTrend:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The trend that `to_dict` described.
-
-        Args:
-            data: What `to_dict` returned.
-        """
+        """The trend for which `to_dict` gave `data`."""
         if data.get("format") != FORMAT:
             raise ValueError(f"A trend must have format {FORMAT}; got {data.get('format')!r}.")
         axes = tuple(
@@ -209,9 +198,8 @@ def fit_trend(
     }
 
     # In the order of the table's last two axes, with the columns °C and mol/L.
-    environments = np.array(list(product(axes["chloride"].nodes, axes["temperature"].nodes)))[
-        :, ::-1
-    ]
+    brines = product(axes["chloride"].nodes, axes["temperature"].nodes)
+    environments = np.array(list(brines))[:, ::-1]
     anode, cathode = _pooled(anodes, cathodes, cell, environments)
     # The current has a corner where the film outgrows the still layer.
     films, corner = ends["film_thickness"], float(cathode.still_layer[0, 0])

@@ -15,16 +15,9 @@ class ScanColumn(NamedTuple):
     units: tuple[str, ...]
 
 
-# The measured potential comes before the applied one, and the current before its density.
-POTENTIAL = ScanColumn(
-    "potential",
-    (
-        "vf|ewe|e|we1potential|potential",
-        "potentialapplied|eapplied|voltage|v|u",
-        "potential.*|evs.*",
-    ),
-    ("V",),
-)
+_MEASURED, _APPLIED = "vf|ewe|e|we1potential|potential", "potentialapplied|eapplied|voltage|v|u"
+POTENTIAL = ScanColumn("potential", (_MEASURED, _APPLIED, "potential.*|evs.*"), ("V",))
+# The current comes before its density.
 CURRENT = ScanColumn(
     "current",
     ("im|i|we1current|current", "j|(we1)?currentdensity", "(abs|log|log10)+(i|j|current.*)"),

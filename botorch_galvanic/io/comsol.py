@@ -8,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from botorch_galvanic.corrosion import PolarizationCurve
-from botorch_galvanic.io.files import PathLike
-from botorch_galvanic.saving import write_file
+from botorch_galvanic.saving import PathLike, write_file
 
 _SPELLING = str.maketrans({"°": "deg", "µ": "u", "μ": "u", "²": "^2", "³": "^3", "·": "*"})
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from botorch_galvanic.saving import PathLike as PathLike
+from botorch_galvanic.saving import PathLike
 
 MAX_BYTES = 250_000_000
 MAX_ROWS = 2_000_000
@@ -66,10 +66,6 @@ class Source:
         if "\0" in (text := text.strip("\0\x1a\ufeff")):
             raise FileError(self.name, "this is a binary file. Save it as text, CSV or xlsx.")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-    @property
-    def lines(self) -> list[str]:
-        return self.text.removesuffix("\n").split("\n")
 
 
 def check_size(name: str, size: int) -> None:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -38,7 +37,7 @@ class Export:
 def read_export(source: Source, sheet: str | None = None, decimal: str | None = None) -> Export:
     if not source.is_workbook:
         head = source.text[:_HEADER_CHARACTERS]
-        for signature, reader in _MAKES:
+        for signature, reader in _MAKES.items():
             if re.search(signature, head, _FLAGS):
                 return reader(source)
     table = load_table(source, sheet=sheet, decimal=decimal)
@@ -101,12 +100,12 @@ def _versastudio(source: Source) -> Export:
     return Export("VersaStudio", table, head, "either", area, reference, ohms)
 
 
-_MAKES: tuple[tuple[str, Callable[[Source], Export]], ...] = (
-    (r"^EXPLAIN\s*$", _gamry),
-    (r"^(EC|BT)-Lab ASCII FILE", _biologic),
-    (r"^CORR(W|VIEW) ASCII", _corrware),
-    (r"^<Application>", _versastudio),
-)
+_MAKES = {
+    r"^EXPLAIN\s*$": _gamry,
+    r"^(EC|BT)-Lab ASCII FILE": _biologic,
+    r"^CORR(W|VIEW) ASCII": _corrware,
+    r"^<Application>": _versastudio,
+}
 
 
 def _cut(

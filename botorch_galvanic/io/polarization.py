@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,11 @@ import pandas as pd
 from botorch_galvanic.corrosion import PolarizationCurve
 from botorch_galvanic.corrosion.sweeps import SIGNS, anodic_positive, sweep_of
 from botorch_galvanic.io.columns import CURRENT, POTENTIAL, find_column
-from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.instruments import Export, read_export, stated
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import convert, is_convertible
+from botorch_galvanic.saving import PathLike
 
 # No aqueous scan gets this far; such values are millivolts under a header that says volts.
 _MAX_VOLTS = 15.0
@@ -92,8 +94,8 @@ def read_polarization(
     potential_column, unit = find_column(table, POTENTIAL, potential_column, potential_unit)
     potential = convert(table.numbers(potential_column, unit, blanks=True, bare=True), unit, "V")
     current = table.numbers(current_column, current_unit, blanks=True, bare=True)
-    if is_logarithm := re.match(r"\W*log", current_column, re.IGNORECASE):
-        current = 10.0 ** np.minimum(current, 300)
+    if re.match(r"\W*log", current_column, re.IGNORECASE):
+        current, export = 10.0 ** np.minimum(current, 300), replace(export, signs="unknown")
     if area_cm2 is None and (usual := default_area_cm2):
         # Instruments write 1 cm² when nobody has entered an area, so the file cannot simply win.
         area_cm2 = export.area_cm2 or usual
@@ -101,17 +103,13 @@ def read_polarization(
             problem = f"the file states an area of {area_cm2:g} cm², but the usual one is {usual:g}"
             raise table.error(f"{problem} cm². Say which is right with `area_cm2=`.")
     density, area, area_note = _per_area(export, current, current_unit, area_cm2)
-    if (beyond := np.flatnonzero(np.abs(potential) > _MAX_VOLTS)).size:
-        problem = f"{potential[beyond[0]]:g} V is beyond ±{_MAX_VOLTS:g} V. Is the unit mV?"
-        raise table.error(problem, beyond[0], potential_column)
+    for at in np.flatnonzero(np.abs(potential) > _MAX_VOLTS):
+        problem = f"{potential[at]:g} V is beyond ±{_MAX_VOLTS:g} V. Is the unit mV?"
+        raise table.error(problem, at, potential_column)
 
-    try:
+    with table.blaming(column=current_column):
         curve, notes = sweep_of(potential, density, *_logged(table))
-        signed, sign_note = anodic_positive(
-            curve, "unknown" if is_logarithm else export.signs, sign
-        )
-    except ValueError as error:
-        raise table.error(str(error), column=current_column) from None
+        signed, sign_note = anodic_positive(curve, export.signs, sign)
     resistance, resistance_note = _resistance(export, resistance_ohm, area or area_cm2)
     if rpm := stated(export.head, "RPM|rotation(?: (?:rate|speed))?", "rpm"):
         notes.append(f"The file states {rpm:g} rpm.")

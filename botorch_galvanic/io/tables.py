@@ -3,7 +3,8 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +75,14 @@ class Table:
         row = None if position is None else self.rows[int(position)]
         return FileError(self.name, problem, row, column)
 
+    @contextmanager
+    def blaming(self, position: int | None = None, column: str = "") -> Iterator[None]:
+        """Restate a `ValueError` as the `error` of the row at `position`, and of `column`."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(str(error), position, column) from None
+
     def find(self, *names: str) -> str | None:
         """The column that has one of `names`, in any letter case and with or without a unit."""
         for name in names:
@@ -93,8 +102,7 @@ class Table:
 
     def require(self, *names: str) -> str:
         """As `find`, but it is an error if no column has one of `names`."""
-        column = self.find(*names)
-        if column is None:
+        if (column := self.find(*names)) is None:
             present = ", ".join(map(repr, self.frame.columns[:20]))
             raise self.error(f"there is no column {names[0]!r}. Its columns are {present}.")
         return column
@@ -126,19 +134,14 @@ class Table:
             own = stated or unit or self.unit(column) or ""
             cells = pd.Series([self._number(at, column, c, own) for at, c in enumerate(cells)])
         values = cells.to_numpy(dtype=float, na_value=np.nan)
-        faulty = np.flatnonzero(np.isinf(values) if blanks else ~np.isfinite(values))
-        if faulty.size:
-            problem = "is empty" if np.isnan(values[faulty[0]]) else "is infinite"
-            raise self.error(f"the cell {problem}, and a number is needed.", faulty[0], column)
-        try:
+        for at in np.flatnonzero(np.isinf(values) if blanks else ~np.isfinite(values)):
+            problem = "is empty" if np.isnan(values[at]) else "is infinite"
+            raise self.error(f"the cell {problem}, and a number is needed.", at, column)
+        with self.blaming(column=column):
             return convert(values, stated, unit) if stated and unit else values
-        except ValueError as error:
-            raise self.error(str(error), column=column) from None
 
     def _number(self, position: int, column: str, cell: Any, unit: str) -> float:
         if is_number(cell) and not isinstance(cell, str):
             return float(cell)
-        try:
+        with self.blaming(position, column):
             return np.nan if pd.isna(cell) else parse_quantity(str(cell), unit, self.marks)
-        except ValueError as error:
-            raise self.error(str(error), position, column) from None

@@ -42,11 +42,8 @@ def _counted(table: Table, column: str) -> np.ndarray:
         return table.numbers(column, "h", blanks=True)
     values = table.numbers(column, blanks=True)
     if ((values < _UNIX_TIMES[0]) | (values > _UNIX_TIMES[1])).any():
-        problem = (
-            f"these times need a unit in the header, such as '{column} (h)', or '{column} (day)' "
-            "for a spreadsheet's dates."
-        )
-        raise table.error(problem, column=column)
+        units = f"'{column} (h)', or '{column} (day)' for a spreadsheet's dates"
+        raise table.error(f"these times need a unit in the header, such as {units}.", column=column)
     return values / 3600
 
 

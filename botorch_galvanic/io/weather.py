@@ -8,27 +8,19 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.checks import checked_choice
-from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.reading import load_table, parse_text
 from botorch_galvanic.io.tables import Table, name_key
 from botorch_galvanic.io.times import elapsed_hours
+from botorch_galvanic.saving import PathLike
 
 HUMIDITY_NAMES = ("relative humidity", "humidity", "RH", "RHum", "relative humidity 2m")
-_NAMES = {
-    "temperature": (
-        "temperature",
-        "air temperature",
-        "temp",
-        "dry-bulb",
-        "temp air",
-        "temperature 2m",
-        "T",
-    ),
-    "humidity": HUMIDITY_NAMES,
+_AIR_NAMES = ("temperature", "air temperature", "temp", "dry-bulb", "temp air", "temperature 2m")
+# Each reading's names, unit and possible values. Wet hygrometers read a few per cent over 100.
+_READINGS = {
+    "temperature": ((*_AIR_NAMES, "T"), "°C", (-90, 90)),
+    "humidity": (HUMIDITY_NAMES, "%", (0, 110)),
 }
-_UNITS = {"temperature": "°C", "humidity": "%"}
-# Wet hygrometers read a few per cent over 100.
-_POSSIBLE = {"temperature": (-90, 90), "humidity": (0, 110)}
 # What weather services and loggers write in the place of a reading.
 _MISSING = (-9999, -9900, -999, -999.9, -99.9, 999, 999.9, 9999)
 _EPW_HEADER_LINES = 8
@@ -50,8 +42,7 @@ def read_weather(
     Args:
         path: A TMY3 or EPW file, any table that `read_table` reads, or a frame.
         columns: The table's column for "time", "temperature" or "humidity", if it is not found.
-        sheet: As in `read_table`.
-        decimal: As in `read_table`.
+        sheet, decimal: As in `read_table`.
 
     Example:
         >>> import pandas as pd
@@ -63,14 +54,12 @@ def read_weather(
         1   1.5         10.0      90.0
     """
     table = _load(path, sheet, decimal)
+    roles = ["time", *_READINGS]
     chosen = {
-        checked_choice(name_key(name), "A column's role", ["time", *_NAMES]): table.require(column)
+        checked_choice(name_key(name), "A column's role", roles): table.require(column)
         for name, column in (columns or {}).items()
     }
-    readings = {
-        name: _readings(table, chosen.get(name) or table.require(*aliases), name)
-        for name, aliases in _NAMES.items()
-    }
+    readings = {name: _readings(table, name, chosen.get(name)) for name in _READINGS}
     weather = pd.DataFrame({"hour": elapsed_hours(table, chosen.get("time")), **readings}).dropna()
     if weather["hour"].nunique() < 2:
         raise table.error("a weather series needs readings at two different times or more.")
@@ -83,7 +72,7 @@ def _load(path: PathLike | pd.DataFrame, sheet: str | None, decimal: str | None)
         is_dated = isinstance(path.index, pd.DatetimeIndex)
         return Table.from_frame(path.assign(time=path.index) if is_dated else path)
     source = Source.read(path)
-    if not source.is_workbook and source.lines[0].upper().startswith("LOCATION,"):
+    if not source.is_workbook and source.text[:9].upper() == "LOCATION,":
         return _epw(source)
     table = load_table(source, sheet=sheet, decimal=decimal).announced()
     if _TMY3_DATE in table.frame:
@@ -95,13 +84,10 @@ def _load(path: PathLike | pd.DataFrame, sheet: str | None, decimal: str | None)
 
 def _epw(source: Source) -> Table:
     """An EPW file has no column names, and its rows follow each other at a stated rate."""
-    stated = re.search(
-        r"^DATA PERIODS,\s*\d+,\s*([1-9]\d*)",
-        "\n".join(source.lines[:_EPW_HEADER_LINES]),
-        re.M | re.I,
-    )
+    *head, body = source.text.split("\n", _EPW_HEADER_LINES)
+    stated = re.search(r"^DATA PERIODS,\s*\d+,\s*([1-9]\d*)", "\n".join(head), re.M | re.I)
     width = _EPW_COLUMNS.count(",") + 1
-    rows = [",".join(line.split(",")[:width]) for line in source.lines[_EPW_HEADER_LINES:]]
+    rows = [",".join(line.split(",")[:width]) for line in body.split("\n")]
     table = parse_text(source.name, "\n".join([_EPW_COLUMNS, *rows]), _EPW_HEADER_LINES - 1, ".")
     temperature = table.numbers("temperature", blanks=True)
     frame = {
@@ -112,16 +98,15 @@ def _epw(source: Source) -> Table:
     return replace(table, frame=pd.DataFrame(frame))
 
 
-def _readings(table: Table, column: str, name: str) -> np.ndarray:
-    cells = table.frame[column]
+def _readings(table: Table, name: str, column: str | None) -> np.ndarray:
+    names, unit, (low, high) = _READINGS[name]
+    cells = table.frame[column := column or table.require(*names)]
     present = replace(table, frame=cells.mask(cells.isin(_MISSING)).to_frame())
-    values, (low, high) = present.numbers(column, _UNITS[name], blanks=True), _POSSIBLE[name]
+    values = present.numbers(column, unit, blanks=True)
     for position in np.flatnonzero((values < low) | (values > high)):
-        problem = f"{values[position]:g} {_UNITS[name]} is no {name} of the air. Check the unit."
+        problem = f"{values[position]:g} {unit} is no {name} of the air. Check the unit."
         raise table.error(problem, position, column)
     if name == "humidity" and (values > 0).any() and not (values > 1.1).any():
-        problem = (
-            "all values are below 1.1 %. If they are fractions, head it 'humidity (fraction)'."
-        )
-        raise table.error(problem, column=column)
+        advice = "If they are fractions, head it 'humidity (fraction)'."
+        raise table.error(f"all values are below 1.1 %. {advice}", column=column)
     return values

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from botorch_galvanic.io.files import PathLike
-from botorch_galvanic.saving import replacing
+from botorch_galvanic.saving import PathLike, replacing
 
 MAX_WORKBOOK_ROWS = 1_048_575  # Excel's own limit, less the header.
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}

@@ -1,4 +1,4 @@
-"""Figures of how accurate a surrogate is."""
+"""Figures of how accurate a surrogate is, and of which inputs it depends on."""
 
 from collections.abc import Mapping
 
@@ -69,4 +69,20 @@ def parity_plot(
         yaxis={"title": f"Predicted {plain(label)}".strip(), **fitting_axis(both)},
         showlegend=False,
         height=520,
+    )
+
+
+def sensitivity_plot(indices: pd.DataFrame) -> go.Figure:
+    """`indices` has the columns `input`, `first_order` and `total`."""
+    ordered = indices.sort_values("total")
+    bars = [
+        go.Bar(x=ordered[column], y=ordered["input"].map(plain), name=name, orientation="h")
+        for column, name in (("first_order", "Alone"), ("total", "With its interactions"))
+    ]
+    return styled(
+        go.Figure(bars),
+        xaxis={"title": "Share of the variance", "tickformat": ".0%"},
+        yaxis={"type": "category", "automargin": True},
+        legend={"traceorder": "reversed"},
+        height=160 + 50 * len(indices),
     )

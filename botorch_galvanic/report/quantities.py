@@ -8,13 +8,7 @@ from botorch_galvanic.corrosion.geometry import Shape
 
 
 class IntervalEstimate(NamedTuple):
-    """A value with the ends of its interval.
-
-    Attributes:
-        value: The best estimate.
-        low: The lower end.
-        high: The upper end.
-    """
+    """A best estimate, with the ends of its interval."""
 
     value: float
     low: float
@@ -29,9 +23,9 @@ class IntervalEstimate(NamedTuple):
         return f"{rounded(self.value)} ({rounded(self.low)} to {rounded(self.high)})"
 
 
-def checked_level(level: float, name: str = "level") -> float:
+def checked_level(level: float) -> float:
     if not 0 < level < 1:
-        raise ValueError(f"`{name}=` must lie between 0 and 1, such as 0.95, not {level}.")
+        raise ValueError(f"`level=` must lie between 0 and 1, such as 0.95, not {level}.")
     return level
 
 

@@ -3,28 +3,37 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
 from botorch_galvanic.execution import Simulator
 from botorch_galvanic.io import write_table
-from botorch_galvanic.io.files import PathLike
+from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.output import exporting
 from botorch_galvanic.study.output.methods import OutputMethods
-from botorch_galvanic.study.plan.methods import PlanningMethods
+from botorch_galvanic.study.plan.rounds import Plan, plan_next
+from botorch_galvanic.study.plan.sheets import write_missing
 from botorch_galvanic.study.record import simulation, solving
 from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
 from botorch_galvanic.study.record.recorder import Recorder
-from botorch_galvanic.study.record.results import Consent
 from botorch_galvanic.study.record.starting import Wishes, expand_bounds, start_study
-from botorch_galvanic.study.store.backup import back_up
-from botorch_galvanic.study.store.book import load_settings, open_book
+from botorch_galvanic.study.store.book import (
+    SHEETS_FOLDER,
+    Consent,
+    back_up,
+    load_settings,
+    open_book,
+)
+from botorch_galvanic.study.store.settings import Settings
+
+if TYPE_CHECKING:
+    from ax.api.client import Client
 
 
-class Study(Recorder, PlanningMethods, OutputMethods):
+class Study(Recorder, OutputMethods):
     """A study in a folder. Each command is a method, and each method is one transaction.
 
     Methods that change the record return what they did, as sentences.
@@ -46,6 +55,11 @@ class Study(Recorder, PlanningMethods, OutputMethods):
         self.folder = Path(folder)
         self.notes: list[str] = []
         read_candidates(self.folder, load_settings(self.folder))  # Refuses now what `next` would.
+
+    @property
+    def settings(self) -> Settings:
+        """What study.toml says now."""
+        return load_settings(self.folder)
 
     @classmethod
     def create(
@@ -80,8 +94,7 @@ class Study(Recorder, PlanningMethods, OutputMethods):
             columns: The column of `data` for each input or output that it names otherwise.
             absolute: Record the size of each current, as for COMSOL's cathodic ones.
             accept: Let in values that were refused as doubtful.
-            sheet: The sheet of a workbook that has several.
-            decimal: The decimal mark, "." or ",", where the numbers leave it open.
+            sheet, decimal: As in `read_table`.
         """
         handed = None if data is None else Handed.load(data, sheet, decimal)
         wishes = Wishes(_names(output), _names(costly), _names(anode), _names(cathode), shape)
@@ -90,6 +103,18 @@ class Study(Recorder, PlanningMethods, OutputMethods):
         study = cls(folder)
         study.notes = notes
         return study
+
+    def next(self, *, geometries: bool = False, anyway: bool = False) -> Plan:
+        """Write the sheets of what to do now. Until something is recorded, they stay the same.
+
+        Args:
+            geometries: Plan a round in measured environments alone, with no new scans.
+            anyway: Go on although the stop rule is met, or the budget is spent.
+        """
+        with open_book(self.folder, write=True) as book:
+            plan, writers = plan_next(book, geometries_only=geometries, anyway=anyway)
+        write_missing(writers)
+        return plan
 
     def simulate(
         self,
@@ -117,8 +142,8 @@ class Study(Recorder, PlanningMethods, OutputMethods):
             return simulation.run_simulator(self.folder, simulator, executor, timeout)
         if executor is not None or timeout is not None:
             raise ValueError("executor and timeout are for a simulator of your own.")
-        with open_book(self.folder, write=True) as book:
-            solving.solve_pending(book, accept=accept)
+        with open_book(self.folder, Consent(accept=accept), write=True) as book:
+            solving.solve_pending(book)
         return book.messages
 
     def expand(self, bounds: Mapping[str, tuple[Value | None, Value | None]]) -> list[str]:
@@ -133,11 +158,26 @@ class Study(Recorder, PlanningMethods, OutputMethods):
 
     def results(self) -> pd.DataFrame:
         """The runs that have a result."""
-        return self._read(lambda book: exporting.runs_frame(book, "done"))
+        with open_book(self.folder, write=False) as book:
+            return exporting.runs_frame(book, "done")
 
     def history(self) -> pd.DataFrame:
         """Every change to the record, oldest first."""
-        return self._read(exporting.history_frame)
+        with open_book(self.folder, write=False) as book:
+            return exporting.history_frame(book)
+
+    def client(self) -> "Client":
+        """An Ax client rebuilt from the record. What is done to it does not change the study.
+
+        Ax refuses very narrow ranges, so an input narrower than 2e-5 has its values multiplied
+        by a power of 1,000 there.
+        """
+        from botorch_galvanic.study.plan.experiment import as_client
+        from botorch_galvanic.study.plan.learner import Learner
+
+        with open_book(self.folder, write=False) as book:
+            campaign = Learner(book).campaign
+        return as_client(campaign, book.settings.name)
 
     def export(self, out: PathLike | None = None, *, ax: bool = False) -> Path:
         """Write the record as plain files. Only an earlier export, unedited, is ever replaced.
@@ -155,7 +195,8 @@ class Study(Recorder, PlanningMethods, OutputMethods):
             if is_file:
                 write_table(self.results(), stage / target.name)
             else:
-                self._read(lambda book: exporting.export_all(book, stage))
+                with open_book(self.folder, write=False) as book:
+                    exporting.export_all(book, stage)
             if ax:
                 from botorch_galvanic.ax import save_client
 
@@ -163,12 +204,18 @@ class Study(Recorder, PlanningMethods, OutputMethods):
         return target
 
     def backup(self, out: PathLike) -> Path:
-        """Copy study.toml and the ledger safely, even while another command runs.
-
-        Args:
-            out: A new folder. The copy in it is a study like any other.
-        """
+        """Copy the study into the new folder `out`, safely even while another command runs."""
         return back_up(self.folder, Path(out))
+
+    def output_path(self, out: PathLike, *inputs: PathLike) -> Path:
+        """`out` as a path for a table, unless it is a sheet or one of the table's `inputs`."""
+        target = Path(out)
+        is_sheet = target.resolve().parent == (self.folder / SHEETS_FOLDER).resolve()
+        if target.exists() and (is_sheet or any(map(target.samefile, inputs))):
+            raise ValueError(
+                f"Writing {target} would replace your own entries. Choose another `out=`."
+            )
+        return target
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -16,6 +16,5 @@ def numbers(noun: str, values: Iterable[int]) -> str:
         for _, group in groupby(enumerate(ordered), key=lambda pair: pair[1] - pair[0])
     ]
     parts = [f"{part[0]}-{part[-1]}" if len(part) > 1 else str(part[0]) for part in stretches]
-    return f"{noun}{'' if len(ordered) == 1 else 's'} {', '.join(parts[:12])}" + ", ..." * (
-        len(parts) > 12
-    )
+    shown = parts[:12] + ["..."] * (len(parts) > 12)
+    return f"{noun}{'' if len(ordered) == 1 else 's'} {', '.join(shown)}"

@@ -109,7 +109,7 @@ class ClusterMap(BaseEstimator):
         columns = {"observed": self.classes_[labels], "predicted": self.classes_[predicted]}
         return pd.DataFrame(columns, index=self.tests_.index)
 
-    def _candidates(self) -> list[svm.Settings]:
+    def _candidates(self) -> list[svm.SvmSettings]:
         if self.kernel is not None:
             checked_choice(self.kernel, "kernel", list(svm.GRIDS))
         fixed = {"C": self.C, "gamma": self.gamma, "degree": self.degree}

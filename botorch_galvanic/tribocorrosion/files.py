@@ -11,8 +11,9 @@ from rich.console import Console
 
 from botorch_galvanic.corrosion.checks import positive
 from botorch_galvanic.io import Table, convert, load_table, write_file, write_table
-from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.units import is_convertible
+from botorch_galvanic.saving import PathLike
 from botorch_galvanic.tribocorrosion.accounting import mass_balance
 from botorch_galvanic.tribocorrosion.checks import MOST_TESTS, BadCell, checked_tests
 from botorch_galvanic.tribocorrosion.maps import Maps, draw_maps

@@ -11,10 +11,10 @@ from sklearn.svm import SVC
 
 from botorch_galvanic.learning.tables import group_numbers
 
-Settings = dict[str, Any]
+SvmSettings = dict[str, Any]
 
 # From smooth to flexible, since the first of equally good settings is taken.
-GRIDS: dict[str, Settings] = {
+GRIDS: dict[str, SvmSettings] = {
     "linear": {"C": [1, 10, 100]},
     "rbf": {"C": [1, 10, 100], "gamma": [0.1, 0.5, 2, 7]},
     "poly": {"C": [1, 10], "gamma": [0.5], "degree": [2, 3], "coef0": [1]},
@@ -24,21 +24,23 @@ FOLDS = 5
 TUNING_ROWS = 300
 
 
-def candidate_settings(kernel: str | None, fixed: Settings) -> list[Settings]:
+def candidate_settings(kernel: str | None, fixed: SvmSettings) -> list[SvmSettings]:
     """Every setting to try: the values in `fixed` that are not None, and a grid of the others."""
     given = {name: [value] for name, value in fixed.items() if value is not None}
     kernels = list(GRIDS) if kernel is None else [kernel]
     return list(ParameterGrid([{"kernel": [name], **GRIDS[name], **given} for name in kernels]))
 
 
-def fit_svm(X: np.ndarray, labels: np.ndarray, settings: Settings) -> ClassifierMixin:
+def fit_svm(X: np.ndarray, labels: np.ndarray, settings: SvmSettings) -> ClassifierMixin:
     """The SVM with those settings, or a constant where there is one class."""
     if np.ptp(labels) == 0:
         return DummyClassifier().fit(X, labels)
     return SVC(decision_function_shape="ovo", **settings).fit(X, labels)
 
 
-def tune(X: np.ndarray, labels: np.ndarray, candidates: list[Settings], seed: int) -> Settings:
+def tune(
+    X: np.ndarray, labels: np.ndarray, candidates: list[SvmSettings], seed: int
+) -> SvmSettings:
     """The most accurate of the `candidates` that keep the most classes on the map.
 
     A class of one test is always missed when it is held out, so accuracy alone would erase it.
@@ -50,7 +52,7 @@ def tune(X: np.ndarray, labels: np.ndarray, candidates: list[Settings], seed: in
     X, labels = X[rows], labels[rows]
     splits = folds(X, seed)
 
-    def merit(settings: Settings) -> tuple[int, int]:
+    def merit(settings: SvmSettings) -> tuple[int, int]:
         kept = labels[fit_svm(X, labels, settings).predict(X) == labels]
         right = sum(
             np.sum(fit_svm(X[train], labels[train], settings).predict(X[test]) == labels[test])

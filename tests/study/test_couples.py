@@ -9,8 +9,8 @@ import pytest
 from botorch_galvanic.corrosion import Cell, simulate_scans
 from botorch_galvanic.io import read_polarization
 from botorch_galvanic.study import Study
+from botorch_galvanic.study.plan.trend import pooled_scans
 from botorch_galvanic.study.store.book import open_book
-from botorch_galvanic.study.store.scans import study_scans
 from tests.study.lab import CURRENT, add_settings, edit_settings, gamry_file, queue
 
 BRINE = {"temperature": 25, "chloride": 0.6}
@@ -66,7 +66,7 @@ def test_one_study_compares_fasteners_and_a_reversal_is_an_answer(tmp_path, term
     edit_settings(folder, ("positive = false", "positive = true"))
     with open_book(folder, write=False) as book:
         assert [output.positive for output in book.outputs] == [False, True]
-        assert [scan.choices for scan in study_scans(book)] == [
+        assert [scan.choices for scan in pooled_scans(book)] == [
             {},
             {"cathode": "steel"},
             {"cathode": "zinc plating"},

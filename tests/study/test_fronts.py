@@ -10,6 +10,7 @@ from botorch_galvanic.ax import load_client, next_batch, save_client
 from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.plan.learner import Learner
+from botorch_galvanic.study.store.book import open_book
 from tests.study.lab import CURRENT, INPUTS, earlier_runs, edit_settings, gamry_file, true_current
 
 GOALS = {
@@ -17,6 +18,11 @@ GOALS = {
     "threshold": '[goal]\nkind = "threshold"\nthreshold = 20\n',
     "optimum": '[goal]\nkind = "optimum"\ndirection = "minimize"\n',
 }
+
+
+def learner_of(study):
+    with open_book(study.folder, write=False) as book:
+        return Learner(book)
 
 
 def same_batch(study, client=None):
@@ -65,7 +71,7 @@ def test_one_fit_with_the_solver_as_trend_serves_a_round_through_either_front(
     measure(study.next().environments)
     study.next(), study.simulate()
     save_client(study.client(), tmp_path / "client.json")
-    results = [run.results["current"] for run in study._read(Learner).campaign.records.runs]
+    results = [run.results["current"] for run in learner_of(study).campaign.records.runs]
     assert all(result.confirmed and result.shared_sd for result in results)
     measure(same_batch(study, load_client(tmp_path / "client.json")))
     monkeypatch.delattr(Surrogate, "fit")
@@ -118,7 +124,7 @@ def test_a_surrogate_is_no_surer_than_the_one_pair_of_scans_that_it_rests_on(tmp
         scan = gamry_file(tmp_path / f"{metal}.DTA", metal, *brine)
         study.record_scans(scan, environment=number, metal=metal)
     study.next(), study.simulate()
-    learner = study._read(Learner)
+    learner = learner_of(study)
     runs = learner.campaign.records.runs
     for output in ("current", "junction_rate"):
         table = learner.surrogate(output).predict_table(

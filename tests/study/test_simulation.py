@@ -6,7 +6,6 @@ import pytest
 
 from botorch_galvanic.corrosion import Cell, assumed_current, simulate_scans
 from botorch_galvanic.study.store.book import open_book
-from botorch_galvanic.study.store.scans import environment_scans
 from tests.study.lab import CURRENT, gamry_file, queue, true_current
 
 
@@ -59,7 +58,7 @@ def test_solved_runs_keep_the_junction_rate_and_the_error_that_their_scans_leave
     study.simulate()
     with open_book(study.folder, write=False) as book:
         run = book.ledger.runs[13]
-        scans = [environment_scans(book, 3, role) for role in ("anode", "cathode")]
+        scans = [book.curves(3, role) for role in ("anode", "cathode")]
     solution = simulate_scans(*scans, Cell(), *run.point.values())
     current, rate = run.results["current"], run.results["junction_rate"]
     assert (current.value, rate.value) == pytest.approx(

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from botorch_galvanic.space import Point
 from botorch_galvanic.study.store.sections import InputSection
-from botorch_galvanic.study.store.settings import Point, Settings
+from botorch_galvanic.study.store.settings import Settings
 
 
 def log_inputs(settings: Settings) -> list[str]:

@@ -8,17 +8,12 @@ import pandas as pd
 
 from botorch_galvanic.corrosion import brine_film
 from botorch_galvanic.corrosion.humidity import DELIQUESCENCE_HUMIDITY, HIGHEST_HUMIDITY
-from botorch_galvanic.io import Table, convert
+from botorch_galvanic.io import Table
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.weather import HUMIDITY_NAMES
-from botorch_galvanic.study.record.entries import (
-    find_columns,
-    read_column,
-    typed_number,
-    typed_point,
-)
-from botorch_galvanic.study.store.couple import SOLVER_UNITS, has_inputs
-from botorch_galvanic.study.store.settings import Point, Settings, Value
+from botorch_galvanic.space import Point, Value
+from botorch_galvanic.study.record import entries
+from botorch_galvanic.study.store.settings import Settings
 
 FILM = ("chloride", "film_thickness")
 SALT_NAMES = ("salt load", "salt loading", "salt", "load density")
@@ -33,10 +28,10 @@ def read_conditions(
     """
     if table.frame.empty:
         raise table.error("it has no rows.")
-    found = find_columns(table, settings, columns)
+    found = entries.find_columns(table, settings, columns)
     humidity = table.find(*HUMIDITY_NAMES)
     derived = {}
-    if humidity and has_inputs(settings, *FILM) and not found.keys() & FILM:
+    if humidity and settings.solver.has_inputs(*FILM) and not found.keys() & FILM:
         derived = _from_humidity(table, settings, humidity)
     inputs = pd.DataFrame(derived, index=table.frame.index)
     open_choices = {}
@@ -45,9 +40,7 @@ def read_conditions(
             open_choices[name] = spec.choices
         elif name not in derived:
             column = found.get(name) or table.require(name)
-            inputs[name] = read_column(table, column, name, settings)
-            for blank in np.flatnonzero(inputs[name].isna()):
-                raise table.error("the cell is empty, and a value is needed.", blank, column)
+            inputs[name] = entries.read_filled(table, column, name, settings)
     shown = table.frame.assign(**{settings.label(name): derived[name] for name in derived})
     for name, choices in open_choices.items():
         each = pd.DataFrame({name: choices})
@@ -68,16 +61,7 @@ def _from_humidity(table: Table, settings: Settings, column: str) -> dict[str, A
         raise table.error(problem, dry, column)
     for bare in np.flatnonzero(load <= 0):
         raise table.error("the salt load must be above 0.", bare, load_column)
-    return in_study_units(settings, dict(zip(FILM, brine_film(humidity, load), strict=True)))
-
-
-def in_study_units(settings: Settings, numbers: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of the solver's numbers that are inputs of the study."""
-    return {
-        name: convert(values, SOLVER_UNITS[name], settings.unit(name))
-        for name, values in numbers.items()
-        if name in settings.inputs
-    }
+    return settings.solver.as_inputs(dict(zip(FILM, brine_film(humidity, load), strict=True)))
 
 
 def take_number(
@@ -87,7 +71,7 @@ def take_number(
     keys = set(map(name_key, names)) - set(map(name_key, settings.inputs))
     for typed in values:
         if name_key(typed) in keys:
-            return typed_number(typed, values.pop(typed), unit)
+            return entries.typed_number(typed, values.pop(typed), unit)
     return None
 
 
@@ -96,14 +80,14 @@ def typed_conditions(
 ) -> Point:
     """A value for every input but the `supplied`. Humidity and salt load may give the film."""
     given, film = dict(values), {}
-    if has_inputs(settings, *FILM) and not set(supplied) & set(FILM):
+    if settings.solver.has_inputs(*FILM) and not set(supplied) & set(FILM):
         humidity = take_number(given, settings, HUMIDITY_NAMES, "%")
         load = take_number(given, settings, SALT_NAMES, "g/m2")
         if (humidity is None) != (load is None):
             raise ValueError("Set the humidity and the salt load together.")
         if humidity is not None and load is not None:
-            film = in_study_units(
-                settings, dict(zip(FILM, brine_film(humidity, load), strict=True))
+            film = settings.solver.as_inputs(
+                dict(zip(FILM, brine_film(humidity, load), strict=True))
             )
     wanted = [name for name in settings.inputs if name not in (*supplied, *film)]
     for typed in given:
@@ -112,7 +96,7 @@ def typed_conditions(
                 f"{typed!r} cannot be set here. This needs the study's inputs "
                 f"{', '.join(wanted) or '(none)'}; its fixed values are in study.toml."
             )
-    point = typed_point(settings, given, wanted)
+    point = entries.typed_point(settings, given, wanted)
     for name in wanted:
         if name not in point:
             spec = settings.inputs[name]

@@ -7,7 +7,8 @@ import pandas as pd
 from botorch_galvanic.io import convert
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.report.quantities import length, rounded
-from botorch_galvanic.study.store.settings import Settings, Value
+from botorch_galvanic.space import Value
+from botorch_galvanic.study.store.settings import Settings
 
 
 def shown(settings: Settings, name: str, value: Value) -> str:

@@ -27,11 +27,9 @@ def runs_frame(book: Book, *statuses: str) -> pd.DataFrame:
         name: [getattr(run, name) for run in runs] for name in ("round", "status", "source", "note")
     }
     table, settings = run_table(book.settings, runs), book.settings
-    unrecorded = [name for name in settings.outputs if not any(name in r.results for r in runs)]
-    table = table.drop(
-        columns=[settings.label(name) for name in unrecorded if name != settings.output.name]
-    )
     for output in settings.outputs:
+        if output != settings.output.name and not any(output in run.results for run in runs):
+            del table[settings.label(output)]
         if any(output in run.intervals for run in runs):
             headers = [with_unit(name, settings.unit(output)) for name in interval_names(output)]
             table[headers] = [run.intervals.get(output, [math.nan] * 2) for run in runs]
@@ -80,11 +78,8 @@ def history_frame(book: Book) -> pd.DataFrame:
     rows = []
     for time, action, kind, number, before, after in book.ledger.history():
         before, after = _flat(before or {}), _flat(after)
-        changed = [
-            key
-            for key in after | before
-            if before.get(key) != after.get(key) and key not in _INTERNAL
-        ]
+        keys = (key for key in after | before if key not in _INTERNAL)
+        changed = [key for key in keys if before.get(key) != after.get(key)]
         rows.append((time, action, kind, number, _fields(before, changed), _fields(after, changed)))
     frame = pd.DataFrame(rows, columns=["time", "action", "what", "number", "before", "after"])
     return frame.astype({"number": "Int64"})

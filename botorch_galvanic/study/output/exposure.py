@@ -14,23 +14,13 @@ from botorch_galvanic.corrosion.rates import SECONDS_PER_YEAR
 from botorch_galvanic.corrosion.wetness import SATURATED_HUMIDITY, Wetness
 from botorch_galvanic.io import convert
 from botorch_galvanic.report.quantities import IntervalEstimate, length, rounded
-from botorch_galvanic.study.output.conditions import (
-    SALT_NAMES,
-    in_study_units,
-    take_number,
-    typed_conditions,
-)
+from botorch_galvanic.space import Point, Value
+from botorch_galvanic.study.output.conditions import SALT_NAMES, take_number, typed_conditions
 from botorch_galvanic.study.output.display import described
-from botorch_galvanic.study.output.quantities import (
-    ESTIMATE,
-    MEAN_RATE,
-    Quantity,
-    quantities,
-    require_results,
-)
-from botorch_galvanic.study.store import couple
+from botorch_galvanic.study.output.quantities import ESTIMATE, MEAN_RATE, Quantity, require_results
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.settings import Point, Settings, Value
+from botorch_galvanic.study.store.couple import RATE_UNIT, SOLVER_UNITS
+from botorch_galvanic.study.store.settings import Settings
 
 if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
@@ -45,13 +35,11 @@ class Exposure:
 
     Attributes:
         loss_mm: The depth that the couple takes from the anode, averaged over its area.
-        low: The lower end of its interval. The model's error is taken to be the same every hour.
-        high: The upper end.
+        low, high: Its interval. The model's error is taken to be the same every hour.
         level: The probability of the intervals.
         loss_mm_per_year: `loss_mm` over a year of such weather.
         junction_loss_mm: The depth at the anode's edge, if the study has the junction rate.
-        junction_low: The lower end of its interval.
-        junction_high: The upper end.
+        junction_low, junction_high: Its interval.
         hours: The time that the readings stand for.
         gap_hours: The time between readings that are far apart, which is not counted.
         wet_hours: The time in which the salt forms a film.
@@ -100,12 +88,11 @@ def pose(book: Book, values: Mapping[str, Value]) -> tuple[float, Point]:
     """The salt load and the inputs that the weather does not set, if the study can answer."""
     settings, given = book.settings, dict(values)
     for name in FROM_WEATHER:
-        if not couple.has_inputs(settings, name) and (
-            name != "temperature" or name in settings.inputs
-        ):
+        may_be_fixed = name == "temperature" and name not in settings.inputs
+        if not (settings.solver.has_inputs(name) or may_be_fixed):
             raise ValueError(
                 f"The weather sets the {name}, so the study needs it as an input, in a unit such "
-                f"as {couple.SOLVER_UNITS[name]}."
+                f"as {SOLVER_UNITS[name]}."
             )
     if MEAN_RATE not in require_results(book):
         raise ValueError(
@@ -121,8 +108,8 @@ def pose(book: Book, values: Mapping[str, Value]) -> tuple[float, Point]:
 
 
 def exposure(learner: "Learner", wet: Wetness, point: Point, level: float) -> Exposure:
-    settings, known = learner.settings, quantities(learner.book)
-    weather = in_study_units(settings, {name: getattr(wet, name) for name in FROM_WEATHER})
+    settings, known = learner.settings, require_results(learner.book)
+    weather = settings.solver.as_inputs({name: getattr(wet, name) for name in FROM_WEATHER})
     rows = pd.DataFrame(weather).assign(**point)
 
     def loss(quantity: Quantity) -> tuple[IntervalEstimate, float]:
@@ -130,13 +117,13 @@ def exposure(learner: "Learner", wet: Wetness, point: Point, level: float) -> Ex
         if rows.empty:
             return IntervalEstimate(0.0, 0.0, 0.0), 0.0
         table = quantity.predict(learner, rows, level)
-        rates = convert(table[ESTIMATE].to_numpy(), quantity.unit, couple.RATE_UNIT).clip(min=0)
+        rates = convert(table[ESTIMATE].to_numpy(), quantity.unit, RATE_UNIT).clip(min=0)
         depths = rates * wet.duration[:, None] / _HOURS_PER_YEAR
         total = IntervalEstimate(*depths.sum(axis=0).tolist())
         return total, float(depths[table["outside"], 0].sum() / (total.value or 1))
 
     mean, beyond = loss(known[MEAN_RATE])
-    at_junction = known.get(couple.rate_output(settings) or "")
+    at_junction = known.get(settings.solver.rate)
     junction = loss(at_junction)[0] if at_junction else None
     bounds = _covering_bounds(settings, rows)
     lines = [

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from botorch_galvanic.learning import cross_validate, sobol_indices
-from botorch_galvanic.report.accuracy import learning_curve, parity_plot
+from botorch_galvanic.report.accuracy import learning_curve, parity_plot, sensitivity_plot
 from botorch_galvanic.report.page import Block, Section
-from botorch_galvanic.report.sensitivity import sensitivity_plot
 from botorch_galvanic.study.output.maps import response_maps
 from botorch_galvanic.study.plan.learner import Learner
 

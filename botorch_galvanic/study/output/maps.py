@@ -7,11 +7,11 @@ import pandas as pd
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.report.design import band_plot, heat_map
 from botorch_galvanic.report.page import Block
+from botorch_galvanic.space import Point
 from botorch_galvanic.study.output import axes
 from botorch_galvanic.study.output.display import described, in_column_units, labels, shown
 from botorch_galvanic.study.output.quantities import Quantity, quantities
 from botorch_galvanic.study.plan.learner import Learner
-from botorch_galvanic.study.store.settings import Point
 
 # A smooth output needs few points along an axis, but a probability can jump from 0 to 1.
 _GRID, _THRESHOLD_GRID = 17, 51

@@ -1,35 +1,35 @@
 """The part of `Study` that answers: where it stands, what it predicts, and its report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from botorch_galvanic.corrosion.wetness import wetness
 from botorch_galvanic.io import write_file
-from botorch_galvanic.io.files import MAX_ROWS, PathLike
+from botorch_galvanic.io.files import MAX_ROWS
 from botorch_galvanic.io.weather import read_weather
 from botorch_galvanic.report.quantities import checked_level
-from botorch_galvanic.study.output import conditions as asked
+from botorch_galvanic.saving import PathLike
+from botorch_galvanic.space import Value
 from botorch_galvanic.study.output import exposure, sizing, status
-from botorch_galvanic.study.output.prediction import predictions
-from botorch_galvanic.study.output.quantities import require_results
+from botorch_galvanic.study.output.conditions import read_conditions
+from botorch_galvanic.study.output.quantities import predictions, require_results
 from botorch_galvanic.study.record.intake import Handed, TableLike
-from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.folder import StudyFolder
-from botorch_galvanic.study.store.settings import Value
+from botorch_galvanic.study.store.book import Book, open_book
 
 if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
 
-Question = TypeVar("Question")
 
+class OutputMethods:
+    folder: Path
 
-class OutputMethods(StudyFolder):
     def status(self) -> status.Status:
         """Where the study stands, and what to do next. Nothing is fitted."""
-        return self._read(status.study_status)
+        with open_book(self.folder, write=False) as book:
+            return status.study_status(book)
 
     def predict(
         self,
@@ -52,14 +52,13 @@ class OutputMethods(StudyFolder):
                 choice, such as the metal, each row is predicted for every choice.
             level: The probability of the intervals.
             columns: The table's column for an input that it calls otherwise.
-            sheet: The sheet, if a workbook has several.
-            decimal: "." or ",", if the numbers leave it open.
+            sheet, decimal: As in `read_table`.
         """
         checked_level(level)
         table = Handed.load(conditions, sheet, decimal, MAX_ROWS).table.announced()
-        learner, (inputs, shown) = self._ask(
-            lambda book: asked.read_conditions(table, book.settings, columns)
-        )
+        with open_book(self.folder, write=False) as book:
+            inputs, shown = read_conditions(table, book.settings, columns)
+            learner = _learner(book)
         return predictions(learner, inputs, shown, level)
 
     def size(
@@ -83,10 +82,10 @@ class OutputMethods(StudyFolder):
             confidence: The probability, above 0.5, with which the limit must hold.
             least: Whether to find the least value. By default only a gap is sized that way.
         """
-        learner, question = self._ask(
-            lambda book: sizing.pose(book, input, limit, values or {}, output, confidence, least)
-        )
-        return sizing.size(learner, question)
+        with open_book(self.folder, write=False) as book:
+            asked = sizing.Question(book, input, limit, values or {}, output, confidence, least)
+            learner = _learner(book)
+        return asked.answer(learner)
 
     def exposure(
         self,
@@ -106,34 +105,26 @@ class OutputMethods(StudyFolder):
                 weather does not set, such as "cathode_length".
             level: The probability of the intervals.
             columns: The table's column for "time", "temperature" or "humidity".
-            sheet: The sheet, if a workbook has several.
-            decimal: "." or ",", if the numbers leave it open.
+            sheet, decimal: As in `read_table`.
         """
         checked_level(level)
         series = read_weather(weather, columns=columns, sheet=sheet, decimal=decimal)
-        learner, (load, point) = self._ask(lambda book: exposure.pose(book, values))
+        with open_book(self.folder, write=False) as book:
+            (load, point), learner = exposure.pose(book, values), _learner(book)
         hour, temperature, humidity = series.to_numpy().T
         return exposure.exposure(learner, wetness(hour, temperature, humidity, load), point, level)
 
     def report(self, out: PathLike | None = None) -> Path:
-        """Write one HTML page that needs no network, and renew what `status` shows.
-
-        Args:
-            out: Where to write it; by default, report.html in the study's folder.
-        """
+        """Write an offline page to `out`, or else report.html, and renew what `status` shows."""
         from botorch_galvanic.report.page import page_path
         from botorch_galvanic.study.output.reporting import report_page
 
         return write_file(page_path(out or self.folder / "report.html"), report_page(self.folder))
 
-    def _ask(self, pose: Callable[[Book], Question]) -> tuple["Learner", Question]:
-        """A faulty question is refused before torch is imported, which takes seconds."""
 
-        def look(book: Book) -> tuple["Learner", Question]:
-            question = pose(book)
-            require_results(book)
-            from botorch_galvanic.study.plan.learner import Learner
+def _learner(book: Book) -> "Learner":
+    """Called last, so that a faulty question is refused before the slow import of torch."""
+    require_results(book)
+    from botorch_galvanic.study.plan.learner import Learner
 
-            return Learner(book), question
-
-        return self._read(look)
+    return Learner(book)

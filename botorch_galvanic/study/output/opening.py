@@ -13,15 +13,16 @@ from botorch_galvanic.learning.stopping import shown_error
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.report.profiles import interval_plot
 from botorch_galvanic.report.quantities import IntervalEstimate, geometry, rounded
+from botorch_galvanic.space import Point
 from botorch_galvanic.study.output.axes import choice_inputs, middle, numeric_inputs, span
 from botorch_galvanic.study.output.display import described, shown
 from botorch_galvanic.study.output.quantities import ESTIMATE, Quantity, main_rate, quantities
 from botorch_galvanic.study.output.status import best_run
 from botorch_galvanic.study.plan.assessment import Assessment
 from botorch_galvanic.study.plan.learner import Learner
-from botorch_galvanic.study.store import couple
-from botorch_galvanic.study.store.records import METALS
-from botorch_galvanic.study.store.settings import Point, Settings
+from botorch_galvanic.study.store.couple import BRINE, LENGTHS, SOLVER_UNITS
+from botorch_galvanic.study.store.records import ROLES
+from botorch_galvanic.study.store.settings import Settings
 
 LEVEL = 0.95
 _GOAL_ERRORS = {
@@ -45,7 +46,7 @@ def at_a_glance(learner: Learner, assessment: Assessment) -> Section:
     order = np.argsort([estimate.value for estimate in estimates[leading.name]], kind="stable")
     place = f"In the middle of the ranges ({described(settings, centre)})" if centre else "Overall"
     blocks += [f"{place}, with {LEVEL:.0%} intervals in brackets:", table.iloc[order]]
-    currents = estimates.get(couple.current_output(settings) or "", []) if settings.couple else []
+    currents = estimates.get(settings.solver.current, []) if settings.couple else []
     if any(current.value < 0 for current in currents):
         blocks.append(
             "A negative current is a reversed couple: the cathode corrodes, and protects the anode."
@@ -61,13 +62,11 @@ def at_a_glance(learner: Learner, assessment: Assessment) -> Section:
 
 def accuracy(learner: Learner, assessment: Assessment, scan_advice: list[str]) -> Section:
     settings, errors = learner.settings, dict(assessment.errors)
-    sample = pd.concat(_sample(settings, combination) for combination in _combinations(learner))
     for name in learner.predictable:
         if name not in errors:
-            expected = learner.surrogate(name).expected_error(settings.space.table(sample))
-            errors[name] = shown_error(
-                expected.absolute, expected.relative, "accuracy", settings.unit(name)
-            )
+            expected = learner.surrogate(name).expected_error(_whole_domain(learner))
+            unit = settings.unit(name)
+            errors[name] = shown_error(expected.absolute, expected.relative, "accuracy", unit)
     blocks: list[Block] = [f"Estimated error of {name}: {error}." for name, error in errors.items()]
     if meaning := _GOAL_ERRORS.get(settings.goal.kind):
         blocks.append(f"The error of {settings.output.name} is {meaning}.")
@@ -81,25 +80,25 @@ def _joint(settings: Settings) -> list[str]:
     if settings.couple is None:
         return []
     metals = []
-    for role in METALS:
-        name = couple.metal_input(settings, role)
+    for role in ROLES:
+        name = settings.solver.metal_input(role)
         choices = name and settings.inputs[name].choices
         metals.append(f"The {role} is {_either(choices or [getattr(settings.couple, role)])}.")
     ends = {name: np.array(settings.inputs[name].limits) for name in numeric_inputs(settings)}
     sizes = {}
-    for name in couple.LENGTHS:
-        if couple.knows(settings, name):
-            (size,) = couple.in_solver_units(settings, ends, name)
+    for name in LENGTHS:
+        if settings.solver.knows(name):
+            size = settings.solver.value(ends, name)
             sizes[name] = tuple(size) if name in ends else size
-    shapes = [geometry(SHAPES[name], sizes) for name in couple.shapes(settings) if name in SHAPES]
+    shapes = [geometry(SHAPES[name], sizes) for name in settings.solver.shapes if name in SHAPES]
     others = [
         f"{name} {shown(settings, name, low)} to {shown(settings, name, high)}"
         for name, (low, high) in ends.items()
         if name not in sizes
     ] + [
-        f"{name} {rounded(getattr(settings.couple, name))} {couple.SOLVER_UNITS[name]}"
-        for name in couple.BRINE
-        if name not in settings.inputs and couple.knows(settings, name)
+        f"{name} {rounded(getattr(settings.couple, name))} {SOLVER_UNITS[name]}"
+        for name in BRINE
+        if name not in settings.inputs and settings.solver.knows(name)
     ]
     return [" ".join([*metals, *shapes, *[f"Conditions: {', '.join(others)}."] * bool(others)])]
 
@@ -115,14 +114,12 @@ def _goal(learner: Learner, assessment: Assessment) -> list[str]:
         return [best]
     if limit is None or name not in learner.predictable:
         return []
-    sample = pd.concat(_sample(settings, combination) for combination in _combinations(learner))
-    below = learner.surrogate().probability_below(settings.space.table(sample), limit)
+    below = learner.surrogate().probability_below(_whole_domain(learner), limit)
     safe, unsafe = np.mean(below >= LEVEL), np.mean(below <= 1 - LEVEL)
+    rest = " The rest is still open." if safe + unsafe < 0.995 else ""
     return [
         f"With {LEVEL:.0%} confidence, the {name} is below {shown(settings, name, limit)} in "
-        f"{safe:.0%} of the domain, and above it in {unsafe:.0%}."
-        + " The rest is still open."
-        * bool(safe + unsafe < 0.995)
+        f"{safe:.0%} of the domain, and above it in {unsafe:.0%}.{rest}"
     ]
 
 
@@ -134,10 +131,8 @@ def _combinations(learner: Learner) -> list[Point]:
 
 
 def _estimates(learner: Learner, quantity: Quantity, rows: pd.DataFrame) -> list[IntervalEstimate]:
-    return [
-        IntervalEstimate(*row)
-        for row in quantity.predict(learner, rows, LEVEL)[ESTIMATE].to_numpy()
-    ]
+    table = quantity.predict(learner, rows, LEVEL)
+    return [IntervalEstimate(*row) for row in table[ESTIMATE].to_numpy()]
 
 
 def _sample(settings: Settings, choices: Point, *, corners: bool = False) -> pd.DataFrame:
@@ -150,6 +145,11 @@ def _sample(settings: Settings, choices: Point, *, corners: bool = False) -> pd.
         name: span(settings.inputs[name], _LEVELS)[steps[:, at]] for at, name in enumerate(names)
     }
     return pd.DataFrame(columns, index=range(len(steps))).assign(**choices)
+
+
+def _whole_domain(learner: Learner) -> pd.DataFrame:
+    parts = [_sample(learner.settings, choices) for choices in _combinations(learner)]
+    return learner.settings.space.table(pd.concat(parts))
 
 
 def _worst(learner: Learner, quantity: Quantity, choices: Point) -> dict[str, str]:

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import SHAPES, corrosion_rate
-from botorch_galvanic.io.units import is_convertible, with_unit
-from botorch_galvanic.study.plan.assessment import MIN_RESULTS
-from botorch_galvanic.study.store import couple
-from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.io.units import with_unit
+from botorch_galvanic.study.store.book import MIN_RESULTS, Book
+from botorch_galvanic.study.store.couple import RATE_UNIT
 from botorch_galvanic.study.store.settings import Settings
 
 if TYPE_CHECKING:
@@ -51,22 +50,18 @@ class Quantity:
 
 def quantities(book: Book) -> dict[str, Quantity]:
     """By name, those that have enough results: the main output first."""
-    settings, with_result = book.settings, book.ledger.records.with_result
-    found = {
-        output.name: Quantity(output.name, output.unit, output.name)
-        for output in book.outputs
-        if len(with_result(output.name)) >= MIN_RESULTS
-    }
-    current = couple.current_output(settings)
+    settings = book.settings
+    found = {name: Quantity(name, settings.unit(name), name) for name in book.predictable}
+    current = settings.solver.current
     if current in found and _knows_the_anodes_area(settings):
         factor = partial(_rate_per_current, settings)
-        found.setdefault(MEAN_RATE, Quantity(MEAN_RATE, couple.RATE_UNIT, current, factor))
+        found.setdefault(MEAN_RATE, Quantity(MEAN_RATE, RATE_UNIT, current, factor))
     return found
 
 
 def main_rate(settings: Settings, known: dict[str, Quantity]) -> str:
     """What a designer judges by: the junction rate, else the mean rate, else the main output."""
-    preferred = (couple.rate_output(settings) or MEAN_RATE, MEAN_RATE, *known)
+    preferred = (settings.solver.rate, MEAN_RATE, *known)
     return next(name for name in preferred if name in known)
 
 
@@ -78,23 +73,51 @@ def require_results(book: Book) -> dict[str, Quantity]:
 
 
 def _knows_the_anodes_area(settings: Settings) -> bool:
-    shapes = set(couple.shapes(settings))
-    if settings.couple is None or not shapes <= SHAPES.keys():
-        return False
-    per_length = is_convertible(settings.unit(couple.current_output(settings) or ""), "A/m")
+    solver, shapes = settings.solver, set(settings.solver.shapes)
     needed = ["anode_length"] + ["cathode_length", "gap"] * ("cathode-disk" in shapes)
-    return all(couple.knows(settings, name) for name in needed) and (
-        per_length or "strip" not in shapes
-    )
+    is_known = settings.couple is not None and all(map(solver.knows, needed))
+    return is_known and shapes <= SHAPES.keys() and (solver.is_per_length or "strip" not in shapes)
 
 
 def _rate_per_current(settings: Settings, inputs: pd.DataFrame) -> np.ndarray:
-    arguments = couple.solver_arguments(settings, inputs)
+    arguments = settings.solver.arguments(inputs)
     # Only a ring's area depends on what lies inside it.
     lengths = arguments.reindex(columns=["anode_length", "cathode_length", "gap"], fill_value=0.0)
     area = np.zeros(len(arguments))
     for name, shape in SHAPES.items():
         rows = (arguments["shape"] == name).to_numpy()
         area[rows] = shape.anode_area(*lengths[rows].to_numpy().T)
-    density = 1 / (couple.current_factor(settings, arguments) * area)
+    density = 1 / (settings.solver.current_factor(arguments) * area)
     return corrosion_rate(density, arguments["equivalent_weight"], arguments["density"])
+
+
+def predictions(
+    learner: "Learner", inputs: pd.DataFrame, shown: pd.DataFrame, level: float
+) -> pd.DataFrame:
+    """The table that `Study.predict` gives."""
+    settings, goal = learner.settings, learner.settings.goal
+    by_output: dict[str, pd.DataFrame] = {}
+    columns: dict[str, np.ndarray] = {}
+    for quantity in quantities(learner.book).values():
+        if quantity.factor is None:
+            table = by_output[quantity.output] = quantity.predict(learner, inputs, level)
+        else:
+            table = quantity.scaled(by_output[quantity.output], inputs)
+        headers = _headers(quantity, level, is_main=quantity.name == settings.output.name)
+        columns |= dict(zip(headers, table[ESTIMATE].to_numpy().T, strict=True))
+    if goal.threshold is not None and settings.output.name in by_output:
+        rows = settings.space.table(inputs)
+        columns["probability_below"] = learner.surrogate().probability_below(rows, goal.threshold)
+    first, *_ = outside = {name: table["outside"].to_numpy() for name, table in by_output.items()}
+    # An output that fewer runs report has a smaller range.
+    columns |= {
+        f"{name} extrapolation": own for name, own in outside.items() if any(own != outside[first])
+    }
+    return shown.assign(**columns, extrapolation=outside[first])
+
+
+def _headers(quantity: Quantity, level: float, *, is_main: bool) -> list[str]:
+    name = "mean rate" if quantity.factor else quantity.name
+    value = f"{name} over the anode" if quantity.factor else f"predicted {name}"
+    ends = [f"{'' if is_main else f'{name} '}{100 * level:g}% {end}" for end in ("low", "high")]
+    return [with_unit(header, quantity.unit) for header in (value, *ends)]

@@ -6,16 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from botorch_galvanic.report.design import design_plot
-from botorch_galvanic.report.page import Block, Section, render_page
+from botorch_galvanic.report.page import Section, render_page
 from botorch_galvanic.study.output import exporting
 from botorch_galvanic.study.output.axes import choice_inputs, log_inputs, numeric_inputs, paired
 from botorch_galvanic.study.output.display import in_column_units, labels, shown
 from botorch_galvanic.study.output.quantities import quantities
 from botorch_galvanic.study.output.scan_figures import scan_advice, scan_section
 from botorch_galvanic.study.output.status import Status, study_status
-from botorch_galvanic.study.plan.assessment import MIN_RESULTS, fingerprint, keep_assessment
-from botorch_galvanic.study.store.book import Book, open_book
+from botorch_galvanic.study.plan.assessment import fingerprint, keep_assessment
+from botorch_galvanic.study.store.book import MIN_RESULTS, Book, open_book
 from botorch_galvanic.study.store.ledger import ReadOnlyError
+from botorch_galvanic.study.store.records import RunEntry
 from botorch_galvanic.study.store.settings import Settings
 
 # The advice on costs plans a whole round. For more runs than this it is left to `next`.
@@ -42,39 +43,26 @@ def report_page(folder: Path) -> str:
         assessment = learner.assess(advise=status.runs <= _MOST_RUNS_ADVISED)
         with suppress(ReadOnlyError), open_book(folder, write=True) as current:
             keep_assessment(current, assessment, basis)
-    verdict = f"Stop: {assessment.stop}" if assessment.stop else "The stop rule is not met yet."
     sections = [
         opening.at_a_glance(learner, assessment),
         opening.accuracy(learner, assessment, advice),
-        _progress(book.settings, status, verdict),
+        _progress(book.settings, status, assessment.verdict),
         *findings(learner),
     ]
-    slips = sum(map(len, assessment.suspects.values()))
-    notice = "Some results are set aside as likely slips; see What limits the accuracy." * (
-        slips > 0
-    )
-    return render_page(status.name, [*sections, *record], notice=notice)
+    notice = "Some results are set aside as likely slips; see What limits the accuracy."
+    return render_page(status.name, [*sections, *record], notice=notice * bool(assessment.suspects))
 
 
 def _progress(settings: Settings, status: Status, verdict: str) -> Section:
     limits = [f"{name} = {value:g}" for name, value in settings.stop if value is not None]
-    rows = [
-        {
-            "input": name,
-            "range": ", ".join(spec.choices)
-            if spec.choices
-            else " to ".join(shown(settings, name, end) for end in spec.limits),
-            "scale": "" if spec.choices else spec.scale,
-            "costly": "yes" if spec.costly else "no",
-        }
-        for name, spec in settings.inputs.items()
-    ]
-    blocks: list[Block] = [
-        f"{verdict} The stop rule in study.toml: {', '.join(limits) or 'none'}.",
-        ". ".join(status.counts()) + ".",
-        pd.DataFrame(rows),
-    ]
-    return Section("Whether to stop", blocks)
+    rule = f"{verdict} The stop rule in study.toml: {', '.join(limits) or 'none'}."
+    rows = []
+    for name, spec in settings.inputs.items():
+        ends = " to ".join(shown(settings, name, end) for end in spec.bounds or ())
+        described = (", ".join(spec.choices), "") if spec.choices else (ends, spec.scale)
+        rows.append((name, *described, "yes" if spec.costly else "no"))
+    inputs = pd.DataFrame(rows, columns=["input", "range", "scale", "costly"])
+    return Section("Whether to stop", [rule, ". ".join(status.counts()) + ".", inputs])
 
 
 def _design(book: Book) -> list[Section]:
@@ -83,20 +71,19 @@ def _design(book: Book) -> list[Section]:
         return []
     runs = sorted(runs, key=lambda run: (run.status == "pending", run.round))
     points = in_column_units(settings, pd.DataFrame([run.point for run in runs]))
-    points["round"] = [
-        "waiting"
-        if run.status == "pending"
-        else f"round {run.round}"
-        if run.round
-        else "brought in"
-        for run in runs
-    ]
+    points["round"] = list(map(_occasion, runs))
     names = [*numeric_inputs(settings), *choice_inputs(settings)]
     figures = [
         design_plot(points, x, y, "round", log_inputs(settings), labels(settings))
         for x, y in paired(names) or [(names[0], "round")]
     ]
     return [Section("Design", ["Where the runs lie, round by round.", *figures])]
+
+
+def _occasion(run: RunEntry) -> str:
+    if run.status == "pending":
+        return "waiting"
+    return f"round {run.round}" if run.round else "brought in"
 
 
 def _record(book: Book) -> list[Section]:

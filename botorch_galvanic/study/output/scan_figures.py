@@ -1,25 +1,18 @@
 """The report's section on the scans, and what they say would narrow the intervals."""
 
-import warnings
 from collections import Counter
 from contextlib import suppress
 
 import pandas as pd
 
-from botorch_galvanic.corrosion import Cell, PolarizationCurve, ScanWarning, simulate_scans
+from botorch_galvanic.corrosion import PolarizationCurve
 from botorch_galvanic.report.curves import polarization_plot
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.report.quantities import length
 from botorch_galvanic.study.output.display import described
-from botorch_galvanic.study.store import couple
+from botorch_galvanic.study.record.solving import solve_rows
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import METALS, EnvironmentEntry
-from botorch_galvanic.study.store.scans import (
-    environment_brine,
-    environment_scans,
-    fit_scans,
-    scan_curve,
-)
+from botorch_galvanic.study.store.records import ROLES, EnvironmentEntry, by_environment
 
 _SHOWN_FILM = 1e-4  # m
 _MOST_FIGURES = 24
@@ -32,7 +25,7 @@ def scan_section(book: Book) -> list[Section]:
     scanned = [
         environment
         for environment in ledger.environments_with("done", "pending")
-        if any(ledger.own_scans(environment.id, role) for role in METALS)
+        if any(ledger.own_scans(environment.id, role) for role in ROLES)
     ]
     if not scanned:
         return []
@@ -51,13 +44,13 @@ def scan_section(book: Book) -> list[Section]:
 def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]) -> Block:
     """It adds a row to `findings` for each scan that has none yet."""
     metals = []
-    for role in METALS:
+    for role in ROLES:
         entries = book.ledger.scans_in_use(environment.id, role)
         fitted: dict[str, PolarizationCurve] = {}
-        measured = {f"{role}, scan {e.id}: {e.source}": scan_curve(book, e.id) for e in entries}
+        measured = {f"{role}, scan {e.id}: {e.source}": book.curve(e) for e in entries}
         metals.append((measured, fitted))
         try:
-            if not entries or (fit := fit_scans(book, environment.id, entries)) is None:
+            if not entries or (fit := book.fit(environment.id, entries)) is None:
                 continue
             fitted[f"{role} under a film of {length(_SHOWN_FILM)}"] = fit.curve(_SHOWN_FILM)
             found = fit.findings
@@ -67,32 +60,19 @@ def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]
             row = {"scan": entry.id, "file": entry.source, "its cell": finding}
             findings.setdefault(entry.id, row)
     title = f"Environment {environment.id}: {described(book.settings, environment.point)}"
-    return polarization_plot(metals, couple.scale_of(book.settings), title)
+    return polarization_plot(metals, book.settings.solver.scale, title)
 
 
 def scan_advice(book: Book) -> list[str]:
     """The measurements that would narrow the runs' own intervals, the most often named first."""
-    if not couple.can_solve(book.settings):
+    if book.settings.solver.obstacle:
         return []
-    points: dict[int, list] = {}
-    for run in book.ledger.runs_with("done"):
-        if run.environment is not None:
-            points.setdefault(run.environment, []).append(run.point)
+    groups = by_environment(book.ledger.runs_with("done"))
     advice: Counter[str] = Counter()
-    for environment in list(points)[-_ADVISERS:]:
-        scans = [environment_scans(book, environment, role) for role in METALS]
-        runs = couple.solver_arguments(book.settings, points[environment])
+    for environment in [number for number in groups if number is not None][-_ADVISERS:]:
+        runs = book.settings.solver.arguments([run.point for run in groups[environment]])
         alike = runs[runs["shape"] == runs["shape"].iloc[0]].head(_RUNS_EACH)
         # Scans that cannot be fitted are explained beside their figure.
-        with suppress(ValueError), warnings.catch_warnings(action="ignore", category=ScanWarning):
-            solution = simulate_scans(
-                scans[0],
-                scans[1],
-                Cell(),
-                *environment_brine(book, environment),
-                **{name: alike[name].to_numpy() for name in couple.LENGTHS},
-                shape=alike["shape"].iloc[0],
-                strict=False,
-            )
-            advice.update(solution.messages)
+        with suppress(ValueError):
+            advice.update(solve_rows(book, environment, alike).messages)
     return [message for message, _ in advice.most_common(_MOST_ADVICE)]

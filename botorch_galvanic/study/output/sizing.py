@@ -1,20 +1,20 @@
 """The largest value of one input, or the least gap, that keeps a quantity under a limit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.report.quantities import IntervalEstimate, rounded
+from botorch_galvanic.report.quantities import rounded
+from botorch_galvanic.space import Value
 from botorch_galvanic.study.output.axes import span
 from botorch_galvanic.study.output.conditions import typed_conditions
 from botorch_galvanic.study.output.display import described, shown
-from botorch_galvanic.study.output.quantities import ESTIMATE, Quantity, main_rate, require_results
+from botorch_galvanic.study.output.quantities import main_rate, require_results
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.settings import Point, Value
 
 if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
@@ -64,74 +64,93 @@ class Sizing:
         return "\n".join(self.lines)
 
 
-@dataclass(frozen=True)
 class Question:
-    """How large, or how small, may `input` be at `point`, for `quantity` to stay under `limit`?"""
+    """How large, or how small, may an input be, for a quantity to stay under a limit?
 
-    input: str
-    least: bool
-    point: Point
-    quantity: Quantity
-    limit: float
-    confidence: float
+    The arguments are those of `Study.size`. Checking them takes no surrogate.
+    """
 
+    def __init__(
+        self,
+        book: Book,
+        typed: str,
+        limit: Value,
+        values: Mapping[str, Value],
+        output: str | None,
+        confidence: float,
+        least: bool | None,
+    ) -> None:
+        if not 0.5 < confidence < 1:
+            raise ValueError(
+                f"`confidence=` must lie between 0.5 and 1, such as 0.95, not {confidence}."
+            )
+        settings, known = book.settings, require_results(book)
+        self.settings, self.confidence = settings, confidence
+        self.input = settings.resolve(typed, [k for k, v in settings.inputs.items() if v.bounds])
+        self.least = self.input == "gap" if least is None else least
+        limited = settings.resolve(output, list(known)) if output else main_rate(settings, known)
+        self.quantity, self.point = known[limited], typed_conditions(settings, values, [self.input])
+        self.limit = typed_number("limit", limit, self.quantity.unit)
 
-def pose(
-    book: Book,
-    typed: str,
-    limit: Value,
-    values: Mapping[str, Value],
-    output: str | None,
-    confidence: float,
-    least: bool | None,
-) -> Question:
-    settings, known = book.settings, require_results(book)
-    if not 0.5 < confidence < 1:
-        raise ValueError(
-            f"`confidence=` must lie between 0.5 and 1, such as 0.95, not {confidence}."
+    def answer(self, learner: "Learner") -> Sizing:
+        def predict(values: np.ndarray) -> pd.DataFrame:
+            rows = pd.DataFrame({self.input: values}).assign(**self.point)
+            # One end of a two-sided interval is a one-sided bound.
+            return self.quantity.predict(learner, rows, 2 * self.confidence - 1)
+
+        grid, limit = span(self.settings.inputs[self.input], _POINTS), self.limit
+        bound = predict(grid)["high"].to_numpy()
+        ranges = _stretches(grid, bound <= limit, lambda values: predict(values)["high"] <= limit)
+        value = None if not ranges else ranges[0][0] if self.least else ranges[-1][1]
+        place = float(grid[bound.argmin()]) if value is None else value
+        there = predict(np.array([place])).iloc[0]
+        return Sizing(
+            self.input,
+            value,
+            self.settings.unit(self.input),
+            ranges,
+            self.quantity.name,
+            limit,
+            self.confidence,
+            float(there["predicted"]),
+            float(there["high"]),
+            bool(there["outside"]),
+            list(self._sentences(ranges, place, there)),
         )
-    name = settings.resolve(typed, [name for name, spec in settings.inputs.items() if spec.bounds])
-    quantity = known[
-        settings.resolve(output, list(known)) if output else main_rate(settings, known)
-    ]
-    return Question(
-        name,
-        name == "gap" if least is None else least,
-        typed_conditions(settings, values, [name]),
-        quantity,
-        typed_number("limit", limit, quantity.unit),
-        confidence,
-    )
 
+    def _sentences(
+        self, ranges: list[tuple[float, float]], place: float, there: pd.Series
+    ) -> Iterator[str]:
+        settings, name, quantity = self.settings, self.input, self.quantity
+        bounds, where = settings.inputs[name].limits, shown(settings, name, place)
+        limit, predicted, high = (
+            f"{rounded(value)} {quantity.unit}".strip()
+            for value in (self.limit, there["predicted"], there["high"])
+        )
 
-def size(learner: "Learner", question: Question) -> Sizing:
-    settings, name, limit = learner.settings, question.input, question.limit
+        def stretch(ends: tuple[float, float]) -> str:
+            return " to ".join(shown(settings, name, end) for end in ends)
 
-    def predict(values: np.ndarray) -> pd.DataFrame:
-        rows = pd.DataFrame({name: values}).assign(**question.point)
-        # One end of a two-sided interval is a one-sided bound.
-        return question.quantity.predict(learner, rows, 2 * question.confidence - 1)
-
-    grid = span(settings.inputs[name], _POINTS)
-    bound = predict(grid)["high"].to_numpy()
-    ranges = _stretches(grid, bound <= limit, lambda values: predict(values)["high"] <= limit)
-    value = None if not ranges else ranges[0][0] if question.least else ranges[-1][1]
-    place = float(grid[bound.argmin()]) if value is None else value
-    there = predict(np.array([place])).iloc[0]
-    estimate, outside = IntervalEstimate(*map(float, there[ESTIMATE])), bool(there["outside"])
-    return Sizing(
-        name,
-        value,
-        settings.unit(name),
-        ranges,
-        question.quantity.name,
-        limit,
-        question.confidence,
-        estimate.value,
-        estimate.high,
-        outside,
-        _sentences(learner, question, ranges, place, estimate, outside),
-    )
+        sure = f"{100 * self.confidence:g}% confidence"
+        keeps = f"keeps the {quantity.name} under {limit} with {sure}"
+        if not ranges:
+            yield f"No {name} from {stretch(bounds)} {keeps}. The closest is {where}."
+        elif ranges == [bounds]:
+            yield f"Every {name} from {stretch(bounds)} {keeps}. The study's bounds end there."
+        else:
+            best, others = ("least", "larger") if self.least else ("largest", "smaller")
+            yield f"The {best} {name} that {keeps} is {where}."
+            stops_short = ranges[0][1] < bounds[1] if self.least else ranges[0][0] > bounds[0]
+            if len(ranges) > 1 or stops_short:
+                safe = ", and from ".join(map(stretch, ranges))
+                yield f"Not every {others} value does: the limit holds only from {safe}."
+        yield f"At {where} the {quantity.name} is predicted to be {predicted}, and at most {high}."
+        if not ranges and there["predicted"] < self.limit:
+            yield "The prediction itself meets the limit, so more rounds may show that it does."
+        if self.point:
+            yield f"This is for {described(settings, self.point)}."
+        if there["outside"]:
+            yield "That lies beyond the study's runs, so it is less certain."
 
 
 def _stretches(
@@ -145,48 +164,3 @@ def _stretches(
 
     starts, stops = np.flatnonzero(np.diff(np.r_[False, meets, False])).reshape(-1, 2).T
     return [(end(a, a - 1), end(b - 1, b)) for a, b in zip(starts, stops, strict=True)]
-
-
-def _sentences(
-    learner: "Learner",
-    question: Question,
-    ranges: list[tuple[float, float]],
-    place: float,
-    there: IntervalEstimate,
-    outside: bool,
-) -> list[str]:
-    settings, name, quantity = learner.settings, question.input, question.quantity
-    bounds = settings.inputs[name].limits
-
-    def amount(value: float) -> str:
-        return f"{rounded(value)} {quantity.unit}".strip()
-
-    def stretch(ends: tuple[float, float]) -> str:
-        return " to ".join(shown(settings, name, end) for end in ends)
-
-    keeps = (
-        f"keeps the {quantity.name} under {amount(question.limit)} with "
-        f"{100 * question.confidence:g}% confidence"
-    )
-    where = shown(settings, name, place)
-    if not ranges:
-        lines = [f"No {name} from {stretch(bounds)} {keeps}. The closest is {where}."]
-    elif ranges == [bounds]:
-        lines = [f"Every {name} from {stretch(bounds)} {keeps}. The study's bounds end there."]
-    else:
-        lines = [f"The {'least' if question.least else 'largest'} {name} that {keeps} is {where}."]
-        if len(ranges) > 1 or (
-            ranges[0][1] < bounds[1] if question.least else ranges[0][0] > bounds[0]
-        ):
-            safe = ", and from ".join(map(stretch, ranges))
-            others = "larger" if question.least else "smaller"
-            lines.append(f"Not every {others} value does: the limit holds only from {safe}.")
-    lines.append(
-        f"At {where} the {quantity.name} is predicted to be {amount(there.value)}, and at most "
-        f"{amount(there.high)}."
-    )
-    if not ranges and there.value < question.limit:
-        lines.append("The prediction itself meets the limit, so more rounds may show that it does.")
-    if question.point:
-        lines.append(f"This is for {described(settings, question.point)}.")
-    return lines + ["That lies beyond the study's runs, so it is less certain."] * outside

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from botorch_galvanic.study.output.display import described
 from botorch_galvanic.study.plan.assessment import Assessment, last_assessment
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.couple import can_solve
-from botorch_galvanic.study.wording import count, numbers
+from botorch_galvanic.study.store.records import listed
+from botorch_galvanic.study.wording import count
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,8 @@ class Status:
     Attributes:
         name: The study's title.
         round: The number of the latest round.
-        runs: How many runs have a result.
-        pending_runs: How many are waiting for one.
-        failed_runs: How many failed.
-        environments: How many environments have been measured.
-        pending_environments: How many are waiting to be.
-        failed_environments: How many failed.
+        runs, pending_runs, failed_runs: How many runs have a result, wait for one, and failed.
+        environments, pending_environments, failed_environments: Likewise for environments.
         scans: How many scans are in use.
         cost: What has been spent, if the study states its costs.
         cost_unit: The unit of that.
@@ -103,23 +99,15 @@ def study_status(book: Book) -> Status:
 def to_do(book: Book) -> list[str]:
     ledger, steps = book.ledger, []
     if waiting := ledger.environments_with("pending"):
-        steps.append(f"measure {numbers('environment', [e.id for e in waiting])}, then `record`.")
+        steps.append(f"measure {listed(waiting)}, then `record`.")
     if runs := ledger.runs_with("pending"):
-        solver = ", or let `simulate` do them" * can_solve(book.settings)
-        steps.append(
-            f"do {numbers('run', [run.id for run in runs])} and `record` the results{solver}."
-        )
+        solver = ", or let `simulate` do them" * (not book.settings.solver.obstacle)
+        steps.append(f"do {listed(runs)} and `record` the results{solver}.")
     if measured := ledger.records.awaiting_runs:
-        steps.append(
-            f"`next` plans the runs of {numbers('environment', [e.id for e in measured])}."
-        )
-    if steps:
-        return steps
-    last = last_assessment(book)
-    finished = last is not None and last.stop and not last.stale
-    return [
-        "`report` and `predict`; the study is finished." if finished else "`next` starts a round."
-    ]
+        steps.append(f"`next` plans the runs of {listed(measured)}.")
+    if not steps and (last := last_assessment(book)) and last.stop and not last.stale:
+        return ["`report` and `predict`; the study is finished."]
+    return steps or ["`next` starts a round."]
 
 
 def best_run(book: Book, assessment: Assessment | None) -> str | None:

@@ -7,8 +7,6 @@ from typing import Any
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.wording import count, numbers
 
-MIN_RESULTS = 5
-
 
 @dataclass(frozen=True)
 class Assessment:
@@ -47,8 +45,12 @@ class Assessment:
             f"Estimated error{f' of {name}' * named}: {error}, from {count(self.runs, 'run')}."
             for name, error in self.errors.items()
         ]
-        lines.append(f"Stop: {self.stop}" if self.stop else "The stop rule is not met yet.")
-        return [*lines, *([self.advice] if self.advice else []), *self.suspect_lines()]
+        return [*lines, self.verdict, *filter(None, [self.advice]), *self.suspect_lines()]
+
+    @property
+    def verdict(self) -> str:
+        """Whether to stop, as a sentence."""
+        return f"Stop: {self.stop}" if self.stop else "The stop rule is not met yet."
 
     def suspect_lines(self) -> list[str]:
         """The slips, and what to do about them."""

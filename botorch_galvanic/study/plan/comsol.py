@@ -7,17 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from botorch_galvanic.corrosion import MetalFit, brine
-from botorch_galvanic.io import (
-    comsol_names,
-    write_comsol_curve,
-    write_comsol_films,
-    write_comsol_sweep,
-    write_file,
-)
+from botorch_galvanic.io import comsol, write_file
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.couple import has_brine, in_solver_units, knows, scale_of
-from botorch_galvanic.study.store.records import METALS, Role, RunEntry
-from botorch_galvanic.study.store.scans import environment_brine, environment_scans, fit_scans
+from botorch_galvanic.study.store.records import ROLES, Role, RunEntry
 from botorch_galvanic.study.store.settings import Settings
 
 NamedWriters = dict[str, Callable[[Path], object]]
@@ -29,7 +21,7 @@ def comsol_writers(book: Book, environment: int | None, runs: Sequence[RunEntry]
     units = {name: spec.unit for name, spec in settings.inputs.items()}
     sweep = pd.DataFrame([{"run": run.id, **run.point} for run in runs])
     choices = {name: spec.choices for name, spec in settings.inputs.items() if spec.choices}
-    write_sweep = partial(write_comsol_sweep, sweep, units=units, choices=choices)
+    write_sweep = partial(comsol.write_comsol_sweep, sweep, units=units, choices=choices)
     writers: NamedWriters = {"sweep": write_sweep}
     if key := _parameter_key(settings):
         writers["parameters"] = lambda path: write_file(path, key)
@@ -37,21 +29,21 @@ def comsol_writers(book: Book, environment: int | None, runs: Sequence[RunEntry]
         return writers
     point = book.ledger.environments[environment].point
     about, films = f"Environment {environment}: {settings.describe(point)}", set()
-    if has_brine(settings):
-        conductivity = brine.conductivity(*environment_brine(book, environment))
+    if settings.solver.has_brine:
+        conductivity = brine.conductivity(*book.brine(environment))
         about += f"; conductivity {conductivity:.4g} S/m"
-        if knows(settings, "film_thickness"):
-            films = {in_solver_units(settings, run.point, "film_thickness")[0] for run in runs}
-    for role in METALS:
+        if settings.solver.knows("film_thickness"):
+            films = {settings.solver.value(run.point, "film_thickness") for run in runs}
+    for role in ROLES:
         if book.ledger.scans_in_use(environment, role):
-            title = f"{about}\nThe {role} against {scale_of(settings)}"
+            title = f"{about}\nThe {role} against {settings.solver.scale}"
             writers |= _curve_writers(book, environment, role, films, title)
     return writers
 
 
 def _parameter_key(settings: Settings) -> str:
     """What the sweep's parameters stand for, where their names or numbers do not say."""
-    lines, spelled = [], comsol_names(["run", *settings.inputs])
+    lines, spelled = [], comsol.comsol_names(["run", *settings.inputs])
     for name, spec in settings.inputs.items():
         labels = ", ".join(f"{n} = {choice}" for n, choice in enumerate(spec.choices or (), 1))
         if labels or spelled[name] != name:
@@ -63,19 +55,21 @@ def _curve_writers(
     book: Book, environment: int, role: Role, films: set[float], title: str
 ) -> NamedWriters:
     try:
-        fit = fit_scans(book, environment, book.ledger.scans_in_use(environment, role))
+        fit = book.fit(environment, book.ledger.scans_in_use(environment, role))
     except ValueError as error:
         book.say(f"Environment {environment} has its {role} only as measured, for COMSOL. {error}")
         fit = None
     if fit is None:
         names = [role, *(f"{role}-{n}" for n in range(2, 100))]
         return {
-            name: partial(write_comsol_curve, curve, comment=f"{title}, as measured")
-            for name, curve in zip(names, environment_scans(book, environment, role), strict=False)
+            name: partial(comsol.write_comsol_curve, curve, comment=f"{title}, as measured")
+            for name, curve in zip(names, book.curves(environment, role), strict=False)
         }
     title += ", replicates combined and corrected for ohmic drop"
     in_cell = f"{title}; its oxygen plateau is the cell's, not a thin film's"
-    writers: NamedWriters = {role: lambda path: write_comsol_curve(fit.curve(), path, in_cell)}
+    writers: NamedWriters = {
+        role: lambda path: comsol.write_comsol_curve(fit.curve(), path, in_cell)
+    }
     return writers | (_film_writers(fit, films, title) if films else {})
 
 
@@ -89,6 +83,6 @@ def _film_writers(fit: MetalFit, films: set[float], title: str) -> NamedWriters:
     }
 
     def write(what: str, curve: Callable, path: Path) -> None:
-        write_comsol_films({film: curve(film) for film in films}, path, f"{title}; {what}")
+        comsol.write_comsol_films({film: curve(film) for film in films}, path, f"{title}; {what}")
 
     return {f"{fit.role}-by-film{end}": partial(write, *kind) for end, kind in kinds.items()}

@@ -52,13 +52,10 @@ def as_client(campaign: Campaign, name: str) -> Client:
         "candidates": listed and _magnified(dict(pd.DataFrame(listed).items()), factors),
         "environment": space.costly,
         "metric": [metrics[learned] for learned in campaign.names],
-        "outputs": {metrics[o.name]: _without_name(asdict(o)) for o in outputs},
+        "outputs": {metrics[fields.pop("name")]: fields for fields in map(asdict, outputs)},
         "setpoints": {
-            entry.name: {
-                "digits": entry.digits,
-                "step": entry.step and entry.step * factors.get(entry.name, 1),
-            }
-            for entry in numbers
+            e.name: {"digits": e.digits, "step": e.step and e.step * factors.get(e.name, 1)}
+            for e in numbers
         },
         # Ax takes no constraint on its objective.
         "limits": {metrics[main]: campaign.limits[main]} if main in campaign.limits else None,
@@ -91,10 +88,6 @@ def _magnification(entry: NumberInput) -> float:
 
 def _magnified(point: Point, factors: Mapping[str, float]) -> Point:
     return point | {name: point[name] * by for name, by in factors.items() if name in point}
-
-
-def _without_name(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if key != "name"}
 
 
 def _parameter(entry: Input, factors: Mapping[str, float]) -> Any:

@@ -19,13 +19,13 @@ from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.learning import StopRule, Surrogate
 from botorch_galvanic.learning.stopping import shown_error
 from botorch_galvanic.saving import write_file
-from botorch_galvanic.study.plan.assessment import MIN_RESULTS, Assessment
+from botorch_galvanic.study.plan.assessment import Assessment
 from botorch_galvanic.study.plan.cache import FolderFits, cached
 from botorch_galvanic.study.plan.trend import SolverTrend, pool_kinetics, pooled_scans
 from botorch_galvanic.study.record.candidates import read_candidates
-from botorch_galvanic.study.store import couple
-from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.edits import SOLVER
+from botorch_galvanic.study.store.records import RunEntry
 
 # A learning curve needs no more points than this, and each costs a factorization.
 MOST_ROUNDS_SHOWN = 12
@@ -39,6 +39,7 @@ class Learner:
 
     def __init__(self, book: Book, *, limited: bool = True) -> None:
         self.book, self.settings, self._limited = book, book.settings, limited
+        self.predictable = book.predictable
         settings, outputs = book.settings, {output.name: output for output in book.outputs}
         trend_basis, trends = _trends(book)
         rounds, goal = settings.rounds, settings.goal
@@ -79,12 +80,6 @@ class Learner:
         )
         self.budget = Budget(costs.scan, costs.simulation, rule) if costs else Budget(rule=rule)
 
-    @property
-    def predictable(self) -> list[str]:
-        """The outputs that have enough results for a surrogate, the main one first."""
-        with_result = self.campaign.records.with_result
-        return [o.name for o in self.book.outputs if len(with_result(o.name)) >= MIN_RESULTS]
-
     def surrogate(self, output: str | None = None) -> Surrogate:
         """It takes a frame of the inputs, by name and in the study's units."""
         return self.campaign.surrogate(output)
@@ -123,10 +118,9 @@ class Learner:
         scanned = [
             e.id for e in ledger.environments_with("done") if ledger.scans_in_use(e.id, "cathode")
         ]
-        unlimited = Budget(budget.scan_cost, budget.simulation_cost)
-        return Planning(
-            self.campaign, budget if self._limited else unlimited, among=scanned or None
-        )
+        if not self._limited:
+            budget = Budget(budget.scan_cost, budget.simulation_cost)
+        return Planning(self.campaign, budget, among=scanned or None)
 
     def _advice(self) -> str | None:
         costs = self.settings.costs
@@ -139,12 +133,10 @@ class Learner:
         return f"{comparison}{unit}{hint}"
 
     def _in_words(self, row: pd.Series) -> dict[str, str]:
-        words = {}
-        for output in self.campaign.outputs:
-            first = output is self.campaign.outputs[0]
-            suffix, goal = (
-                ("", self.settings.goal.kind) if first else (f"_{output.name}", "accuracy")
-            )
+        words, suffix, goal = {}, "", self.settings.goal.kind
+        for rank, output in enumerate(self.campaign.outputs):
+            if rank:
+                suffix, goal = f"_{output.name}", "accuracy"
             errors = row[f"error{suffix}"], row[f"relative_error{suffix}"]
             words[output.name] = shown_error(*errors, goal, output.unit)
         return words
@@ -152,20 +144,13 @@ class Learner:
 
 def _records(book: Book) -> Records:
     """Nobody typed the built-in solver's results, so none of them is a slip."""
-    records, solved = book.ledger.records, couple.solver_outputs(book.settings)
-    runs = [
-        replace(
-            run,
-            results={
-                name: replace(result, confirmed=True) if name in solved else result
-                for name, result in run.results.items()
-            },
-        )
-        if book.ledger.runs[run.id].source == SOLVER
-        else run
-        for run in records.runs
-    ]
-    return replace(records, runs=runs)
+    records, solved = book.ledger.records, book.settings.solver.outputs
+
+    def vouched(run: RunEntry) -> RunEntry:
+        sure = {k: replace(v, confirmed=True) for k, v in run.results.items() if k in solved}
+        return replace(run, results={**run.results, **sure}) if run.source == SOLVER else run
+
+    return replace(records, runs=[vouched(book.ledger.runs[run.id]) for run in records.runs])
 
 
 def _trends(book: Book) -> tuple[Sequence, dict[str, SolverTrend]]:
@@ -173,7 +158,7 @@ def _trends(book: Book) -> tuple[Sequence, dict[str, SolverTrend]]:
     settings = book.settings
     if not (scans := pooled_scans(book)):
         return (), {}
-    conditions = [(book.ledger.scans[s.id], s.temperature, s.chloride, s.choices) for s in scans]
+    conditions = [(scan.entry, *scan.measured[1:], scan.choices) for scan in scans]
     basis = (conditions, settings.inputs, settings.couple, settings.metals, settings.cell)
     try:
         couples = cached(
@@ -188,5 +173,5 @@ def _trends(book: Book) -> tuple[Sequence, dict[str, SolverTrend]]:
         # The bounds may reach past the brines that the solver knows, and COMSOL still serve.
         book.say(f"The surrogate learns from the results alone, without the solver: {error}")
         return (), {}
-    outputs = couple.solver_outputs(settings)
+    outputs = settings.solver.outputs
     return basis, {name: SolverTrend(settings, name, couples) for name in outputs}

@@ -7,20 +7,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from botorch_galvanic.campaign.schedule import (
-    ENVIRONMENT,
-    Batch,
-    BudgetSpent,
-    SpaceExhausted,
-    holding_up,
-)
+from botorch_galvanic.campaign import schedule
 from botorch_galvanic.study.output.status import to_do
 from botorch_galvanic.study.plan.assessment import fingerprint, keep_assessment, last_assessment
 from botorch_galvanic.study.plan.sheets import Writers, run_table, run_writers, sheet_writers
 from botorch_galvanic.study.record.bench import bench_sheet
 from botorch_galvanic.study.record.results import check_room
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.couple import can_solve
 from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry
 
 if TYPE_CHECKING:
@@ -69,23 +62,22 @@ def plan_next(book: Book, *, geometries_only: bool, anyway: bool) -> tuple[Plan,
     ledger, settings = book.ledger, book.settings
     records = ledger.records
     # Runs in measured environments need not wait for the lab.
-    waiting = ledger.runs_with("pending") if geometries_only else holding_up(records)
+    waiting = ledger.runs_with("pending") if geometries_only else schedule.holding_up(records)
     if records.awaiting_runs or not waiting:
         try:
             _plan(book, geometries_only=geometries_only, anyway=anyway)
-        except BudgetSpent as spent:
+        except schedule.BudgetSpent as spent:
             book.say(f"{spent} Nothing more was planned. {_GO_ON}")
-        except SpaceExhausted as error:
-            raise ValueError(
-                f"{error} Widen the bounds with `expand`, or use finer steps."
-            ) from None
+        except schedule.SpaceExhausted as error:
+            advice = "Widen the bounds with `expand`, or use finer steps."
+            raise ValueError(f"{error} {advice}") from None
     environments, runs = ledger.environments_with("pending"), ledger.runs_with("pending")
     bench, sheet = bench_sheet(settings, environments), run_table(settings, runs).assign(note="")
     writers = sheet_writers(book, "bench", bench) if environments else {}
     writers |= run_writers(book, runs, sheet) if runs else {}
     if last := last_assessment(book):
         book.messages.extend(last.suspect_lines() if last.stale else last.lines())
-    if environments and can_solve(settings):
+    if environments and not settings.solver.obstacle:
         book.say(
             "Start each cathodic scan 80 mV above the corrosion potential, and run it down past "
             "the oxygen plateau until hydrogen evolution rises."
@@ -120,22 +112,22 @@ def _plan(book: Book, *, geometries_only: bool, anyway: bool) -> None:
     geometries_only = geometries_only and not owed
     try:
         _add(book, learner(not unlimited).next_batch(geometries_only=geometries_only))
-    except BudgetSpent:
+    except schedule.BudgetSpent:
         if not anyway:
             raise
         _add(book, learner(False).next_batch(geometries_only=geometries_only))
         ledger.put_fact(_UNLIMITED, ledger.last_round)
 
 
-def _add(book: Book, batch: Batch) -> None:
+def _add(book: Book, batch: schedule.Batch) -> None:
     ledger = book.ledger
     if not batch.proposals:
-        raise SpaceExhausted("No measured environment has a geometry left to run.")
+        raise schedule.SpaceExhausted("No measured environment has a geometry left to run.")
     check_room(book, len(batch.proposals))
     for proposal in batch.proposals:
         round_, point = proposal.round, proposal.point
         entry: EnvironmentEntry | RunEntry
-        if batch.stage == ENVIRONMENT:
+        if batch.stage == schedule.ENVIRONMENT:
             number = ledger.new_id(EnvironmentEntry)
             entry = EnvironmentEntry(id=number, round=round_, point=point, proposed=point)
         else:

@@ -7,16 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from botorch_galvanic.io import (
-    write_table,
-)
+from botorch_galvanic.io import write_table
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.study.plan.comsol import comsol_writers
 from botorch_galvanic.study.record.entries import REVISION, error_names
 from botorch_galvanic.study.store.book import SHEETS_FOLDER, Book
-from botorch_galvanic.study.store.couple import scale_of
 from botorch_galvanic.study.store.records import RunEntry, by_environment
-from botorch_galvanic.study.store.scans import scan_numbers
 from botorch_galvanic.study.store.settings import Settings
 
 Writers = dict[Path, Callable[[Path], object]]
@@ -32,9 +28,8 @@ def run_table(settings: Settings, runs: Sequence[RunEntry]) -> pd.DataFrame:
     for name in settings.outputs:
         results = [run.results.get(name) for run in runs]
         table[settings.label(name)] = pd.Series([r and r.value for r in results], dtype=float)
-        if (error := error_names(settings).get(name)) and any(
-            r and r.sd is not None for r in results
-        ):
+        error = error_names(settings).get(name)
+        if error and any(r and r.sd is not None for r in results):
             errors = pd.Series([r and r.sd for r in results], dtype=float)
             table[with_unit(error, settings.unit(name))] = errors
     if any(run.revision and run.status == "pending" for run in runs):
@@ -49,11 +44,8 @@ def sheet_writers(book: Book, kind: str, sheet: pd.DataFrame, depends_on: object
     if digest not in issued:
         # The folder may hold later sheets than a ledger restored from a backup knows of.
         on_disk = [path.name.partition("-")[0] for path in folder.glob("*-*")]
-        taken = [
-            *issued.values(),
-            *(int(number) for number in on_disk if number.isdecimal() and len(number) < 4),
-        ]
-        issued[digest] = max(taken, default=0) + 1
+        taken = [int(number) for number in on_disk if number.isdecimal() and len(number) < 4]
+        issued[digest] = max([0, *taken, *issued.values()]) + 1
         book.ledger.put_fact("sheets", issued)
     stem = folder / f"{issued[digest]:02}-{kind}"
     return {stem.with_suffix(suffix): partial(write_table, sheet) for suffix in (".xlsx", ".csv")}
@@ -62,7 +54,7 @@ def sheet_writers(book: Book, kind: str, sheet: pd.DataFrame, depends_on: object
 def run_writers(book: Book, runs: Sequence[RunEntry], sheet: pd.DataFrame) -> Writers:
     """The run sheet and, for each environment, what COMSOL needs."""
     settings, groups = book.settings, by_environment(runs)
-    scans = [scan_numbers(book, environment) for environment in groups], scale_of(settings)
+    scans = [book.ledger.scan_numbers(environment) for environment in groups], settings.solver.scale
     writers = sheet_writers(book, "runs", sheet, scans)
     folder = Path(f"{next(iter(writers)).with_suffix('')}-comsol")
     for environment, group in groups.items():

@@ -3,19 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import Cell, CoupleTrend, assumed_anode, fit_trend
 from botorch_galvanic.corrosion.pooled_doubt import pooled_doubt
+from botorch_galvanic.corrosion.trend import Measured
 from botorch_galvanic.io import convert
-from botorch_galvanic.study.store import couple
+from botorch_galvanic.space import Point
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import METALS
-from botorch_galvanic.study.store.scans import StudyScan, study_scans
+from botorch_galvanic.study.store.couple import RATE_UNIT, SOLVER_UNITS
+from botorch_galvanic.study.store.records import ROLES, ScanEntry
 from botorch_galvanic.study.store.settings import Settings
+
+
+class StudyScan(NamedTuple):
+    """A scan in use, with the costly choices that it stands for, such as the metal."""
+
+    entry: ScanEntry
+    measured: Measured
+    choices: Point
 
 
 @dataclass(frozen=True)
@@ -45,18 +54,16 @@ class SolverTrend:
     def doubt(self, table: pd.DataFrame) -> np.ndarray:
         """The SD of the error that the scans have in common, and so share with the results."""
         shares = np.zeros(len(table))
-        quantity = "current" if self.output == couple.current_output(self.settings) else "junction"
+        quantity = "current" if self.output == self.settings.solver.current else "junction"
         for part, rows, arguments in self._by_couple(table):
-            films = (
-                np.log(np.array(side["film_thickness"])) for side in (arguments, part["doubt"])
-            )
-            shares[rows] = np.interp(*films, part["doubt"][quantity])  # type: ignore[call-overload]
+            doubt, films = part["doubt"], np.log(arguments["film_thickness"].to_numpy())
+            shares[rows] = np.interp(films, np.log(doubt["film_thickness"]), doubt[quantity])
         return shares * np.abs(self(table))
 
     def _by_couple(self, table: pd.DataFrame) -> Iterator[tuple[Mapping, np.ndarray, pd.DataFrame]]:
         """Each couple that `table` has, which rows are its own, and their solver's arguments."""
         table = table.assign(**{name: table[name] / by for name, by in self.factors.items()})
-        arguments = couple.solver_arguments(self.settings, table)
+        arguments = self.settings.solver.arguments(table)
         for part in self.couples:
             rows = np.ones(len(table), dtype=bool)
             for name, label in part["choices"].items():
@@ -65,12 +72,12 @@ class SolverTrend:
                 yield part, rows, arguments[rows]
 
     def _values(self, kinetics: CoupleTrend, arguments: pd.DataFrame) -> np.ndarray:
-        if self.output == couple.current_output(self.settings):
-            return kinetics.current(arguments) * couple.current_factor(self.settings, arguments)
+        if self.output == self.settings.solver.current:
+            return kinetics.current(arguments) * self.settings.solver.current_factor(arguments)
         metal = (arguments[name].to_numpy() for name in ("equivalent_weight", "density"))
         # The study's rate is the anode's, which a reversed couple protects.
         rate = kinetics.junction_rate(arguments, *metal) * (kinetics.current(arguments) > 0)
-        return convert(rate, couple.RATE_UNIT, self.settings.unit(self.output))
+        return convert(rate, RATE_UNIT, self.settings.unit(self.output))
 
     def to_data(self) -> dict[str, Any]:
         return vars(self) | {"settings": self.settings.model_dump(mode="json")}
@@ -81,34 +88,44 @@ class SolverTrend:
 
 
 def pooled_scans(book: Book) -> list[StudyScan]:
-    """Those that results rest on, so that one fit still serves both stages of a round."""
-    if not couple.uses_trend(book.settings):
+    """Those that results rest on, so that one fit still serves both stages of a round.
+
+    A shared scan has the brine of the first environment that it serves, and only the choices that
+    it is restricted to.
+    """
+    settings, ledger = book.settings, book.ledger
+    if settings.solver.obstacle or getattr(settings.couple, "trend", None) != "solver":
         return []
-    served = {None, *(run.environment for run in book.ledger.runs_with("done"))}
-    scans = [scan for scan in study_scans(book) if scan.environment in served]
-    return scans if any(scan.role == "cathode" for scan in scans) else []
+    served = {None, *(run.environment for run in ledger.runs_with("done"))}
+    found: dict[int, StudyScan] = {}
+    for environment in ledger.environments_with("done"):
+        choices = {name: v for name, v in environment.point.items() if isinstance(v, str)}
+        for scan in map(ledger.scans.__getitem__, ledger.scan_numbers(environment.id)):
+            if scan.id not in found and scan.environment in served:
+                measured = book.curve(scan), *book.brine(environment.id)
+                own = choices if scan.environment else scan.serves
+                found[scan.id] = StudyScan(scan, measured, own)
+    scans = list(found.values())
+    return scans if any(scan.entry.metal == "cathode" for scan in scans) else []
 
 
 def pool_kinetics(settings: Settings, scans: Sequence[StudyScan]) -> list[dict[str, Any]]:
     """The `couples` of a `SolverTrend`."""
-    metals = {role: couple.metal_input(settings, role) for role in METALS}
+    metals = {role: settings.solver.metal_input(role) for role in ROLES}
     names = [name for name in (*metals.values(), "shape") if name in settings.inputs]
-    ends = {
-        name: spec.bounds or spec.choices[:2]  # type: ignore[index]
-        for name, spec in settings.inputs.items()
-    }
-    corners = couple.solver_arguments(settings, pd.DataFrame(ends))
-    ranges = {name: _range(corners[name]) for name in couple.SOLVER_UNITS}
+    ends = {name: (spec.bounds or spec.choices or ())[:2] for name, spec in settings.inputs.items()}
+    corners = settings.solver.arguments(pd.DataFrame(ends))
+    ranges = {name: _range(corners[name]) for name in SOLVER_UNITS}
     couples = []
     for labels in product(*(settings.inputs[name].choices or () for name in names)):
         choices, found = dict(zip(names, labels, strict=True)), {}
         for role, name in metals.items():
-            of_role = [scan for scan in scans if scan.role == role]
+            of_role = [scan for scan in scans if scan.entry.metal == role]
             own = [s for s in of_role if name not in s.choices or s.choices[name] == choices[name]]
             # A metal that has no scan yet borrows the others'. The GP learns how far off that is.
-            found[role] = [(s.curve, s.temperature, s.chloride) for s in own or of_role]
+            found[role] = [scan.measured for scan in own or of_role]
         anodes = found["anode"] or [(assumed_anode(), *found["cathode"][0][1:])]
-        shape = choices.get("shape", couple.shapes(settings)[0])
+        shape = choices.get("shape", settings.solver.shapes[0])
         kinetics = fit_trend(anodes, found["cathode"], Cell(), ranges, shape)
         doubt = pooled_doubt(anodes, found["cathode"], ranges, shape)
         couples.append({"choices": choices, "kinetics": kinetics.to_dict(), "doubt": doubt})

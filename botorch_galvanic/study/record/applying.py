@@ -14,7 +14,7 @@ from botorch_galvanic.study.store.records import ScanEntry
 from botorch_galvanic.study.wording import numbers
 
 
-def apply_edit(book: Book, applies_to: str, *, accept: bool) -> None:
+def apply_edit(book: Book, applies_to: str) -> None:
     settings, ledger = book.settings, book.ledger
     if applies_to not in ("all", "later"):
         raise ValueError(f"`applies_to=` must be all or later, not {applies_to!r}.")
@@ -34,7 +34,7 @@ def apply_edit(book: Book, applies_to: str, *, accept: bool) -> None:
         withdraw_scans(book, scans, "study.toml was corrected", reopen=False)
         again = [_read_again(book, scan, edited[scan.id]) for scan in scans]
         for scan in again:
-            check_together(book, scan, accept=accept)
+            check_together(book, scan)
     elif scans:
         for scan in scans:
             followed = [key for key in scan.followed or () if key not in edited[scan.id]]

@@ -14,18 +14,11 @@ from botorch_galvanic.io import FileError, Table, convert
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.space import Point
-from botorch_galvanic.study.record import entries
+from botorch_galvanic.study.record import entries, environments
 from botorch_galvanic.study.record.conditions import Conditions
-from botorch_galvanic.study.record.environments import (
-    fail_environment,
-    find_environment,
-    update_environment,
-)
-from botorch_galvanic.study.record.results import Consent
 from botorch_galvanic.study.record.scans import record_scans
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.couple import has_brine, in_solver_units
-from botorch_galvanic.study.store.records import METALS, EnvironmentEntry
+from botorch_galvanic.study.store.records import ROLES, EnvironmentEntry
 from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count
 
@@ -38,14 +31,12 @@ _CELL_COLUMNS = {
 }
 
 
-def bench_sheet(settings: Settings, environments: Sequence[EnvironmentEntry]) -> pd.DataFrame:
-    sheet = pd.DataFrame({"environment": [entry.id for entry in environments]})
-    points = {
-        name: np.array([entry.point[name] for entry in environments]) for name in settings.costly
-    }
+def bench_sheet(settings: Settings, pending: Sequence[EnvironmentEntry]) -> pd.DataFrame:
+    sheet = pd.DataFrame({"environment": [entry.id for entry in pending]})
+    points = {name: np.array([entry.point[name] for entry in pending]) for name in settings.costly}
     for name, values in points.items():
         sheet[settings.label(name)] = values
-    if settings.costly and has_brine(settings):
+    if settings.costly and settings.solver.has_brine:
         sheet[SALT] = np.round(_grams(settings, points), 2)
     used = [with_unit(f"{name} used", settings.unit(name)) for name in settings.costly]
     cell = [with_unit(name, unit) for name, unit, _ in _CELL_COLUMNS.values()]
@@ -55,7 +46,7 @@ def bench_sheet(settings: Settings, environments: Sequence[EnvironmentEntry]) ->
 
 def _grams(settings: Settings, point: Mapping[str, Any]) -> Any:
     """Of NaCl in a litre."""
-    return in_solver_units(settings, point, "chloride")[0] * brine.NACL_MOLAR_MASS
+    return settings.solver.value(point, "chloride") * brine.NACL_MOLAR_MASS
 
 
 def is_bench_sheet(table: Table, settings: Settings) -> bool:
@@ -65,62 +56,53 @@ def is_bench_sheet(table: Table, settings: Settings) -> bool:
 
 
 def record_bench_sheet(
-    book: Book, table: Table, source: Source | None, conditions: Conditions, consent: Consent
+    book: Book, table: Table, source: Source | None, conditions: Conditions
 ) -> None:
     """Record each row that has anything filled in: values used, scan files or a status."""
     settings = book.settings
-    setpoints, used = (
-        entries.read_points(
-            table,
-            settings,
-            {name: found for name in settings.costly if (found := table.find(name + suffix))},
-        )
-        for suffix in ("", " used")
-    )
+    setpoints, used = (_read_costly(table, settings, suffix) for suffix in ("", " used"))
     columns = {
         metal: table.find(f"{metal} scans", f"{metal} scan", *{metal} - settings.inputs.keys())
-        for metal in METALS
+        for metal in ROLES
     }
     names = {metal: entries.read_texts(table, column) for metal, column in columns.items()}
     cells = _read_cells(table, settings)
-    salt = table.find("NaCl") if has_brine(settings) else None
+    salt = table.find("NaCl") if settings.solver.has_brine else None
     grams = table.numbers(salt, "g/L", blanks=True) if salt else np.full(len(used), np.nan)
     notes = entries.read_texts(table, table.find(*entries.NOTE_NAMES))
     statuses, untouched = entries.read_statuses(table), 0
     for at, number in enumerate(entries.read_ids(table, table.find("environment"))):
-        column = ""
-        try:
-            environment = find_environment(book, number or "new", setpoints[at] | used[at])
-            values = _overtyped(environment, setpoints[at]) | used[at]
-            column = salt or ""
-            values |= _weighed(settings, environment, values, grams[at])
-            column = ""
-            files = {metal: names[metal][at] for metal in METALS if names[metal][at]}
+        with table.blaming(at):
+            found = environments.find_environment(book, number or "new", setpoints[at] | used[at])
+        values = _overtyped(found, setpoints[at]) | used[at]
+        with table.blaming(at, salt or ""):
+            values |= _weighed(settings, found, values, grams[at])
+        files = {metal: names[metal][at] for metal in ROLES if names[metal][at]}
+        with table.blaming(at):
             if statuses[at] == "failed":
-                fail_environment(book, environment, consent, notes[at])
+                environments.fail_environment(book, found, notes[at])
                 continue
             if not (values or files or statuses[at] not in ("", "pending", "withdrawn")):
-                untouched += environment.status != "done"
+                untouched += found.status != "done"
                 continue
             measured = "cathode" in files or not files
-            update_environment(
-                book, environment, values, consent, measured=measured, note=notes[at]
-            )
-            stated = replace(conditions, **cells[at])
-            for metal, listed in files.items():
-                column = columns[metal] or ""
-                sources = _files(book, table, listed)
-                if not consent.correct:
-                    _refuse_withdrawn(book, sources)
-                record_scans(book, sources, environment.id, metal, stated, consent)
-        except ValueError as error:
-            raise table.error(str(error), at, column) from None
+            environments.update_environment(book, found, values, measured=measured, note=notes[at])
+        for metal, named in files.items():
+            with table.blaming(at, columns[metal] or ""):
+                sources = _files(book, table, named)
+                _refuse_withdrawn(book, sources)
+                record_scans(book, sources, found.id, metal, replace(conditions, **cells[at]))
     if untouched == len(table.frame):
         raise table.error("nothing is filled in. Give the values used, the scans or a status.")
     if untouched:
         book.say(f"{Path(table.name).name}: {count(untouched, 'row')} not filled in yet.")
     if source is not None:
         book.ledger.archive(source)
+
+
+def _read_costly(table: Table, settings: Settings, suffix: str) -> list[Point]:
+    columns = {name: found for name in settings.costly if (found := table.find(name + suffix))}
+    return entries.read_points(table, settings, columns)
 
 
 def _read_cells(table: Table, settings: Settings) -> list[dict[str, Any]]:
@@ -140,18 +122,13 @@ def _read_cells(table: Table, settings: Settings) -> list[dict[str, Any]]:
 
 def _weighed(settings: Settings, environment: EnvironmentEntry, used: Point, grams: float) -> Point:
     """The chloride used, if the user has typed over the grams of salt."""
-    printed = [
-        environment.proposed or environment.point,
-        environment.point,
-        environment.point | used,
-    ]
-    if np.isnan(grams) or any(
-        np.isclose(grams, _grams(settings, point), rtol=2e-3, atol=0.005) for point in printed
-    ):
+    point = environment.point
+    printed = (_grams(settings, at) for at in (environment.proposed or point, point, point | used))
+    if np.isnan(grams) or np.isclose(grams, list(printed), rtol=2e-3, atol=0.005).any():
         return {}
     molar = float(f"{grams / brine.NACL_MOLAR_MASS:.4g}")
     if "chloride" in used or "chloride" not in settings.inputs or grams <= 0:
-        stated = in_solver_units(settings, printed[-1], "chloride")[0]
+        stated = settings.solver.value(point | used, "chloride")
         raise ValueError(
             f"{grams:g} g/L makes {molar:g} mol/L, but the chloride is given as {stated:g} mol/L."
         )
@@ -190,10 +167,7 @@ def _refuse_withdrawn(book: Book, sources: Sequence[Source]) -> None:
     """An old sheet, recorded again for its other rows, must not bring a bad scan back."""
     for source in sources:
         file = book.ledger.archive(source)
-        if {scan.status for scan in book.ledger.scans.values() if scan.file == file} == {
-            "withdrawn"
-        }:
-            problem = (
-                "this scan was withdrawn. Clear the cell, or add `correct=True` to restore it."
-            )
-            raise FileError(source.name, problem)
+        statuses = {scan.status for scan in book.ledger.scans.values() if scan.file == file}
+        if statuses == {"withdrawn"} and not book.consent.correct:
+            advice = "Clear the cell, or add `correct=True` to restore it."
+            raise FileError(source.name, f"this scan was withdrawn. {advice}")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.io import load_table
-from botorch_galvanic.study.record.entries import read_column
+from botorch_galvanic.study.record.entries import read_filled
 from botorch_galvanic.study.store.settings import Settings
 
 
@@ -19,10 +19,7 @@ def read_candidates(folder: Path, settings: Settings) -> pd.DataFrame | None:
         raise table.error("it lists no candidates.")
     within = np.ones(len(table.frame), dtype=bool)
     for name, spec in settings.inputs.items():
-        column = table.require(name)
-        values = columns[name] = read_column(table, column, name, settings)
-        if (blank := pd.isna(values)).any():
-            raise table.error("the cell is empty, and a value is needed.", blank.argmax(), column)
+        values = columns[name] = read_filled(table, table.require(name), name, settings)
         if spec.bounds:
             within &= (values >= spec.bounds[0]) & (values <= spec.bounds[1])
     if not within.any():

@@ -47,13 +47,8 @@ class Conditions:
 def read_scan(book: Book, source: Source, metal: Role, said: Conditions) -> tuple[ScanEntry, Scan]:
     """The curve, and an entry for it that has no number or environment yet."""
     usual = book.settings.cell
-    curve = read_polarization(
-        source,
-        said.area_cm2,
-        default_area_cm2=usual.area_cm2,
-        resistance_ohm=said.resistance_ohm,
-        **said.reading,
-    )
+    options = {"default_area_cm2": usual.area_cm2, **said.reading}
+    curve = read_polarization(source, said.area_cm2, said.resistance_ohm, **options)
     own = {key for key in ("area_cm2", "reference") if getattr(said, key) is not None}
     reference = said.reference or _agreed_reference(source, curve.reference, usual.reference)
     reference_potential(reference)
@@ -95,9 +90,7 @@ def resistance_of(
 ) -> float | None:
     """What `scan.resistance_ohm` leaves in the potentials, after the instrument's compensation."""
     area = scan.area_cm2 or area_cm2 or book.settings.cell.area_cm2
-    return read_polarization(
-        source, area, resistance_ohm=scan.resistance_ohm, **scan.reading
-    ).resistance
+    return read_polarization(source, area, scan.resistance_ohm, **scan.reading).resistance
 
 
 def _agreed_reference(source: Source, stated: str | None, usual: str | None) -> str:

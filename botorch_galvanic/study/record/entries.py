@@ -182,10 +182,8 @@ def _read_errors(table: Table, column: str, unit: str, values: np.ndarray) -> np
         errors = table.numbers(column, "%", blanks=True) / 100 * np.abs(values)
     else:
         errors = table.numbers(column, unit or None, blanks=True, bare=not stated)
-        if stated and unit:
-            errors = errors - convert(
-                0.0, stated, unit
-            )  # A difference of temperatures has no offset.
+        if stated and unit:  # A difference of temperatures has no offset.
+            errors = errors - convert(0.0, stated, unit)
     if (negative := np.flatnonzero(errors < 0)).size:
         raise table.error("a standard error cannot be negative.", negative[0], column)
     return errors
@@ -207,10 +205,8 @@ def read_numbers(table: Table, column: str, name: str, settings: Settings) -> np
     unit = settings.unit(name)
     if _is_salt_in_per_cent(name, stated := _shared_unit(table, column), unit):
         percentages = table.numbers(column, stated, blanks=True)
-        try:
+        with table.blaming(column=column):
             return convert(molarity_from_per_cent(percentages, stated), "mol/L", unit)
-        except ValueError as error:
-            raise table.error(str(error), column=column) from None
     return table.numbers(column, unit or None, blanks=True, bare=bare)
 
 
@@ -237,11 +233,18 @@ def read_column(table: Table, column: str, name: str, settings: Settings) -> Any
         return values
     texts, choices = read_texts(table, column), {"": None}
     for at, text in enumerate(texts):
-        try:
-            choices[text] = choices[text] if text in choices else typed_value(name, spec, text)
-        except ValueError as error:
-            raise table.error(str(error), at, column) from None
+        if text not in choices:
+            with table.blaming(at, column):
+                choices[text] = typed_value(name, spec, text)
     return np.array([choices[text] for text in texts], dtype=object)
+
+
+def read_filled(table: Table, column: str, name: str, settings: Settings) -> Any:
+    """As `read_column`, where every row needs a value."""
+    values = read_column(table, column, name, settings)
+    for blank in np.flatnonzero(pd.isna(values)):
+        raise table.error("the cell is empty, and a value is needed.", blank, column)
+    return values
 
 
 def read_points(table: Table, settings: Settings, columns: Mapping[str, str]) -> list[Point]:

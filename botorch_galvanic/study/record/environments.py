@@ -5,10 +5,10 @@ from dataclasses import replace
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.record.entries import is_same
 from botorch_galvanic.study.record.plausibility import far_outside
-from botorch_galvanic.study.record.results import Consent, drop, outdate
+from botorch_galvanic.study.record.results import drop, outdate
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry
-from botorch_galvanic.study.wording import count, numbers
+from botorch_galvanic.study.wording import count
 
 
 def find_environment(book: Book, which: int | str, used: Point) -> EnvironmentEntry:
@@ -33,32 +33,24 @@ def find_environment(book: Book, which: int | str, used: Point) -> EnvironmentEn
         if all(is_same(known.point[name], used[name]) for name in costly):
             return known
     point = {name: used[name] for name in costly}
-    return EnvironmentEntry(
-        id=ledger.new_id(EnvironmentEntry), round=max(ledger.last_round, 1), point=point
-    )
+    number = ledger.new_id(EnvironmentEntry)
+    return EnvironmentEntry(id=number, round=max(ledger.last_round, 1), point=point)
 
 
 def update_environment(
-    book: Book,
-    environment: EnvironmentEntry,
-    used: Point,
-    consent: Consent,
-    *,
-    measured: bool,
-    note: str,
+    book: Book, environment: EnvironmentEntry, used: Point, *, measured: bool, note: str
 ) -> None:
     """Enter the values really used. If they change afterwards, its runs have to be redone."""
     ledger, settings = book.ledger, book.settings
     changed = {
         name: value for name, value in used.items() if not is_same(value, environment.point[name])
     }
-    if changed and environment.status == "done" and not consent.correct:
+    if changed and environment.status == "done" and not book.consent.correct:
         raise ValueError(
             f"Environment {environment.id} is on record at {settings.describe(environment.point)}. "
             f"Add `correct=True` to change that to {settings.describe(changed)}."
         )
-    doubt = far_outside(settings, changed if environment.id in ledger.environments else used)
-    if doubt and not consent.accept:
+    if doubt := far_outside(book, changed if environment.id in ledger.environments else used):
         raise ValueError(doubt[1])
     status = "done" if measured else environment.status
     point = environment.point | changed
@@ -72,13 +64,11 @@ def update_environment(
         outdate(book, runs, "environment corrected")
 
 
-def fail_environment(
-    book: Book, environment: EnvironmentEntry, consent: Consent, note: str
-) -> None:
+def fail_environment(book: Book, environment: EnvironmentEntry, note: str) -> None:
     if environment.status == "failed":
         book.say(f"Environment {environment.id} is already marked failed.")
         return
-    if environment.status == "done" and not consent.correct:
+    if environment.status == "done" and not book.consent.correct:
         finished = sum(run.status == "done" for run in _runs_in(book, environment))
         raise ValueError(
             f"Environment {environment.id} is on record as measured, with "
@@ -90,16 +80,13 @@ def fail_environment(
 
 def close_environment(book: Book, environment: EnvironmentEntry) -> None:
     """Put `environment` on record as failed or withdrawn, and take its runs and scans with it."""
-    ledger, why = book.ledger, f"environment {environment.status}"
+    ledger = book.ledger
     ledger.put(environment, environment.status)
     book.say(f"Environment {environment.id} is marked {environment.status}.")
     for scan in list(ledger.scans.values()):
         if scan.environment == environment.id:
             ledger.put(replace(scan, status="withdrawn"), "withdrawn")
-    if runs := _runs_in(book, environment):
-        for run in runs:
-            drop(book, run, why)
-        book.say(f"Withdrawn: {numbers('run', [run.id for run in runs])}.")
+    drop(book, _runs_in(book, environment), f"environment {environment.status}")
 
 
 def _runs_in(book: Book, environment: EnvironmentEntry) -> list[RunEntry]:

@@ -8,21 +8,15 @@ from typing import TypeAlias
 import pandas as pd
 
 from botorch_galvanic.io import Table, split_header
-from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.instruments import read_export
+from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
+from botorch_galvanic.study.record import entries
 from botorch_galvanic.study.record.bench import is_bench_sheet, record_bench_sheet
 from botorch_galvanic.study.record.conditions import Conditions
-from botorch_galvanic.study.record.entries import (
-    error_names,
-    interval_names,
-    read_entries,
-    typed_number,
-    typed_point,
-)
-from botorch_galvanic.study.record.results import Consent, record_results
+from botorch_galvanic.study.record.results import record_results
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.couple import current_output
 from botorch_galvanic.study.store.settings import MAX_RUNS, RESERVED_NAMES
 
 TableLike: TypeAlias = PathLike | pd.DataFrame
@@ -60,9 +54,7 @@ class Handed:
         return cls(export.table, source, export.instrument)
 
 
-def record_table(
-    book: Book, handed: Handed, reading: TableOptions, conditions: Conditions, consent: Consent
-) -> None:
+def record_table(book: Book, handed: Handed, reading: TableOptions, conditions: Conditions) -> None:
     table, settings = handed.table, book.settings
     names = ["run", *settings.inputs]
     is_scan = not any(map(table.find, names)) and table.find("potential", "potential applied", "E")
@@ -76,29 +68,27 @@ def record_table(
     if is_bench_sheet(table, settings) and not reading.columns:
         if reading.values or reading.environment:
             raise table.error("a bench sheet has its own columns for `values=` and `environment=`.")
-        record_bench_sheet(book, table, handed.source, conditions, consent)
+        record_bench_sheet(book, table, handed.source, conditions)
         return
-    entries = read_entries(table, settings, reading.columns, numbered=not reading.ignore_numbers)
-    for name in filter(entries.columns.__contains__, settings.outputs):
-        column, unit = entries.columns[name], settings.unit(name)
+    found = entries.read_entries(
+        table, settings, reading.columns, numbered=not reading.ignore_numbers
+    )
+    for name in filter(found.columns.__contains__, settings.outputs):
+        column, unit = found.columns[name], settings.unit(name)
         if not reading.columns and column != table.find(name):
             book.say(f"The column {column!r} is taken as {name}.")
         has_words = table.frame[column].map(lambda cell: isinstance(cell, str)).any()
         if unit and handed.source and not (split_header(column)[1] or has_words):
             book.say(f"{column!r} states no unit, so it is taken to be in {unit}.")
-    exported = [name for output in settings.outputs for name in interval_names(output)]
-    used = {
-        *entries.columns.values(),
-        *reading.explained,
-        *map(table.find, (*RESERVED_NAMES, *exported)),
-    }
+    exported = [name for output in settings.outputs for name in entries.interval_names(output)]
+    used = {*found.columns.values(), *map(table.find, (*RESERVED_NAMES, *exported))}
     numeric = table.frame.select_dtypes("number").dropna(axis="columns", how="all")
-    if unused := [column for column in numeric if column not in used]:
+    if unused := [column for column in numeric if column not in {*used, *reading.explained}]:
         book.say(f"Columns that the study does not use: {', '.join(map(repr, unused))}.")
-    constant = typed_point(settings, reading.values or {}, list(settings.inputs))
-    if clash := constant.keys() & entries.columns.keys():
+    constant = entries.typed_point(settings, reading.values or {}, list(settings.inputs))
+    if clash := constant.keys() & found.columns.keys():
         raise table.error(f"it has a column for {min(clash)}, so leave out `values=`.")
-    cathodic = [current_output(settings) or settings.output.name] * reading.absolute
+    cathodic = [settings.solver.current or settings.output.name] * reading.absolute
     rows = [
         replace(
             entry,
@@ -110,9 +100,9 @@ def record_table(
             },
             note=entry.note or reading.note,
         )
-        for entry in entries.rows
+        for entry in found.rows
     ]
-    record_results(book, replace(entries, rows=rows), handed.source, consent)
+    record_results(book, replace(found, rows=rows), handed.source)
 
 
 def typed_rows(
@@ -121,11 +111,11 @@ def typed_rows(
     """A table from values typed on the command line."""
     settings, output = book.settings, book.settings.output.name
     measured = {name: name for name in settings.outputs}
-    measured |= {name: of for of, name in error_names(settings).items()}
+    measured |= {name: of for of, name in entries.error_names(settings).items()}
     names = [*settings.inputs, *measured]
     typed = {settings.resolve(name, names): value for name, value in values.items()}
     results: dict[str, Value] = {
-        name: typed_number(name, typed.pop(name), settings.unit(of))
+        name: entries.typed_number(name, typed.pop(name), settings.unit(of))
         for name, of in measured.items()
         if name in typed
     }
@@ -133,6 +123,6 @@ def typed_rows(
         raise ValueError(
             f"Give the result with `values={{{output!r}: VALUE}}`, or add `failed=True`."
         )
-    row = typed_point(settings, typed, names) | ({output: "failed"} if failed else results)
+    row = entries.typed_point(settings, typed, names) | ({output: "failed"} if failed else results)
     frame = pd.DataFrame([row | {"run": run} for run in runs] or [row])
     return Handed(Table(frame, "Typed entry", rows=[0] * len(frame)))

@@ -17,7 +17,7 @@ RESULT_TOLERANCE = 5e-6
 Match = tuple[ResultRow, RunEntry | None]
 
 
-def match_entries(book: Book, entries: ResultTable, *, replicate: bool) -> list[Match]:
+def match_entries(book: Book, entries: ResultTable) -> list[Match]:
     """Each row that has an outcome, with its run, or with None if it is a new one."""
     filled = [entry for entry in entries.rows if entry.failed or entry.results]
     numbered: dict[int, Match] = {}
@@ -37,7 +37,7 @@ def match_entries(book: Book, entries: ResultTable, *, replicate: bool) -> list[
             raise entries.error(entry, "run", f"run {run.id} is also in row {row}, and differs.")
     others = [_in_environment(book, entries, entry) for entry in filled if entry.run is None]
     free = [run for run in book.ledger.runs.values() if run.id not in numbered and run.point]
-    matches = [*numbered.values(), *_match_by_inputs(book, entries, others, free, replicate)]
+    matches = [*numbered.values(), *_match_by_inputs(book, entries, others, free)]
     return sorted(matches, key=lambda match: match[0].position)
 
 
@@ -86,10 +86,8 @@ def _in_environment(book: Book, entries: ResultTable, entry: ResultRow) -> Resul
     """A row that names its environment takes the costly inputs from there."""
     if entry.environment is None:
         return entry
-    try:
+    with entries.table.blaming(entry.position, entries.columns.get("environment", "")):
         environment = book.ledger.get(EnvironmentEntry, entry.environment)
-    except ValueError as error:
-        raise entries.error(entry, "environment", str(error)) from None
     for name, value in environment.point.items():
         if not is_same(entry.point.get(name, value), value, INPUT_TOLERANCE):
             problem = f"environment {environment.id} has {name} {book.settings.show(name, value)}."
@@ -98,12 +96,13 @@ def _in_environment(book: Book, entries: ResultTable, entry: ResultRow) -> Resul
 
 
 def _match_by_inputs(
-    book: Book, entries: ResultTable, rows: list[ResultRow], runs: list[RunEntry], replicate: bool
+    book: Book, entries: ResultTable, rows: list[ResultRow], runs: list[RunEntry]
 ) -> list[Match]:
     """Pair rows with runs at the same inputs, one to one, so that true repeats stay repeats."""
     indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[RunEntry]]] = {}
     taken: dict[int, RunEntry] = {}
     claimed: set[int] = set()
+    replicate = book.consent.replicate
 
     def candidates(entry: ResultRow) -> list[RunEntry]:
         names = tuple(sorted(entry.point))

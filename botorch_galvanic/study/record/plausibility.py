@@ -8,33 +8,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from botorch_galvanic.space import Point
-from botorch_galvanic.study.store.settings import JUNCTION_RATE, Settings
+from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.sections import JUNCTION_RATE
+from botorch_galvanic.study.store.settings import Settings
 
 # Neighbouring units differ by a factor of 1,000, and honest results rarely by this much.
 _WRONG_UNIT = 60.0
 _FEWEST_FOR_SIGN = 3
 
 
-def far_outside(settings: Settings, point: Point) -> tuple[str, str] | None:
+def far_outside(book: Book, point: Point) -> tuple[str, str] | None:
     """An input so far beyond its bounds that its unit is in doubt, and the reason to give."""
     for name, value in point.items():
-        spec = settings.inputs[name]
-        if not isinstance(value, str):
+        spec = book.settings.inputs[name]
+        if not (isinstance(value, str) or book.consent.accept):
             low, high = spec.limits
             least = low / 10 if spec.scale == "log" else low - 2 * (high - low)
             if not least <= value <= high + 2 * (high - low):
                 return name, (
-                    f"{name} of {settings.show(name, value)} is far outside its bounds, {low:g} to "
-                    f"{high:g}. Check the unit, or add `accept=True` if it is right."
+                    f"{name} of {book.settings.show(name, value)} is far outside its bounds, "
+                    f"{low:g} to {high:g}. Check the unit, or add `accept=True` if it is right."
                 )
     return None
 
 
 def impossible(settings: Settings, output: str, value: float) -> str:
-    # An anode that its partner protects has a rate of zero.
-    if settings.outputs[output].positive and (
-        value < 0 or (value == 0 and output != JUNCTION_RATE)
-    ):
+    may_be_zero = output == JUNCTION_RATE  # Its partner may protect the anode.
+    if settings.outputs[output].positive and (value < 0 or (value == 0 and not may_be_zero)):
         return f"{settings.show(output, value)} is not positive, as study.toml asks"
     return ""
 
@@ -48,21 +48,19 @@ def doubts(
         return [""] * len(values)
     sign = np.sign(known[0]) if len(set(np.sign(known))) == 1 else 0
     ratios, limit = _sizes(known, values, positive=settings.outputs[output].positive and sign > 0)
-    reasons = []
-    for value, ratio in zip(values, ratios, strict=True):
+
+    def reason(value: float, ratio: float) -> str:
         shown = settings.show(output, value)
         if len(known) >= _FEWEST_FOR_SIGN and sign * value < 0:
             side = "positive" if sign > 0 else "negative"
-            reasons.append(
-                f"{shown} has the wrong sign: all {len(known)} earlier results are {side}"
-            )
-        elif ratio and not 1 / limit <= ratio <= limit:
+            return f"{shown} has the wrong sign: all {len(known)} earlier results are {side}"
+        if ratio and not 1 / limit <= ratio <= limit:
             factor, way = (ratio, "larger") if ratio > 1 else (1 / ratio, "smaller")
             times = f"{float(f'{factor:.2g}'):,.9g} times {way}"
-            reasons.append(f"{shown} is about {times} than the other results suggest")
-        else:
-            reasons.append("")
-    return reasons
+            return f"{shown} is about {times} than the other results suggest"
+        return ""
+
+    return list(map(reason, values, ratios))
 
 
 def _sizes(known: np.ndarray, new: np.ndarray, *, positive: bool) -> tuple[np.ndarray, float]:

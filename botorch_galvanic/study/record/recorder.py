@@ -2,38 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from botorch_galvanic.io.files import PathLike, Source
+from botorch_galvanic.io.files import Source
+from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
-from botorch_galvanic.study.record import scans
+from botorch_galvanic.study.record import environments, intake, scans
 from botorch_galvanic.study.record.applying import apply_edit
 from botorch_galvanic.study.record.conditions import Conditions
 from botorch_galvanic.study.record.entries import typed_point
-from botorch_galvanic.study.record.environments import (
-    close_environment,
-    fail_environment,
-    find_environment,
-    update_environment,
-)
-from botorch_galvanic.study.record.intake import (
-    Handed,
-    TableLike,
-    TableOptions,
-    record_table,
-    typed_rows,
-)
-from botorch_galvanic.study.record.results import Consent, confirm_runs, withdraw_runs
-from botorch_galvanic.study.store.book import open_book
-from botorch_galvanic.study.store.folder import StudyFolder
+from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
+from botorch_galvanic.study.record.results import confirm_runs, withdraw_runs
+from botorch_galvanic.study.store.book import Consent, open_book
 from botorch_galvanic.study.store.records import ScanEntry
 
 Values = Mapping[str, Value]
 _NOTHING_NEW = "That is already on record."
 
 
-class Recorder(StudyFolder):
+class Recorder:
     """The methods that change the record. Values are in the study's units, or text like "50 µm"."""
+
+    folder: Path
 
     def record(
         self,
@@ -63,11 +54,8 @@ class Recorder(StudyFolder):
             values: The inputs that such rows lack.
             absolute: Record the size of each current, as for COMSOL's cathodic ones.
             ignore_numbers: The table's run numbers are not this study's.
-            area_cm2: As in `record_scans`, for a bench sheet's rows that leave it blank.
-            reference: Likewise.
-            rpm: Likewise.
-            diffusion_layer: Likewise.
-            resistance_ohm: Likewise.
+            area_cm2, reference, rpm, diffusion_layer, resistance_ohm: As in `record_scans`, for a
+                bench sheet's rows that leave them blank.
             note: A remark to keep with rows that have none.
             correct: Replace what is on record.
             replicate: Add to what is on record: a scan, or a run at the same inputs.
@@ -80,9 +68,9 @@ class Recorder(StudyFolder):
             area_cm2, reference, rpm, diffusion_layer, resistance_ohm, note, reading
         )
         loaded = [Handed.load(t, reading.get("sheet"), reading.get("decimal")) for t in tables]
-        with open_book(self.folder, write=True) as book:
+        with open_book(self.folder, Consent(correct, replicate, accept), write=True) as book:
             for handed in loaded:
-                record_table(book, handed, how, conditions, Consent(correct, replicate, accept))
+                intake.record_table(book, handed, how, conditions)
         return book.messages or [_NOTHING_NEW]
 
     def record_scans(
@@ -125,9 +113,8 @@ class Recorder(StudyFolder):
         conditions = Conditions(
             area_cm2, reference, rpm, diffusion_layer, resistance_ohm, note, reading
         )
-        consent = Consent(correct, replicate, accept)
-        with open_book(self.folder, write=True) as book:
-            scans.record_for(book, sources, environment, metal, values or {}, conditions, consent)
+        with open_book(self.folder, Consent(correct, replicate, accept), write=True) as book:
+            scans.record_for(book, sources, environment, metal, values or {}, conditions)
         return book.messages
 
     def record_environment(
@@ -150,14 +137,13 @@ class Recorder(StudyFolder):
             correct: Change an environment that is on record. Its runs then have to be redone.
             accept: Let in values that are far outside their bounds.
         """
-        consent = Consent(correct=correct, accept=accept)
-        with open_book(self.folder, write=True) as book:
+        with open_book(self.folder, Consent(correct, accept=accept), write=True) as book:
             used = typed_point(book.settings, values or {}, book.settings.costly)
-            found = find_environment(book, environment, used)
+            found = environments.find_environment(book, environment, used)
             if failed:
-                fail_environment(book, found, consent, note)
+                environments.fail_environment(book, found, note)
             else:
-                update_environment(book, found, used, consent, measured=True, note=note)
+                environments.update_environment(book, found, used, measured=True, note=note)
         return book.messages or [_NOTHING_NEW]
 
     def record_runs(
@@ -185,10 +171,9 @@ class Recorder(StudyFolder):
         """
         if len(runs) > 1 and not failed:
             raise ValueError(f"A typed result is for one run, not {len(runs)}.")
-        with open_book(self.folder, write=True) as book:
-            handed = typed_rows(book, runs, values or {}, failed)
-            consent = Consent(correct, replicate, accept)
-            record_table(book, handed, TableOptions(note=note), Conditions(), consent)
+        with open_book(self.folder, Consent(correct, replicate, accept), write=True) as book:
+            handed = intake.typed_rows(book, runs, values or {}, failed)
+            intake.record_table(book, handed, TableOptions(note=note), Conditions())
         return book.messages
 
     def record_edit(self, applies_to: str, *, accept: bool = False) -> list[str]:
@@ -199,8 +184,8 @@ class Recorder(StudyFolder):
                 runs that rested on it return to the queue. "later" if the cell has changed.
             accept: Let in scans that are doubtful under the new value.
         """
-        with open_book(self.folder, write=True, applying_edit=True) as book:
-            apply_edit(book, applies_to, accept=accept)
+        with open_book(self.folder, Consent(accept=accept), write=True, applying_edit=True) as book:
+            apply_edit(book, applies_to)
         return book.messages
 
     def confirm(self, runs: Sequence[int], *, note: str = "") -> list[str]:
@@ -233,9 +218,7 @@ class Recorder(StudyFolder):
             note: The reason, for the history.
         """
         if bool(runs) + (scan is not None) + (environment is not None) != 1:
-            raise ValueError(
-                "Say what to withdraw, with one of `runs=`, `scan=` and `environment=`."
-            )
+            raise ValueError("Say what to withdraw: one of `runs=`, `scan=` and `environment=`.")
         with open_book(self.folder, write=True) as book:
             if runs:
                 withdraw_runs(book, runs, note)
@@ -244,6 +227,6 @@ class Recorder(StudyFolder):
             elif metal is not None or environment == scans.EVERYWHERE:
                 scans.withdraw_scans(book, scans.held_scans(book, environment, metal), note)
             else:
-                found = find_environment(book, str(environment), {})
-                close_environment(book, replace(found, status="withdrawn", note=note))
+                found = environments.find_environment(book, str(environment), {})
+                environments.close_environment(book, replace(found, status="withdrawn", note=note))
         return book.messages

@@ -2,56 +2,37 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.io.files import Source
+from botorch_galvanic.study.record import matching
 from botorch_galvanic.study.record.entries import OWN_NUMBERS, ResultRow, ResultTable, is_same
-from botorch_galvanic.study.record.matching import (
-    INPUT_TOLERANCE,
-    Match,
-    has_outcome,
-    match_entries,
-    news,
-    replaced,
-    was_retracted,
-)
+from botorch_galvanic.study.record.matching import INPUT_TOLERANCE, Match
 from botorch_galvanic.study.record.plausibility import doubts, far_outside, impossible
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import RunEntry
-from botorch_galvanic.study.store.scans import scan_numbers
+from botorch_galvanic.study.store.records import RunEntry, listed
 from botorch_galvanic.study.store.settings import MAX_RUNS
 from botorch_galvanic.study.wording import count, numbers
 
 
-@dataclass(frozen=True)
-class Consent:
-    """What the user has explicitly allowed."""
-
-    correct: bool = False
-    replicate: bool = False
-    accept: bool = False
-
-
-def record_results(
-    book: Book, entries: ResultTable, source: Source | None, consent: Consent
-) -> None:
+def record_results(book: Book, entries: ResultTable, source: Source | None) -> None:
     ledger, name = book.ledger, Path(entries.table.name).name
-    matches = match_entries(book, entries, replicate=consent.replicate)
+    matches = matching.match_entries(book, entries)
     if not matches:
         raise entries.table.error("no row has a result, or the word failed.")
     changes, stale = [], []
     for entry, run in matches:
-        if run is not None and has_outcome(run, entry) and not _moved(entry, run):
+        if run is not None and matching.has_outcome(run, entry) and not _moved(entry, run):
             if entry.note:
                 ledger.put(replace(run, note=entry.note), "noted")
-        elif run is not None and was_retracted(run, entry) and not consent.correct:
+        elif run is not None and matching.was_retracted(run, entry) and not book.consent.correct:
             stale.append(run.id)
         else:
-            _check_change(book, entries, entry, run, consent)
+            _check_change(book, entries, entry, run)
             changes.append((entry, run))
-    vouched = _check_results(book, entries, changes, consent)
+    vouched = _check_results(book, entries, changes)
     check_room(book, sum(run is None for _, run in changes))
 
     file = ledger.archive(source) if source and changes else None
@@ -62,11 +43,12 @@ def record_results(
         )
         results = {
             output: replace(result, confirmed=(entry.position, output) in vouched)
-            for output, result in news(run, entry).items()
+            for output, result in matching.news(run, entry).items()
         }
-        is_correction = run.status == "done" and bool(replaced(run, entry) or _moved(entry, run))
+        moved = _moved(entry, run)
+        is_correction = run.status == "done" and bool(moved or matching.replaced(run, entry))
         tally["correction" if is_correction else "failure" if entry.failed else "new result"] += 1
-        if moved := _moved(entry, run):
+        if moved:
             linked = run.environment if not set(moved) & set(book.settings.costly) else None
             run = replace(run, point=run.point | entry.point, environment=linked)
         kept = {} if entry.failed else run.results
@@ -92,23 +74,20 @@ def _moved(entry: ResultRow, run: RunEntry) -> list[str]:
     ]
 
 
-def _check_change(
-    book: Book, entries: ResultTable, entry: ResultRow, run: RunEntry | None, consent: Consent
-) -> None:
+def _check_change(book: Book, entries: ResultTable, entry: ResultRow, run: RunEntry | None) -> None:
     settings = book.settings
     if run is not None and not run.point:
         raise entries.error(entry, "run", f"run {run.id} was dropped when the inputs were changed.")
     moved = _moved(entry, run) if run else list(entry.point)
-    if run is not None and not consent.correct:
+    if run is not None and not book.consent.correct:
         if moved:
             there, here = (settings.show(moved[0], at.point[moved[0]]) for at in (run, entry))
-            raise entries.error(
-                entry,
-                moved[0],
+            problem = (
                 f"run {run.id} has {moved[0]} {there}, not {here}. Check the run number and the "
-                f"unit, or add `correct=True` if that is what was really run. {OWN_NUMBERS}",
+                f"unit, or add `correct=True` if that is what was really run. {OWN_NUMBERS}"
             )
-        for output in replaced(run, entry):
+            raise entries.error(entry, moved[0], problem)
+        for output in matching.replaced(run, entry):
             repeat = ", or `replicate=True` to keep both" if entry.run is None else ""
             old = settings.show(output, run.values[output])
             problem = f"run {run.id} already has the result {old}. Add `correct=True` to replace it"
@@ -117,7 +96,7 @@ def _check_change(
             problem = f"run {run.id} was withdrawn. Add `correct=True` to bring it back."
             raise entries.error(entry, "run", problem)
     # A row is from the corrected sheet only if it says so. COMSOL's tables cannot.
-    if run and (entry.revision or 0) < run.revision and entry.results and not consent.accept:
+    if run and (entry.revision or 0) < run.revision and entry.results and not book.consent.accept:
         raise entries.error(
             entry,
             "run",
@@ -125,14 +104,11 @@ def _check_change(
             f"{run.id} went out on a sheet. Do it again from the sheet and the files that `next` "
             "writes now. If this result does come from those, add `accept=True`.",
         )
-    doubt = far_outside(settings, {name: entry.point[name] for name in moved})
-    if doubt and not consent.accept:
+    if doubt := far_outside(book, {name: entry.point[name] for name in moved}):
         raise entries.error(entry, *doubt)
 
 
-def _check_results(
-    book: Book, entries: ResultTable, changes: list[Match], consent: Consent
-) -> set[tuple[int, str]]:
+def _check_results(book: Book, entries: ResultTable, changes: list[Match]) -> set[tuple[int, str]]:
     """The rows and outputs of the doubtful results that the user has accepted."""
     settings, vouched = book.settings, set()
     changed = {run.id for _, run in changes if run}
@@ -149,7 +125,7 @@ def _check_results(
                 raise entries.error(entry, output, f"{reason}. {hint if value else 'Did it fail?'}")
         reasons = doubts(settings, output, values_of(others, output), values)
         doubtful = [(entry, why) for entry, why in zip(rows, reasons, strict=True) if why]
-        if doubtful and not consent.accept:
+        if doubtful and not book.consent.accept:
             entry, reason = doubtful[0]
             more = f" ({len(doubtful)} of {len(rows)} new results are in doubt)"
             raise entries.error(
@@ -195,7 +171,7 @@ def settle(
         note=note or (run.note if run.status == "done" else ""),
         source=source if is_correction or not same else run.source,
         file=file,
-        scans=sorted({*(run.scans if same else ()), *scan_numbers(book, run.environment)}),
+        scans=sorted({*(run.scans if same else ()), *book.ledger.scan_numbers(run.environment)}),
     )
     book.ledger.put(settled, "corrected" if is_correction else "recorded" if results else "failed")
 
@@ -215,8 +191,7 @@ def outdate(book: Book, runs: Iterable[RunEntry], why: str) -> None:
     if waiting := [run for run in revised if run.status == "pending"]:
         for run in waiting:
             book.ledger.put(run, "revised")
-        waiting_runs = numbers("run", [run.id for run in waiting])
-        book.say(f"The sheet of {waiting_runs} is out of date. `next` writes a new one.")
+        book.say(f"The sheet of {listed(waiting)} is out of date. `next` writes a new one.")
     requeue(book, [run for run in revised if run.status != "pending"], why)
 
 
@@ -233,31 +208,26 @@ def confirm_runs(book: Book, run_numbers: Sequence[int], note: str) -> None:
     book.say(f"Confirmed, and so never taken for a slip: {numbers('run', set(run_numbers))}.")
 
 
-def requeue(book: Book, runs: Iterable[RunEntry], why: str) -> None:
+def requeue(book: Book, runs: Sequence[RunEntry], why: str) -> None:
     """Put proposed runs back in the queue. The others, which nobody would redo, are withdrawn."""
-    queued, dropped = [], []
-    for run in runs:
-        if run.round or run.environment:
+    if queued := [run for run in runs if run.round or run.environment]:
+        for run in queued:
             book.ledger.put(replace(_retracting(run), status="pending", note=why), "requeued")
-            queued.append(run.id)
-        else:
-            drop(book, run, why)
-            dropped.append(run.id)
-    if queued:
-        book.say(f"Back in the queue: {numbers('run', queued)}.")
-    if dropped:
-        book.say(f"Withdrawn: {numbers('run', dropped)}.")
+        book.say(f"Back in the queue: {listed(queued)}.")
+    drop(book, [run for run in runs if not (run.round or run.environment)], why)
 
 
-def drop(book: Book, run: RunEntry, why: str) -> None:
-    book.ledger.put(replace(_retracting(run), status="withdrawn", note=why), "withdrawn")
+def drop(book: Book, runs: Sequence[RunEntry], why: str, told: str = "Withdrawn") -> None:
+    for run in runs:
+        withdrawn = replace(_retracting(run), status="withdrawn", note=why or run.note)
+        book.ledger.put(withdrawn, "withdrawn")
+    if runs:
+        book.say(f"{told}: {listed(runs)}.")
 
 
 def withdraw_runs(book: Book, run_numbers: Iterable[int], note: str) -> None:
     """Take back outcomes. A run that has none yet is taken off the queue."""
     runs = [book.ledger.get(RunEntry, number) for number in dict.fromkeys(run_numbers)]
     requeue(book, [run for run in runs if run.status in ("done", "failed")], note or "withdrawn")
-    if idle := [run for run in runs if run.status in ("pending", "withdrawn")]:
-        for run in idle:
-            drop(book, run, note or run.note)
-        book.say(f"Off the queue: {numbers('run', [run.id for run in idle])}.")
+    idle = [run for run in runs if run.status in ("pending", "withdrawn")]
+    drop(book, idle, note, "Off the queue")

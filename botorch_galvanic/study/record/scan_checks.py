@@ -6,7 +6,6 @@ from botorch_galvanic.corrosion import reference_potential
 from botorch_galvanic.io import FileError, Scan
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.records import ScanEntry
-from botorch_galvanic.study.store.scans import fit_scans
 
 
 def is_twin(book: Book, old: ScanEntry, entry: ScanEntry, curve: Scan) -> bool:
@@ -31,20 +30,20 @@ def check_plausible(book: Book, entry: ScanEntry, curve: Scan) -> None:
     sign = 1 if entry.metal == "anode" else -1
     if not (sign * curve.current_density > 0).any():
         problem = f"it has no {entry.metal[:-1]}ic current, so check `metal=` and `sign=`"
-    if problem:
+    if problem and not book.consent.accept:
         raise FileError(entry.source, f"{problem}. If it is right, add `accept=True`.")
 
 
-def check_together(book: Book, scan: ScanEntry, *, accept: bool, new: int = 1) -> None:
+def check_together(book: Book, scan: ScanEntry, new: int = 1) -> None:
     """Fit `scan` with its replicates, of which the last are `new`, and say what the fit found."""
     own = book.ledger.own_scans(scan.environment, scan.metal)
     scans = [other for other in own if other.serves == scan.serves]
     fresh = range(scans.index(scan) + 1 - new, scans.index(scan) + 1)
     try:
-        fit = fit_scans(book, scan.environment, scans)
+        fit = book.fit(scan.environment, scans)
     except ValueError as error:
         names = ", ".join(scans[at].source for at in fresh)
-        if accept:
+        if book.consent.accept:
             book.say(f"{names}: {error}")
             return
         options = "`area_cm2=`, `current_unit=`, `rpm=` and `diffusion_layer=`"
@@ -52,7 +51,7 @@ def check_together(book: Book, scan: ScanEntry, *, accept: bool, new: int = 1) -
         raise FileError(names, f"{error} {advice}") from None
     if fit is None:
         return
-    for at, doubt in fit.doubts.items() if not accept else ():
+    for at, doubt in fit.doubts.items() if not book.consent.accept else ():
         others = ", ".join(other.source for other in scans if other is not scans[at])
         advice = f"If it is a replicate of {others}, add `accept=True`."
         raise FileError(scans[at].source, f"{doubt} {advice}")

@@ -10,13 +10,11 @@ from botorch_galvanic.space import Point, Value
 from botorch_galvanic.study.record.conditions import Conditions, read_scan
 from botorch_galvanic.study.record.entries import typed_point
 from botorch_galvanic.study.record.environments import find_environment, update_environment
-from botorch_galvanic.study.record.results import Consent, outdate
+from botorch_galvanic.study.record.results import outdate
 from botorch_galvanic.study.record.scan_checks import check_plausible, check_together, is_twin
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.couple import metal_input
 from botorch_galvanic.study.store.edits import SOLVER
-from botorch_galvanic.study.store.records import METALS, Role, ScanEntry
-from botorch_galvanic.study.store.scans import scan_numbers
+from botorch_galvanic.study.store.records import ROLES, Role, ScanEntry
 from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count
 
@@ -26,8 +24,8 @@ EVERYWHERE = "all"
 def find_metal(settings: Settings, typed: str | None) -> tuple[Role, Point]:
     """The role that a user means and, if the word is one of several metals, that choice."""
     key = name_key(typed or "")
-    for role in METALS:
-        if name := metal_input(settings, role):
+    for role in ROLES:
+        if name := settings.solver.metal_input(role):
             for choice in settings.inputs[name].choices or ():
                 if name_key(choice) == key:
                     return role, {name: choice}
@@ -43,7 +41,6 @@ def record_for(
     metal: str | None,
     values: Mapping[str, Value],
     conditions: Conditions,
-    consent: Consent,
 ) -> None:
     """Record scans, and with them the environment as it really was."""
     settings = book.settings
@@ -55,10 +52,10 @@ def record_for(
         serves = named | used
         if role == "cathode" or not all(isinstance(value, str) for value in serves.values()):
             raise ValueError("`environment='all'` is for an anode's scan, at no particular values.")
-        if (name := metal_input(settings, "anode")) and name not in serves:
+        if (name := settings.solver.metal_input("anode")) and name not in serves:
             choices = ", ".join(settings.inputs[name].choices or ())
             raise ValueError(f"Say which anode this is, with `metal=`: {choices}.")
-        record_scans(book, sources, None, role, conditions, consent, serves)
+        record_scans(book, sources, None, role, conditions, serves)
         return
     found = find_environment(book, environment, named | used)
     for name, choice in named.items():
@@ -67,8 +64,8 @@ def record_for(
                 f"Environment {found.id} is for {planned}, not {choice}. Check its number. If you "
                 f"did measure {choice} there, add `values={{{name!r}: {choice!r}}}`."
             )
-    update_environment(book, found, used, consent, measured=role == "cathode", note="")
-    record_scans(book, sources, found.id, role, conditions, consent)
+    update_environment(book, found, used, measured=role == "cathode", note="")
+    record_scans(book, sources, found.id, role, conditions)
 
 
 def held_scans(book: Book, environment: int | str | None, metal: str | None) -> list[ScanEntry]:
@@ -86,7 +83,6 @@ def record_scans(
     environment: int | None,
     metal: Role,
     conditions: Conditions,
-    consent: Consent,
     serves: Point | None = None,
 ) -> None:
     """Make `sources` the scans of a metal in an environment (or in all), or add to them."""
@@ -97,15 +93,13 @@ def record_scans(
     twins = [next((old for old in held if is_twin(book, old, *new)), None) for new in read]
     fresh = [new for new, twin in zip(read, twins, strict=True) if twin is None]
     unnamed = [old for old in held if old not in twins]
-    place = f"the {metal} in " + (
-        f"environment {environment}" if environment else "all environments"
-    )
-    place += f" with {book.settings.describe(serves)}" * bool(serves)
-    if consent.correct and not consent.replicate:
+    where = f"environment {environment}" if environment else "all environments"
+    place = f"the {metal} in {where}" + f" with {book.settings.describe(serves)}" * bool(serves)
+    if book.consent.correct and not book.consent.replicate:
         withdraw_scans(book, unnamed, "replaced", reopen=False)
     elif fresh and unnamed:
         same_file = any(old.file == entry.file for old in unnamed for entry, _ in fresh)
-        if same_file or not consent.replicate:
+        if same_file or not book.consent.replicate:
             choice = "" if same_file else ", or `replicate=True` to combine them"
             raise FileError(
                 fresh[0][0].source,
@@ -118,8 +112,7 @@ def record_scans(
         return
     for entry, curve in fresh:
         entry = replace(entry, id=ledger.new_id(ScanEntry), environment=environment, serves=serves)
-        if not consent.accept:
-            check_plausible(book, entry, curve)
+        check_plausible(book, entry, curve)
         ledger.put(entry, "recorded")
         ledger.put_curve(entry.id, curve)
         area = f"{entry.area_cm2:g} cm², " if entry.area_cm2 else ""
@@ -128,7 +121,7 @@ def record_scans(
             f"{area}corrosion potential {curve.corrosion_potential:.3f} V vs {entry.reference}. "
             f"{' '.join(curve.notes)}".strip()
         )
-    check_together(book, entry, accept=consent.accept, new=len(fresh))
+    check_together(book, entry, new=len(fresh))
     _mention_older_results(book, entry)
 
 
@@ -142,7 +135,9 @@ def _mention_older_results(book: Book, scan: ScanEntry) -> None:
 
 def _served(book: Book, scans: set[int]) -> set[int]:
     """The environments that use any of these scans."""
-    return {at for at in book.ledger.environments if scans.intersection(scan_numbers(book, at))}
+    return {
+        at for at in book.ledger.environments if scans.intersection(book.ledger.scan_numbers(at))
+    }
 
 
 def withdraw_scans(

@@ -13,11 +13,10 @@ from botorch_galvanic.io import convert
 from botorch_galvanic.study.record.plausibility import doubts
 from botorch_galvanic.study.record.results import settle, values_of
 from botorch_galvanic.study.record.simulation import NOTHING_PENDING, summary
-from botorch_galvanic.study.store import couple
 from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.couple import LENGTHS, RATE_UNIT
 from botorch_galvanic.study.store.edits import SOLVER, couple_values
-from botorch_galvanic.study.store.records import METALS, RunEntry, by_environment
-from botorch_galvanic.study.store.scans import environment_brine, environment_scans, scan_numbers
+from botorch_galvanic.study.store.records import ROLES, RunEntry, by_environment, listed
 from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import numbers
 
@@ -32,10 +31,10 @@ class Solved:
     failure: str = ""
 
 
-def solve_pending(book: Book, *, accept: bool) -> None:
+def solve_pending(book: Book) -> None:
     """Do the pending runs, and redo the solver's own where scans have been added since."""
     settings, ledger = book.settings, book.ledger
-    if lack := couple.solver_obstacle(settings):
+    if lack := settings.solver.obstacle:
         raise ValueError(
             f"The built-in solver needs {lack}. Or run the sheet in your own simulator, and "
             "`record` it."
@@ -46,11 +45,10 @@ def solve_pending(book: Book, *, accept: bool) -> None:
     for environment, runs in by_environment(_due(book)).items():
         try:
             group, sentences = _solve(book, environment, runs)
-            if not accept:
-                _refuse_doubts(book, group)
+            _refuse_doubts(book, group)
         except ValueError as error:
             place = f"Environment {environment}" if environment else "Without an environment"
-            obstacles.append(f"{place}, {numbers('run', [run.id for run in runs])}: {error}")
+            obstacles.append(f"{place}, {listed(runs)}: {error}")
         else:
             solved += group
             remarks.append(_typical(book, group))
@@ -61,7 +59,7 @@ def solve_pending(book: Book, *, accept: bool) -> None:
             raise ValueError(obstacles[0])
         book.say(NOTHING_PENDING)
         return
-    given = couple.solver_outputs(settings)
+    given = settings.solver.outputs
     for one in solved:
         # Outputs that the solver does not give may have been recorded by hand.
         others = {k: v for k, v in one.run.results.items() if k not in given}
@@ -77,12 +75,12 @@ def solve_pending(book: Book, *, accept: bool) -> None:
 
 def _due(book: Book) -> list[RunEntry]:
     ledger = book.ledger
-    in_use = {number: set(scan_numbers(book, number)) for number in ledger.environments}
+    in_use = {number: set(book.ledger.scan_numbers(number)) for number in ledger.environments}
     return [
         run
         for run in ledger.runs_with("pending", "done", "failed")
         if run.status == "pending"
-        or (run.source == SOLVER and not in_use[run.environment or 0] <= set(run.scans))
+        or (run.source == SOLVER and not in_use.get(run.environment or 0, set()) <= set(run.scans))
     ]
 
 
@@ -92,29 +90,17 @@ def _solve(
     """Each run's outcome, and what the solver has to say about the scans."""
     if environment is None:
         raise ValueError("there are no scans.")
-    scans = {role: environment_scans(book, environment, role) for role in METALS}
-    for role in reversed(METALS):
-        if not scans[role]:
+    for role in reversed(ROLES):
+        if not book.ledger.scans_in_use(environment, role):
             raise ValueError(
                 f"there is no scan of the {role}. Record one with `metal={role!r}` and "
                 f"`environment={environment}`{' (or all)' * (role == 'anode')}."
             )
     solved = [Solved(run) for run in runs]
     advice: list[str] = []
-    arguments = couple.solver_arguments(book.settings, [run.point for run in runs])
-    for shape, rows in arguments.groupby("shape"):
-        lengths = {name: rows[name].to_numpy() for name in couple.LENGTHS}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ScanWarning)  # `record` has asked about those.
-            solution = simulate_scans(
-                scans["anode"],
-                scans["cathode"],
-                Cell(),
-                *environment_brine(book, environment),
-                **lengths,
-                shape=str(shape),
-                strict=False,
-            )
+    arguments = book.settings.solver.arguments([run.point for run in runs])
+    for _, rows in arguments.groupby("shape"):
+        solution = solve_rows(book, environment, rows)
         advice += solution.messages
         columns = _in_study_units(book.settings, solution, rows)
         for at, position in enumerate(rows.index):
@@ -128,26 +114,36 @@ def _solve(
     return solved, list(dict.fromkeys(advice))
 
 
+def solve_rows(book: Book, environment: int, rows: pd.DataFrame) -> ScanSolution:
+    """The couple on an environment's scans, for the solver's arguments of one shape."""
+    anodes, cathodes = (book.curves(environment, role) for role in ROLES)
+    sizes = {name: rows[name].to_numpy() for name in LENGTHS} | {"shape": rows["shape"].iloc[0]}
+    brine = book.brine(environment)
+    # `record` has asked about doubtful scans.
+    with warnings.catch_warnings(action="ignore", category=ScanWarning):
+        return simulate_scans(anodes, cathodes, Cell(), *brine, **sizes, strict=False)
+
+
 def _in_study_units(
     settings: Settings, solution: ScanSolution, rows: pd.DataFrame
 ) -> dict[str, np.ndarray]:
     """By output, a row for each run: the value, its standard error and its interval."""
-    current, rate, columns = couple.current_output(settings), couple.rate_output(settings), {}
+    current, rate, columns = settings.solver.current, settings.solver.rate, {}
     if current:
         parts = [solution.current, solution.current_sd, *solution.current_interval(0.95)]
-        columns[current] = (np.array(parts) * couple.current_factor(settings, rows)).T
+        columns[current] = (np.array(parts) * settings.solver.current_factor(rows)).T
     if rate:
         anode = rows[["equivalent_weight", "density"]].iloc[0].tolist()
         parts = [solution.junction_rate(*anode), solution.junction_rate_sd(*anode)]
         parts += solution.junction_rate_interval(0.95, *anode)
-        columns[rate] = convert(np.array(parts), couple.RATE_UNIT, settings.unit(rate)).T
+        columns[rate] = convert(np.array(parts), RATE_UNIT, settings.unit(rate)).T
     return columns
 
 
 def _refuse_doubts(book: Book, group: Sequence[Solved]) -> None:
     """A wrong area or unit shows in most of an environment's runs. A reversal is no such fault."""
-    output = couple.current_output(book.settings)
-    if output is None:
+    output = book.settings.solver.current
+    if not output or book.consent.accept:
         return
     own, point = {one.run.id for one in group}, group[0].run.point
     metals = {name: point[name] for name in book.settings.costly if isinstance(point[name], str)}
@@ -168,7 +164,7 @@ def _refuse_doubts(book: Book, group: Sequence[Solved]) -> None:
 def _typical(book: Book, group: Sequence[Solved]) -> str:
     """The interval of an environment's middle run."""
     settings = book.settings
-    output = couple.solver_outputs(settings)[0]
+    output = settings.solver.outputs[0]
     finished = sorted((one for one in group if one.results), key=lambda s: s.results[output].value)
     middle = finished[len(finished) // 2]
     value, (low, high) = middle.results[output].value, middle.intervals[output]

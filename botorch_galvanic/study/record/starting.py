@@ -13,18 +13,18 @@ from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.record.conditions import Conditions
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.record.intake import Handed, TableOptions, record_table
-from botorch_galvanic.study.record.results import Consent
 from botorch_galvanic.study.record.survey import draft_from, extend_galvanic, is_galvanic
 from botorch_galvanic.study.store.book import (
     LEDGER_FILE,
     SETTINGS_FILE,
     Book,
+    Consent,
     checked_settings,
     settings_text,
 )
 from botorch_galvanic.study.store.edits import check_meaning
 from botorch_galvanic.study.store.ledger import open_ledger
-from botorch_galvanic.study.store.settings import parse_settings
+from botorch_galvanic.study.store.settings import Settings, parse_settings
 from botorch_galvanic.study.store.template import Draft, galvanic_draft
 
 
@@ -78,23 +78,14 @@ def start_study(
                 raise FileError(
                     str(folder), "there is a study here already. Choose another folder."
                 )
-            book = Book(folder, settings, ledger)
+            book = Book(folder, settings, ledger, consent)
             check_meaning(settings, ledger, str(file))
             book.say(f"{'Kept' if kept else 'Wrote'} {file}. Check it, then run `next`.")
-            inputs = [
-                settings.label(name) + ", costly" * (name in settings.costly)
-                for name in settings.inputs
-            ]
-            book.say(
-                f"Inputs: {'; '.join(inputs)}. Output{'s' * (len(settings.outputs) > 1)}: "
-                f"{'; '.join(map(settings.label, settings.outputs))}."
-            )
+            book.say(_overview(settings))
             for column, reason in left_out.items():
                 book.say(f"The column {column!r} is left out: {reason}.")
             if data is not None:
-                record_table(
-                    book, data, replace(reading, explained=left_out), Conditions(), consent
-                )
+                record_table(book, data, replace(reading, explained=left_out), Conditions())
             if not (rehearsal or kept):
                 write_file(file, text)
             return book.messages
@@ -104,6 +95,12 @@ def start_study(
         begin(Path(":memory:"), rehearsal=True)
     folder.mkdir(parents=True, exist_ok=True)
     return begin(folder / LEDGER_FILE, rehearsal=False)
+
+
+def _overview(settings: Settings) -> str:
+    inputs = [settings.label(n) + ", costly" * (n in settings.costly) for n in settings.inputs]
+    outputs = list(map(settings.label, settings.outputs))
+    return f"Inputs: {'; '.join(inputs)}. Output{'s' * (len(outputs) > 1)}: {'; '.join(outputs)}."
 
 
 def expand_bounds(book: Book, bounds: Mapping[str, tuple[Value | None, Value | None]]) -> None:

@@ -16,18 +16,9 @@ from botorch_galvanic.study.store.settings import RESERVED_NAMES
 from botorch_galvanic.study.store.template import Draft
 
 _MAX_CHOICES = 12
-_READ_ANYWAY = ("status", *entries.NOTE_NAMES)
-_LABELS = (
-    *RESERVED_NAMES,
-    *entries.RUN_NAMES,
-    entries.REVISION,
-    "id",
-    "date",
-    "no",
-    "sample",
-    "specimen",
-    "#",
-)
+_READ_ANYWAY = {"status", *entries.NOTE_NAMES}
+_SERIALS = ("id", "date", "no", "sample", "specimen", "#")
+_LABELS = set(map(name_key, (*RESERVED_NAMES, *entries.RUN_NAMES, entries.REVISION, *_SERIALS)))
 
 
 def is_galvanic(data: Table, outputs: Sequence[str]) -> bool:
@@ -92,10 +83,10 @@ def _candidates(data: Table, draft: Draft) -> list[str]:
     for column, stem in stems.items():
         counts_rows = (data.frame[column] == data.frame.index).all()
         is_index = counts_rows and column in ("column 1", "Unnamed: 0", "index")
-        if is_index or name_key(column) in map(name_key, _LABELS):
-            if name_key(column) not in map(name_key, _READ_ANYWAY):
+        if is_index or name_key(column) in _LABELS:
+            if name_key(column) not in _READ_ANYWAY:
                 draft.left_out[column] = "it only labels the rows"
-        elif stem not in about_others and stem not in map(name_key, _READ_ANYWAY):
+        elif stem not in about_others and stem not in _READ_ANYWAY:
             columns.append(column)
     return columns
 

@@ -1,17 +1,37 @@
 """A study opened for one command: its settings and its ledger, checked against each other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from botorch_galvanic.corrosion import (
+    Cell,
+    MetalFit,
+    PolarizationCurve,
+    convert_reference,
+    fit_anode,
+    fit_cathode,
+)
 from botorch_galvanic.io.files import FileError, Source
+from botorch_galvanic.saving import write_file
 from botorch_galvanic.space import Output
 from botorch_galvanic.study.store.edits import adopt_older_scans, check_meaning, check_unapplied
 from botorch_galvanic.study.store.ledger import Ledger, open_ledger
+from botorch_galvanic.study.store.records import Role, ScanEntry
 from botorch_galvanic.study.store.settings import Settings, parse_settings
 
 SETTINGS_FILE, LEDGER_FILE, SHEETS_FOLDER = "study.toml", "ledger.sqlite", "sheets"
+MIN_RESULTS = 5
+
+
+class Consent(NamedTuple):
+    """What the user has explicitly allowed a command."""
+
+    correct: bool = False
+    replicate: bool = False
+    accept: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,6 +41,7 @@ class Book:
     folder: Path
     settings: Settings
     ledger: Ledger
+    consent: Consent
     messages: list[str] = field(default_factory=list)
 
     def say(self, message: str) -> None:
@@ -46,11 +67,40 @@ class Book:
             for spec in sorted(settings.outputs.values(), key=lambda spec: spec is not main)
         ]
 
+    @property
+    def predictable(self) -> list[str]:
+        """The outputs that have enough results for a surrogate, the main one first."""
+        with_result = self.ledger.records.with_result
+        return [o.name for o in self.outputs if len(with_result(o.name)) >= MIN_RESULTS]
+
+    def brine(self, environment: int) -> tuple[float, float]:
+        """The temperature in °C and the chloride in mol/L, for a study that knows them."""
+        point, solver = self.ledger.environments[environment].point, self.settings.solver
+        return solver.value(point, "temperature"), solver.value(point, "chloride")
+
+    def curve(self, scan: ScanEntry) -> PolarizationCurve:
+        """A scan on the study's reference scale, with what is known of its cell."""
+        curve = self.ledger.curve(scan.id).replace(
+            resistance=scan.resistance, rpm=scan.rpm, diffusion_layer=scan.diffusion_layer
+        )
+        return convert_reference(curve, scan.reference, self.settings.solver.scale)
+
+    def curves(self, environment: int, role: Role) -> list[PolarizationCurve]:
+        """The replicates of one metal that an environment's runs rest on."""
+        return list(map(self.curve, self.ledger.scans_in_use(environment, role)))
+
+    def fit(self, environment: int | None, scans: Sequence[ScanEntry]) -> MetalFit | None:
+        """The fit to replicates, or None for a cathode in a brine that the study does not know."""
+        is_anode, curves = scans[0].metal == "anode", list(map(self.curve, scans))
+        if environment is None or not self.settings.solver.has_brine:
+            return fit_anode(curves) if is_anode else None
+        return (fit_anode if is_anode else fit_cathode)(curves, Cell(), *self.brine(environment))
+
 
 def settings_text(folder: Path) -> str:
     if not (folder / SETTINGS_FILE).is_file():
         raise FileError(str(folder), f"there is no {SETTINGS_FILE} here. `init` starts a study.")
-    return "\n".join(Source.read(folder / SETTINGS_FILE).lines) + "\n"
+    return Source.read(folder / SETTINGS_FILE).text.removesuffix("\n") + "\n"
 
 
 def load_settings(folder: Path) -> Settings:
@@ -80,11 +130,28 @@ def started_ledger(folder: Path, *, write: bool) -> Iterator[Ledger]:
 
 
 @contextmanager
-def open_book(folder: Path, *, write: bool, applying_edit: bool = False) -> Iterator[Book]:
+def open_book(
+    folder: Path, consent: Consent | None = None, *, write: bool, applying_edit: bool = False
+) -> Iterator[Book]:
     with started_ledger(folder, write=write) as ledger:
         settings, file = load_settings(folder), str(folder / SETTINGS_FILE)
         check_meaning(settings, ledger, file)
         adopt_older_scans(settings, ledger, file)
         if not applying_edit:
             check_unapplied(settings, ledger, file)
-        yield Book(folder, settings, ledger)
+        yield Book(folder, settings, ledger, consent or Consent())
+
+
+def back_up(folder: Path, target: Path) -> Path:
+    """A copy of a study that is whole, whatever else is running."""
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise FileError(str(target), "this is in use already. Choose a new folder for the copy.")
+    with started_ledger(folder, write=False) as ledger:
+        write_file(target / LEDGER_FILE, ledger.snapshot())
+    names = [SETTINGS_FILE]
+    listed = load_settings(folder).rounds.candidates
+    if listed and (target / listed).resolve().is_relative_to(target.resolve()):
+        names.append(listed)
+    for name in names:
+        write_file(target / name, (folder / name).read_bytes())
+    return target

@@ -19,6 +19,7 @@ from botorch_galvanic.io import split_header
 from botorch_galvanic.io.files import FileError, Source
 from botorch_galvanic.study.store.records import (
     KINDS,
+    ROLES,
     AnyEntry,
     EnvironmentEntry,
     RunEntry,
@@ -62,6 +63,7 @@ class Ledger:
             for statement in _SCHEMA.split(";"):
                 self._sql(statement)
         self._facts = dict(self._sql("SELECT name, value FROM facts").fetchall())
+        self._held: dict[type, dict[int, Any]] = {}
         self.environments = self._load(EnvironmentEntry)
         self.scans = self._load(ScanEntry)
         self.runs = self._upgrade() if version == 1 else self._load(RunEntry)
@@ -70,7 +72,8 @@ class Ledger:
 
     def _load(self, kind: type[AnyRecord], adapt: Callable = dict) -> dict[int, AnyRecord]:
         rows = self._sql("SELECT id, fields FROM records WHERE kind = ? ORDER BY id", [KINDS[kind]])
-        return {number: from_fields(kind, adapt(json.loads(fields))) for number, fields in rows}
+        self._held[kind] = {n: from_fields(kind, adapt(json.loads(fields))) for n, fields in rows}
+        return self._held[kind]
 
     def _upgrade(self) -> dict[int, RunEntry]:
         """Bring format 1 up to date, and return its runs."""
@@ -83,23 +86,19 @@ class Ledger:
             self.put_fact("couple", {"couple.anode_length": length})
         return runs
 
-    def _of(self, kind: type) -> dict[int, Any]:
-        held: dict[type, Any] = {EnvironmentEntry: self.environments, RunEntry: self.runs}
-        return held.get(kind, self.scans)
-
     def new_id(self, kind: type) -> int:
-        return next(reversed(self._of(kind)), 0) + 1
+        return next(reversed(self._held[kind]), 0) + 1
 
     def get(self, kind: type[AnyRecord], number: int) -> AnyRecord:
-        if number not in self._of(kind):
+        if number not in self._held[kind]:
             count = self.new_id(kind) - 1
             known = f"they go from 1 to {count}" if count else "`next` proposes the first"
             raise ValueError(f"there is no {KINDS[kind]} {number} in this study ({known}).")
-        return self._of(kind)[number]
+        return self._held[kind][number]
 
     def put(self, record: AnyEntry, action: str) -> None:
         """Add or replace `record`, and keep both versions in the history."""
-        held = self._of(type(record))
+        held = self._held[type(record)]
         before = held.get(record.id)
         if record != before:
             held[record.id] = record
@@ -171,6 +170,12 @@ class Ledger:
         shared = [scan for scan in self.own_scans(None, metal) if scan.serves.items() <= point]
         closest = max((scan.serves for scan in shared), key=len, default=None)
         return [scan for scan in shared if scan.serves == closest]
+
+    def scan_numbers(self, environment: int | None) -> list[int]:
+        """The scans that a result in this environment rests on now."""
+        if environment is None:
+            return []
+        return [scan.id for role in ROLES for scan in self.scans_in_use(environment, role)]
 
     @property
     def records(self) -> Records:

@@ -1,15 +1,16 @@
 """What the ledger holds: a campaign's records, with their origins, in the study's units."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from botorch_galvanic.campaign.records import Environment, Result, Run, State
 from botorch_galvanic.space import Point
+from botorch_galvanic.study.wording import numbers
 
 Role = Literal["anode", "cathode"]
-METALS: tuple[Role, Role] = ("anode", "cathode")
+ROLES: tuple[Role, Role] = ("anode", "cathode")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +86,11 @@ def by_environment(runs: Iterable[RunEntry]) -> dict[int | None, list[RunEntry]]
     for run in runs:
         groups[run.environment].append(run)
     return groups
+
+
+def listed(entries: Sequence[Environment | Run]) -> str:
+    """Such as "runs 1-10, 14"."""
+    return numbers(KINDS[type(entries[0])], [entry.id for entry in entries])
 
 
 def to_fields(entry: AnyEntry) -> dict[str, Any]:

@@ -15,6 +15,8 @@ SETPOINT_DIGITS = 3
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+JUNCTION_RATE = "junction_rate"
+JUNCTION_SECTION = {"unit": "mm/year", "positive": True, "steer": False}
 
 
 class FrozenSection(BaseModel):

@@ -10,10 +10,11 @@ from tomlkit.exceptions import TOMLKitError
 from botorch_galvanic.io import FileError, split_header
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible, with_unit
-from botorch_galvanic.space import Point as Point
-from botorch_galvanic.space import Space
-from botorch_galvanic.space import Value as Value
+from botorch_galvanic.space import Point, Space, Value
+from botorch_galvanic.study.store.couple import SolverTerms
 from botorch_galvanic.study.store.sections import (
+    JUNCTION_RATE,
+    JUNCTION_SECTION,
     CellSection,
     CostsSection,
     CoupleSection,
@@ -32,8 +33,6 @@ MAX_RUNS = 10_000
 MAX_ROUND = 2_000
 # The sheets' own columns.
 RESERVED_NAMES = ("run", "round", "environment", "status", "note", "source")
-JUNCTION_RATE = "junction_rate"
-JUNCTION_SECTION = {"unit": "mm/year", "positive": True, "steer": False}
 
 
 class Settings(FrozenSection):
@@ -129,6 +128,11 @@ class Settings(FrozenSection):
         return Space([spec.named(name) for name, spec in self.inputs.items()], self.costly)
 
     @property
+    def solver(self) -> SolverTerms:
+        """The inputs and outputs as the couple solver takes them."""
+        return SolverTerms(self)
+
+    @property
     def output(self) -> OutputSection:
         """The output that the goal names, or else the first."""
         return self.outputs[self.goal.output or next(iter(self.outputs))]
@@ -146,28 +150,15 @@ class Settings(FrozenSection):
         return names if len(names) < len(self.inputs) else []
 
     def unit(self, name: str) -> str:
-        """The unit of an input or an output.
-
-        Args:
-            name: Its name in study.toml.
-        """
+        """The unit of the input or output `name`."""
         return self.outputs[name].unit if name in self.outputs else self.inputs[name].unit
 
     def label(self, name: str) -> str:
-        """The header of an input or an output, such as "chloride (mol/L)".
-
-        Args:
-            name: Its name in study.toml.
-        """
+        """The header of the input or output `name`, such as "chloride (mol/L)"."""
         return with_unit(name, self.unit(name))
 
     def resolve(self, typed: str, among: list[str]) -> str:
-        """The name that a user means.
-
-        Args:
-            typed: A name in any letter case, perhaps with its own unit.
-            among: The names that it may be.
-        """
+        """The name `among` those given that a user `typed`, in any case, perhaps with its unit."""
         stem, unit = split_header(typed)
         for name in among:
             if name_key(name) == name_key(typed):
@@ -183,20 +174,11 @@ class Settings(FrozenSection):
         raise ValueError(f"{typed!r} must be one of: {', '.join(among)}.")
 
     def describe(self, point: Point) -> str:
-        """Values with their names and units, as a phrase.
-
-        Args:
-            point: Values by the name of their input or output.
-        """
+        """The values of `point` with their names and units, as a phrase."""
         return ", ".join(f"{name} {self.show(name, value)}" for name, value in point.items())
 
     def show(self, name: str, value: Value) -> str:
-        """A value with its unit.
-
-        Args:
-            name: The input or output that it belongs to.
-            value: A number in the unit of study.toml, or a choice.
-        """
+        """A `value` of the input or output `name`, with the unit that study.toml gives it."""
         return value if isinstance(value, str) else f"{value:.7g} {self.unit(name)}".strip()
 
 
@@ -205,10 +187,8 @@ def parse_settings(text: str, file: str) -> Settings:
     try:
         return Settings.model_validate(tomlkit.parse(text).unwrap())
     except TOMLKitError as error:
-        hint = (
-            "Text needs quotation marks and numbers a decimal point, and nothing may stand twice."
-        )
-        raise FileError(file, f"{str(error).rstrip('.')}. {hint}") from None
+        hint = "Text needs quotation marks and numbers a decimal point, and nothing may stand twice"
+        raise FileError(file, f"{str(error).rstrip('.')}. {hint}.") from None
     except ValidationError as error:
         # A misspelt key also shows as a missing one, and the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")

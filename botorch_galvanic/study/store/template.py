@@ -12,7 +12,7 @@ from botorch_galvanic.corrosion.geometry import SHAPES, shape_named
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.store.couple import BRINE, CURRENT_UNIT, SOLVER_UNITS
-from botorch_galvanic.study.store.settings import JUNCTION_RATE, JUNCTION_SECTION
+from botorch_galvanic.study.store.sections import JUNCTION_RATE, JUNCTION_SECTION
 
 Sections = dict[str, dict[str, Any]]
 _STEPS = {"temperature": 0.5, "chloride": 0.01}
