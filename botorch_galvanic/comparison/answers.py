@@ -1,8 +1,7 @@
 """Each cathode's couple with the anode, solved from the scans and ranked."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from botorch_galvanic.comparison.joint import Joint
-from botorch_galvanic.comparison.specimens import Scans, Specimens, on_one_scale, specimens
+from botorch_galvanic.comparison.specimens import Scans, Specimens, blaming, on_one_scale, specimens
 from botorch_galvanic.corrosion import Cell, ScanSolution, ScanWarning, simulate_scans
 from botorch_galvanic.corrosion.cell import STILL
 from botorch_galvanic.corrosion.metal_fit import fit_anode, fit_cathode
@@ -166,7 +165,7 @@ def compare_cathodes(
         f"{m.name}: {note}" for m in metals for c in m.curves for note in getattr(c, "notes", ())
     ]
     (first, *others), reference, assumed = on_one_scale(metals)
-    with _blaming(first):
+    with blaming(first):
         fit_anode(first.curves, cell, joint.temperature, joint.chloride)
     solutions = [_solve(first, cathode, joint, cell) for cathode in others]
     order = sorted(range(len(others)), key=lambda at: solutions[at].current)
@@ -177,17 +176,9 @@ def compare_cathodes(
     return Comparison(answers, joint, first, others, reference, level, read + assumed)
 
 
-@contextmanager
-def _blaming(metal: Specimens) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{metal.name}: {error}") from None
-
-
 def _solve(anode: Specimens, cathode: Specimens, joint: Joint, cell: Cell) -> ScanSolution:
     conditions = (cell, joint.temperature, joint.chloride)
-    with _blaming(cathode):
+    with blaming(cathode):
         fit_cathode(cathode.curves, *conditions)
     # The same doubts are among the answer's notes.
     with warnings.catch_warnings(action="ignore", category=ScanWarning):

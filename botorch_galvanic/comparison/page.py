@@ -19,7 +19,8 @@ def comparison_page(comparison: Comparison) -> str:
         Section("Along the metals", _profiles(comparison)),
         Section("What limits the accuracy", _accuracy(comparison)),
     ]
-    return render_page(f"{comparison.anode.name} against {others}", sections)
+    notice = " ".join(wording.doubts(comparison))
+    return render_page(f"{comparison.anode.name} against {others}", sections, notice=notice)
 
 
 def _answer(comparison: Comparison) -> list[Block]:
@@ -52,8 +53,8 @@ def _evans(comparison: Comparison) -> list[Block]:
     ]
     about = (
         "Faint points are the scans as measured. Lines are the curves that were solved: corrected "
-        "for ohmic drop, with oxygen reduction carried from the cell to the film. Large dots show "
-        "where each metal works at the junction."
+        "for ohmic drop, with oxygen reduction carried from the cell to the film, and "
+        "extrapolated past the points. Large dots show where each metal works at the junction."
     )
     return [about, evans_diagram(anode, cathodes, wording.volts(comparison))]
 
@@ -65,16 +66,14 @@ def _profiles(comparison: Comparison) -> list[Block]:
     if any(couple.current > 0 for couple in couples.values()):
         about = "The film's resistance gathers the attack at the anode's edge."
         blocks += [about, rate_profile(couples, float(corrosion_rate(1, *joint.faraday("anode"))))]
-    about = "Where the potential levels off, the metal no longer takes part in the couple."
+    about = "The potential changes along the metals because of the film's resistance."
     return [*blocks, about, potential_profile(couples, joint.gap, wording.volts(comparison))]
 
 
 def _accuracy(comparison: Comparison) -> list[Block]:
-    fits = [(comparison.anode.name, comparison.answers[0].solution.anode_fit)]
-    fits += [(answer.cathode, answer.solution.cathode_fit) for answer in comparison.ranked]
     rows = [
         {"metal": name, "scan": number, "its cell": finding}
-        for name, fit in fits
+        for name, fit in wording.fits(comparison)
         for number, finding in enumerate(fit.findings, 1)
     ]
     return [*wording.notes(comparison), pd.DataFrame(rows)]

@@ -1,12 +1,13 @@
 """The scans of each metal in a comparison: read, named, and put on one reference scale."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from botorch_galvanic.corrosion import PolarizationCurve, convert_reference
+from botorch_galvanic.corrosion import PolarizationCurve, convert_reference, reference_potential
 from botorch_galvanic.io import read_polarization
 from botorch_galvanic.saving import PathLike
 
@@ -54,8 +55,12 @@ def on_one_scale(metals: Sequence[Specimens]) -> tuple[list[Specimens], str | No
     """The metals on the scale of the first scan that states one; that scale; and any notes."""
     stated = [[getattr(curve, "reference", None) for curve in metal.curves] for metal in metals]
     scale = next((reference for own in stated for reference in own if reference), None)
+    differ = len({reference for own in stated for reference in own if reference}) > 1
     converted, notes = [], []
     for metal, references in zip(metals, stated, strict=True):
+        for reference in filter(None, references) if differ else ():
+            with blaming(metal, " Say which it is with `reference=`."):
+                reference_potential(reference)
         curves = [
             convert_reference(curve, own, scale) if scale and own and own != scale else curve
             for curve, own in zip(metal.curves, references, strict=True)
@@ -67,6 +72,14 @@ def on_one_scale(metals: Sequence[Specimens]) -> tuple[list[Specimens], str | No
                 "like the others. If it is not, give its `reference=`."
             )
     return converted, scale, notes
+
+
+@contextmanager
+def blaming(metal: Specimens, advice: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{metal.name}: {error}{advice}") from None
 
 
 def _listed(scans: object) -> list:

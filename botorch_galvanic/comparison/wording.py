@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from botorch_galvanic.corrosion import MetalFit
 from botorch_galvanic.report.quantities import prefixed, rounded
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ _WIDTH = 100
 
 
 def comparison_text(comparison: "Comparison") -> str:
-    lines = [f"Anode: {comparison.anode.name}", *setting(comparison)]
+    lines = [*doubts(comparison), f"Anode: {comparison.anode.name}", *setting(comparison)]
     for row in ranking(comparison).to_dict("records"):
         lines += ["", f"{row.pop('rank')}. {row.pop('cathode')}"]
         width = max(map(len, row))
@@ -25,13 +26,25 @@ def comparison_text(comparison: "Comparison") -> str:
     return "\n".join(wrapped).strip()
 
 
-def setting(comparison: "Comparison") -> list[str]:
-    joint = comparison.joint
-    metal, level = joint.metal("anode"), f"{100 * comparison.level:g}"
+def fits(comparison: "Comparison") -> list[tuple[str, MetalFit]]:
+    """Each metal's name and fit, from the anode on."""
+    anode = comparison.anode.name, comparison.answers[0].solution.anode_fit
+    return [anode, *((a.cathode, a.solution.cathode_fit) for a in comparison.ranked)]
+
+
+def doubts(comparison: "Comparison") -> list[str]:
+    """Replicates that seem to be of another metal. Their mean is true of neither, so they lead."""
     return [
-        *joint.describe(),
-        f"The anode's rates are for {metal}. In brackets are {level}% intervals.",
+        f"Check scan {position + 1} of {name} before you use its figures. {doubt}"
+        for name, fit in fits(comparison)
+        for position, doubt in fit.doubts.items()
     ]
+
+
+def setting(comparison: "Comparison") -> list[str]:
+    rates = f"The anode's rates are for {comparison.joint.metal('anode')} (`anode_metal`)."
+    intervals = f"In brackets are {100 * comparison.level:g}% intervals."
+    return [*comparison.joint.describe(), f"{rates} {intervals}"]
 
 
 def volts(comparison: "Comparison") -> str:
@@ -65,20 +78,20 @@ def ranking(comparison: "Comparison") -> pd.DataFrame:
 def verdict(comparison: "Comparison") -> list[str]:
     lines = [
         f"With {answer.cathode} the couple is reversed: it corrodes and protects the anode for as "
-        f"long as it lasts. Its rates are for {answer.rates_for}."
+        f"long as it lasts. Its rates are for {answer.rates_for} (`cathode_metal`)."
         for answer in comparison.ranked
         if answer.reversed
     ]
     attackers = [answer for answer in comparison.ranked if answer.current.value > 0]
     if len(attackers) > 1:
-        best, second, worst = attackers[0], attackers[1], attackers[-1]
+        best, worst = attackers[0], attackers[-1]
         ratio = rounded(worst.current.value / best.current.value, 2)
         lines.append(
             f"{'Of the others, t' if lines else 'T'}he anode corrodes least beside {best.cathode}, "
             f"and {ratio} times as fast beside {worst.cathode}."
         )
-        if second.current.low < best.current.high:
-            lines[-1] += f" The intervals of {best.cathode} and {second.cathode} overlap."
+        if near := [a.cathode for a in attackers[1:] if a.current.low < best.current.high]:
+            lines[-1] += f" The interval of {best.cathode} overlaps with {' and '.join(near)}."
     if close := [a.cathode for a in comparison.ranked if a.current.low < 0 < a.current.high]:
         lines.append(
             f"With {' and '.join(close)} the interval includes zero: other specimens of the same "
@@ -90,10 +103,11 @@ def verdict(comparison: "Comparison") -> list[str]:
 def notes(comparison: "Comparison") -> list[str]:
     """Each note once, with the cathodes that it concerns unless it concerns them all."""
     concerned = defaultdict(list)
+    said = [doubt for _, fit in fits(comparison) for doubt in fit.doubts.values()]
     for answer in comparison.ranked:
         for note in answer.notes:
-            # The verdict has said so.
-            if not note.startswith("The couple is reversed"):
+            # The doubts and the verdict have said those.
+            if note not in said and not note.startswith("The couple is reversed"):
                 concerned[note].append(answer.cathode)
     return comparison.notes + [
         note if len(names) == len(comparison.answers) else f"{', '.join(names)}: {note}"

@@ -10,7 +10,7 @@ from botorch_galvanic.corrosion import PolarizationCurve, Profile
 
 from .style import COLOURS, Sketch, axis, log_axis, plain, sketch
 
-_MOST_POINTS = 400
+_FEW_POINTS, _MOST_POINTS = 100, 400
 _SYMBOLS = ("circle", "x", "square", "diamond")
 
 Named = Mapping[str, PolarizationCurve]
@@ -46,7 +46,9 @@ def evans_diagram(anode: Electrode, cathodes: Sequence[Electrode], unit: str) ->
         hidden = {"name": name, "legendgroup": name, "showlegend": False}
         sizes = [abs(float(profile.current_density[0])) for profile in metal.profiles]
         junctions += sizes
-        traces += [_trace(scan, "markers", colour, opacity=0.3, **hidden) for scan in metal.scans]
+        for scan in metal.scans:
+            opacity = 0.3 if len(scan.potential) > _FEW_POINTS else 1
+            traces.append(_trace(scan, "markers", colour, opacity=opacity, **hidden))
         traces.append(_trace(metal.curve, "lines", colour, name=name, legendgroup=name))
         traces.append(
             {

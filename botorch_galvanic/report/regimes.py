@@ -73,6 +73,8 @@ def cluster_plot(
     losses: pd.DataFrame, classes: Sequence[str], ratios: Sequence[float], unit: str = ""
 ) -> go.Figure:
     """Kc against Kw by the column `cluster`, with a dotted line at each of the `ratios`."""
+    # Scatter can carry a loss a little below zero, where it would fall off the axes.
+    losses = losses.assign(Kw=losses["Kw"].clip(lower=0), Kc=losses["Kc"].clip(lower=0))
     figure = go.Figure(_points(losses, _markers(classes), "Kw", "Kc", "cluster"))
     width, height = (1.08 * (losses[name].max() or 1) for name in ("Kw", "Kc"))
     for ratio in ratios:

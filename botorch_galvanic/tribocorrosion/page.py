@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.report.page import Block, Section, render_page
 from botorch_galvanic.tribocorrosion.accounting import NO_LOSS
 from botorch_galvanic.tribocorrosion.maps import Maps
@@ -32,7 +33,7 @@ def map_page(maps: Maps, title: str = "Tribocorrosion maps", notice: str = "") -
         Section("Synergy", _synergy(maps)),
         Section("Clusters", _clusters(maps)),
         Section("Validation", _validation(maps)),
-        Section("Tests", [_listed(maps.tests)]),
+        Section("Tests", [_listed(maps.tests, maps.unit)]),
     ]
     return render_page(title, sections, notice=notice)
 
@@ -41,8 +42,10 @@ def _figures(maps: Maps, name: str) -> Sequence[Block]:
     return [figure for key, figure in maps.figures.items() if key.startswith(name)]
 
 
-def _listed(tests: pd.DataFrame) -> pd.DataFrame:
-    """With the rows' numbers in their file, if they come from one."""
+def _listed(tests: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """With the losses' unit, and the rows' numbers in their file if they come from one."""
+    losses = ("Kw", "Kc", "Kwc", "ΔKw", "ΔKc")
+    tests = tests.rename(columns={name: with_unit(name, unit) for name in losses})
     return tests.reset_index(allow_duplicates=True) if tests.index.name else tests
 
 
@@ -50,7 +53,7 @@ def _slips(maps: Maps) -> list[Block]:
     return [
         "These tests are far out of line with the others, as a mistyped loss would be. They are "
         "set aside, and drawn as crosses. Correct each one, or confirm it, and map again.",
-        _listed(maps.slips.drop(columns="cluster")),
+        _listed(maps.slips.drop(columns="cluster"), maps.unit),
     ]
 
 
@@ -70,7 +73,7 @@ def _mechanism(maps: Maps) -> Iterator[Block]:
         yield f"Tests that lost nothing ({blank}) have no ratio. They are crosses, and not fitted."
     if below := (maps.tests[["Kw", "Kc"]] < 0).any(axis=1).sum():
         yield (
-            f"In some tests ({below}), scatter has carried a loss a little below zero. "
+            f"In {below} of the tests, scatter has carried a loss a little below zero. "
             "That loss counts as too small to measure."
         )
     yield from _figures(maps, "mechanism")
@@ -118,7 +121,7 @@ def _clusters(maps: Maps) -> list[Block]:
         "the regime of its mean, so it can hold tests of other regimes.",
         maps.figures["selection"],
         maps.figures["clusters"],
-        model.clusters_,
+        _listed(model.clusters_, maps.unit),
         f"A support vector machine ({settings}) spreads the clusters over the conditions.",
         *_figures(maps, "cluster map"),
     ]

@@ -140,3 +140,30 @@ def test_the_level_is_printed_as_it_was_given():
     assert "are 99.9% intervals" in str(
         compare_cathodes(*synthetic_scans(25, 0.6), JOINT, level=0.999)
     )
+
+
+def test_a_replicate_of_another_metal_is_named_first(tmp_path):
+    anode, steel = synthetic_scans(25, 0.6)
+    other = steel.replace(potential=steel.potential - 0.3)
+    comparison = compare_cathodes(anode, {"bolts": [steel, other]}, JOINT)
+    assert str(comparison).startswith("Check scan 2 of bolts")
+    assert str(comparison).count("This scan of the cathode") == 1
+    page = comparison.write_page(tmp_path / "page.html").read_text("utf-8")
+    assert 'class="notice">Check scan 2 of bolts' in page
+
+
+def test_every_cathode_that_may_be_as_good_as_the_best_is_named():
+    anode, steel = synthetic_scans(25, 0.6)
+    scans = {
+        name: steel.replace(current_density=gain * steel.current_density)
+        for name, gain in (("A", 1), ("B", 1.05), ("C", 1.1))
+    }
+    words = " ".join(str(compare_cathodes(anode, scans, JOINT)).split())
+    assert "The interval of A overlaps with B and C." in words
+
+
+@pytest.mark.parametrize("unclear", ["al", "steel"])
+def test_an_unclear_reference_names_its_file_and_the_option(couple, capsys, unclear):
+    scales = ["--reference", "SCE", "--reference", f"{unclear}=Ag/AgCl"]
+    _, _, err = Terminal(capsys)._run(["couple", "al.DTA", "steel.DTA", *flags(), *scales])
+    assert err.startswith(f"Error: {unclear}: ") and "--reference" in err

@@ -166,6 +166,16 @@ def test_the_report_opens_with_the_metals_and_needs_no_ax(fasteners, tmp_path):
     assert "Estimated error of junction_rate" in accuracy and "%" in accuracy
 
 
+def test_the_report_names_a_metal_that_rests_on_one_environment(tmp_path):
+    runs = pd.DataFrame({"metal": ["steel"] * 8 + ["brass"] * 4, "heat": np.repeat([1, 3, 2], 4)})
+    runs["load"] = [1, 2, 3, 4] * 3
+    study = Study.create(
+        tmp_path, runs.assign(wear=runs.eval("heat + load")), costly=["metal", "heat"]
+    )
+    page = study.report().read_text("utf-8")
+    assert "brass rest on one environment" in page and "steel rest on" not in page
+
+
 def rig(folder, goal):
     load, speed = qmc.scale(qmc.Halton(2, rng=0).random(40), [1, 1], [5, 3]).T
     runs = pd.DataFrame({"load": load, "speed": speed, "wear": load * speed})

@@ -197,6 +197,11 @@ def test_a_loss_that_scatter_makes_negative_is_a_measurement(duplicates):
     assert "Mapped 32 tests" in duplicates.summary
 
 
+def test_a_loss_below_zero_is_drawn_on_the_axis(duplicates):
+    traces = duplicates.maps.figures["clusters"].data
+    assert min(min(*trace.x, *trace.y) for trace in traces) == 0
+
+
 def test_a_summary_row_is_no_test(duplicates):
     assert "Left out as a summary: row 34." in duplicates.summary
     assert "Left out as a summary: row 34." in duplicates.page.read_text(encoding="utf-8")

@@ -24,8 +24,8 @@ def findings(learner: Learner) -> list[Section]:
 def _learning(learner: Learner) -> list[Block]:
     output = learner.settings.output
     about = (
-        f"The error of {output.name} after each round, as the runs up to then estimate it. The "
-        "cross-validated error includes the scatter of the runs; the expected error does not."
+        f"The error of {output.name} after each round: today's model, given only the runs up to "
+        "then. The cross-validated error includes the runs' scatter; the expected error does not."
     )
     return [about, learning_curve(learner.history(), errors=_ERRORS, unit=output.unit)]
 
@@ -60,9 +60,9 @@ def _validation(learner: Learner) -> list[Block]:
         return ["All the runs have the same inputs, so none can be left out."]
     about = "Each run is predicted from the others."
     if settings.costly:
-        about += (
-            " Runs in one environment share its scans, so a fair test leaves them out together."
-        )
+        about += " Runs in one environment share its scans, so they are left out together."
+    if learner.campaign.strategy.trend:
+        about += " The solver's trend still rests on all the scans, so this check is optimistic."
     return [about, pd.DataFrame(rows), *figures]
 
 

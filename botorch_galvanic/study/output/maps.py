@@ -59,6 +59,7 @@ def _curves(
     tables = {output.label: output.predict(learner, rows, 0.95) for output in outputs}
     for title, below in _probability_below(learner, rows).items():
         tables[title] = pd.DataFrame(dict.fromkeys(("predicted", "low", "high"), below))
+    blocks.append("The bands are 95% intervals.")
     return blocks + [
         band_plot(drawn.join(table), "x", "group" if group else None, title, log, titles)
         for title, table in tables.items()

@@ -163,13 +163,17 @@ def _worst(learner: Learner, quantity: Quantity, choices: Point) -> dict[str, st
 
 
 def _uncovered(learner: Learner) -> list[str]:
-    """Choices without a result, and ranges of which the runs span less than two thirds."""
+    """Choices with little or no evidence, and ranges of which the runs span under two thirds."""
     settings, lines = learner.settings, []
     runs = settings.space.table([run.point for run in learner.book.ledger.runs_with("done")])
     for name, spec in settings.inputs.items():
         if spec.choices:
             if missing := [choice for choice in spec.choices if choice not in set(runs[name])]:
                 lines.append(f"There are no results yet for the {name} {_either(missing)}.")
+            places = runs[settings.costly].drop_duplicates()
+            if name in places and places.shape[1] > 1:
+                once = places[name].drop_duplicates(keep=False)
+                lines += [f"The results for {choice} rest on one environment." for choice in once]
             continue
         ends = runs[name].min(), runs[name].max()
         if np.ptp(span(spec, _LEVELS).searchsorted(ends)) < 2 * _LEVELS / 3:

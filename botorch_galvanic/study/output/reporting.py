@@ -62,7 +62,8 @@ def _progress(settings: Settings, status: Status, verdict: str) -> Section:
         described = (", ".join(spec.choices), "") if spec.choices else (ends, spec.scale)
         rows.append((name, *described, "yes" if spec.costly else "no"))
     inputs = pd.DataFrame(rows, columns=["input", "range", "scale", "costly"])
-    return Section("Whether to stop", [rule, ". ".join(status.counts()) + ".", inputs])
+    spent = ". ".join([*status.counts(), "The study covers these inputs:"])
+    return Section("Whether to stop", [rule, spent, inputs])
 
 
 def _design(book: Book) -> list[Section]:
