@@ -12,7 +12,7 @@ from contextlib import suppress
 import typer
 
 from botorch_galvanic.cli import couple, recording, showcase, steps
-from botorch_galvanic.cli.options import in_flags
+from botorch_galvanic.cli.printing import in_flags
 
 app = typer.Typer(
     help="Learn a galvanic corrosion surrogate from few lab scans and simulations.\n\n"

@@ -6,20 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from botorch_galvanic.cli.options import (
-    SCAN,
-    AsJson,
-    Decimal,
-    Level,
-    Sheet,
-    Values,
-    given,
-    in_flags,
-    pairs,
-    say,
-)
+from botorch_galvanic.cli import options
+from botorch_galvanic.cli.options import SCAN, Texts, given, pairs
+from botorch_galvanic.cli.printing import in_flags, say
 
-PerFile = list[str] | None
 _PAGE = Path("couple.html")
 _UNITS = {"area_cm2": "cm2", "resistance_ohm": "ohm", "rpm": "rpm", "diffusion_layer": "m"}
 
@@ -31,22 +21,22 @@ def couple(
     cathodes: Annotated[
         list[str], typer.Argument(metavar="CATHODE...", help="The scan of each metal to compare.")
     ],
-    values: Values = None,
-    as_json: AsJson = False,
+    values: options.Values = None,
+    as_json: options.AsJson = False,
     out: Annotated[Path, typer.Option(help="The page to write.", metavar="FILE")] = _PAGE,
-    level: Level = 0.95,
-    area_cm2: Annotated[PerFile, SCAN["area_cm2"]] = None,
-    reference: Annotated[PerFile, SCAN["reference"]] = None,
-    resistance_ohm: Annotated[PerFile, SCAN["resistance_ohm"]] = None,
-    rpm: Annotated[PerFile, SCAN["rpm"]] = None,
-    diffusion_layer: Annotated[PerFile, SCAN["diffusion_layer"]] = None,
-    potential_column: Annotated[PerFile, SCAN["potential_column"]] = None,
-    current_column: Annotated[PerFile, SCAN["current_column"]] = None,
-    potential_unit: Annotated[PerFile, SCAN["potential_unit"]] = None,
-    current_unit: Annotated[PerFile, SCAN["current_unit"]] = None,
-    sign: Annotated[PerFile, SCAN["sign"]] = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
+    level: options.Level = 0.95,
+    area_cm2: Annotated[Texts, SCAN["area_cm2"]] = None,
+    reference: Annotated[Texts, SCAN["reference"]] = None,
+    resistance_ohm: Annotated[Texts, SCAN["resistance_ohm"]] = None,
+    rpm: Annotated[Texts, SCAN["rpm"]] = None,
+    diffusion_layer: Annotated[Texts, SCAN["diffusion_layer"]] = None,
+    potential_column: Annotated[Texts, SCAN["potential_column"]] = None,
+    current_column: Annotated[Texts, SCAN["current_column"]] = None,
+    potential_unit: Annotated[Texts, SCAN["potential_unit"]] = None,
+    current_unit: Annotated[Texts, SCAN["current_unit"]] = None,
+    sign: Annotated[Texts, SCAN["sign"]] = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
 ) -> None:
     """Solve a couple from its scans, or rank several cathodes. No study is needed.
 

@@ -1,10 +1,6 @@
-"""Arguments that several commands share, and the printing of what a step says."""
+"""Arguments that several commands share."""
 
-import json
-import re
-import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,30 +9,28 @@ import typer
 if TYPE_CHECKING:
     from botorch_galvanic.study import Study
 
-# The arguments whose flag has another name.
-_FLAGS = {
-    "area_cm2": "area",
-    "columns": "column",
-    "resistance_ohm": "resistance",
-    "runs": "run",
-    "values": "set",
-}
+
+Text = str | None
+Texts = list[str] | None
 
 
 def option(name: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(name, help=help, metavar=metavar, show_default=False)
 
 
+def repeatable(name: str, help: str, metavar: str = "NAME") -> Any:
+    return option(name, f"{help}; repeatable.", metavar)
+
+
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
-Sheet = Annotated[str | None, option("--sheet", "The sheet, if a workbook has several.", "NAME")]
+Sheet = Annotated[Text, option("--sheet", "The sheet, if a workbook has several.", "NAME")]
 Decimal = Annotated[
-    str | None, option("--decimal", "The decimal mark, if the numbers leave it open.", ".|,")
+    Text, option("--decimal", "The decimal mark, if the numbers leave it open.", ".|,")
 ]
 Columns = Annotated[
-    list[str] | None,
-    option("--column", "The table's column for an input or the output.", "NAME=COLUMN"),
+    Texts, option("--column", "The table's column for an input or the output.", "NAME=COLUMN")
 ]
-Values = Annotated[list[str] | None, option("--set", "A value; repeatable.", "NAME=VALUE")]
+Values = Annotated[Texts, repeatable("--set", "A value", "NAME=VALUE")]
 AsJson = Annotated[bool, option("--json", "Print JSON.")]
 Level = Annotated[float, typer.Option(help="The probability of the intervals.")]
 Absolute = Annotated[bool, option("--absolute", "Record the size of negative (cathodic) results.")]
@@ -77,38 +71,3 @@ def pairs(typed: Iterable[str] | None, form: str) -> dict[str, str]:
             raise ValueError(f"{text!r} must have the form {form}.")
         found[name.strip()] = value.strip()
     return found
-
-
-def say(lines: Iterable[object]) -> None:
-    for line in lines:
-        typer.echo(in_flags(str(line)))
-
-
-def tell(answer: Any, as_json: bool) -> None:
-    if as_json:
-        typer.echo(json.dumps(asdict(answer), indent=2))
-    else:
-        say([answer])
-
-
-def in_flags(message: str) -> str:
-    """The library names an option as Python does, in backticks. Here it becomes the flag.
-
-    >>> in_flags("Add `correct=True`, `metal='anode'`, `area_cm2=` or `values={'salt load': 1}`.")
-    'Add --correct, --metal anode, --area or --set "salt load=1".'
-    """
-
-    def flag(found: re.Match[str]) -> str:
-        name = "--" + _FLAGS.get(found[1], found[1]).replace("_", "-")
-        value = re.sub(r"[{}']", "", found[2].replace("': ", "="))
-        if value in ("", "True"):
-            return name
-        return f'{name} "{value}"' if " " in value else f"{name} {value}"
-
-    return re.sub(r"`(\w+)=([^`]*)`", flag, message)
-
-
-def announce(doing: str) -> None:
-    """Importing torch takes seconds, before which no progress bar can appear."""
-    if sys.stderr.isatty():
-        typer.echo(f"{doing}...", err=True)

@@ -6,26 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from botorch_galvanic.cli.options import (
-    SCAN,
-    Absolute,
-    Accept,
-    Columns,
-    Decimal,
-    Folder,
-    Sheet,
-    given,
-    open_study,
-    option,
-    pairs,
-    say,
-)
-
-Text = str | None
+from botorch_galvanic.cli import options
+from botorch_galvanic.cli.options import SCAN, Text, Texts, option, pairs, repeatable
+from botorch_galvanic.cli.printing import say
 
 
 def record(
-    folder: Folder,
+    folder: options.Folder,
     files: Annotated[
         list[Path] | None,
         typer.Argument(metavar="FILE", help="Tables of results, bench sheets or scans."),
@@ -37,8 +24,7 @@ def record(
         Text, option("--metal", "The files are scans of this; or give its name.", "anode|cathode")
     ] = None,
     values: Annotated[
-        list[str] | None,
-        option("--set", "A value really used, or a run's result; repeatable.", "NAME=VALUE"),
+        Texts, repeatable("--set", "A value really used, or a run's result", "NAME=VALUE")
     ] = None,
     area_cm2: Annotated[float | None, SCAN["area_cm2"]] = None,
     reference: Annotated[Text, SCAN["reference"]] = None,
@@ -55,10 +41,10 @@ def record(
     applies_to: Annotated[
         Text, option("--applies-to", "The scans that an edit of study.toml is for.", "all|later")
     ] = None,
-    accept: Accept = False,
+    accept: options.Accept = False,
     note: Annotated[str, option("--note", "A remark to keep with the entry.", "TEXT")] = "",
-    column: Columns = None,
-    absolute: Absolute = False,
+    column: options.Columns = None,
+    absolute: options.Absolute = False,
     ignore_numbers: Annotated[
         bool, option("--ignore-numbers", "The table's run numbers are not this study's.")
     ] = False,
@@ -67,8 +53,8 @@ def record(
     potential_unit: Annotated[Text, SCAN["potential_unit"]] = None,
     current_unit: Annotated[Text, SCAN["current_unit"]] = None,
     sign: Annotated[Text, SCAN["sign"]] = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
 ) -> None:
     """Record scans, results and failures, or correct them.
 
@@ -82,8 +68,8 @@ def record(
     record DIR --run 7 --confirm           (a suspected slip is right)
     record DIR --run 8-10 --withdraw
     """
-    of_scans = {name: value for name, value in given(locals()).items() if name in SCAN}
-    study, typed, runs = open_study(folder), pairs(values, "NAME=VALUE"), _run_numbers(run)
+    of_scans = {name: value for name, value in options.given(locals()).items() if name in SCAN}
+    study, typed, runs = options.open_study(folder), pairs(values, "NAME=VALUE"), _run_numbers(run)
     environment = environment and environment.lower()
     common: dict[str, Any] = {"note": note, "correct": correct, "accept": accept}
     of_files: dict[str, Any] = common | of_scans

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from botorch_galvanic.cli.options import Decimal, Sheet, given, option, say
+from botorch_galvanic.cli.options import Decimal, Sheet, Text, Texts, given, option, repeatable
+from botorch_galvanic.cli.printing import say
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Out = Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")]
 Rounds = Annotated[int, typer.Option(help="How many rounds to play.")]
-Name = str | None
 Thresholds = tuple[float, float] | None
 
 
@@ -28,18 +28,14 @@ def regime_map(
     out: Out = Path("maps"),
     wear: Annotated[str, typer.Option(help="The loss by wear.", metavar="COLUMN")] = "Kw",
     corrosion: Annotated[str, typer.Option(help="The loss by corrosion.", metavar="COLUMN")] = "Kc",
-    conditions: Annotated[
-        list[str] | None, option("--condition", "A further condition; repeatable.", "COLUMN")
-    ] = None,
-    log: Annotated[
-        list[str] | None, option("--log", "A condition on a log scale; repeatable.", "COLUMN")
-    ] = None,
-    total: Annotated[Name, option("--total", "The total loss.", "COLUMN")] = None,
-    pure_wear: Annotated[Name, option("--pure-wear", "Wear without corrosion.", "COLUMN")] = None,
+    conditions: Annotated[Texts, repeatable("--condition", "A further condition", "COLUMN")] = None,
+    log: Annotated[Texts, repeatable("--log", "A condition on a log scale", "COLUMN")] = None,
+    total: Annotated[Text, option("--total", "The total loss.", "COLUMN")] = None,
+    pure_wear: Annotated[Text, option("--pure-wear", "Wear without corrosion.", "COLUMN")] = None,
     pure_corrosion: Annotated[
-        Name, option("--pure-corrosion", "Corrosion without wear.", "COLUMN")
+        Text, option("--pure-corrosion", "Corrosion without wear.", "COLUMN")
     ] = None,
-    charge: Annotated[Name, option("--charge", "The charge passed.", "COLUMN")] = None,
+    charge: Annotated[Text, option("--charge", "The charge passed.", "COLUMN")] = None,
     equivalent_weight: Annotated[
         float | None, option("--equivalent-weight", "In g/mol, to turn charge into loss.")
     ] = None,
@@ -47,13 +43,13 @@ def regime_map(
         float | None, option("--density", "In g/cm³, to set volumes against charge or mass.")
     ] = None,
     confirm: Annotated[
-        list[int] | None, option("--confirm", "A test that is no slip; repeatable.", "ROW")
+        list[int] | None, repeatable("--confirm", "A test that is no slip", "ROW")
     ] = None,
     wastage: Annotated[Thresholds, option("--wastage", "Two thresholds.", "LOW HIGH")] = None,
     synergy: Annotated[Thresholds, option("--synergy", "Two thresholds.", "LOW HIGH")] = None,
     suggest: Annotated[int, typer.Option(help="How many tests to suggest.")] = 4,
     clusters: Annotated[int | None, option("--clusters", "Default: the best number.")] = None,
-    kernel: Annotated[Name, option("--kernel", "linear, poly, rbf or sigmoid.", "NAME")] = None,
+    kernel: Annotated[Text, option("--kernel", "linear, poly, rbf or sigmoid.", "NAME")] = None,
     seed: Seed = 0,
     sheet: Sheet = None,
     decimal: Decimal = None,

@@ -5,24 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from botorch_galvanic.cli.options import (
-    Absolute,
-    Accept,
-    AsJson,
-    Columns,
-    Decimal,
-    Folder,
-    Level,
-    Sheet,
-    Values,
-    announce,
-    given,
-    open_study,
-    option,
-    pairs,
-    say,
-    tell,
-)
+from botorch_galvanic.cli import options
+from botorch_galvanic.cli.options import Folder, Text, Texts, open_study, option, pairs, repeatable
+from botorch_galvanic.cli.printing import announce, say, tell
 
 _ROWS_SHOWN = 20
 
@@ -31,26 +16,23 @@ def init(
     folder: Folder,
     data: Annotated[Path | None, option("--data", "Results to start from.", "FILE")] = None,
     output: Annotated[
-        list[str] | None,
-        option("--output", "The data's column of results (default: the last); repeatable.", "NAME"),
+        Texts, repeatable("--output", "The data's column of results (default: the last)")
     ] = None,
-    costly: Annotated[
-        list[str] | None, option("--costly", "An input that needs a lab scan; repeatable.", "NAME")
-    ] = None,
+    costly: Annotated[Texts, repeatable("--costly", "An input that needs a lab scan")] = None,
     anode: Annotated[
-        list[str] | None, option("--anode", "The metal that corrodes; repeat to compare.", "NAME")
+        Texts, option("--anode", "The metal that corrodes; repeat to compare.", "NAME")
     ] = None,
     cathode: Annotated[
-        list[str] | None, option("--cathode", "The other metal; repeat to compare.", "NAME")
+        Texts, option("--cathode", "The other metal; repeat to compare.", "NAME")
     ] = None,
     shape: Annotated[
-        str | None, option("--shape", "strip (default), cathode-disk or anode-disk.", "NAME")
+        Text, option("--shape", "strip (default), cathode-disk or anode-disk.", "NAME")
     ] = None,
-    columns: Columns = None,
-    absolute: Absolute = False,
-    accept: Accept = False,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
+    columns: options.Columns = None,
+    absolute: options.Absolute = False,
+    accept: options.Accept = False,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
 ) -> None:
     """Start a study, with a commented study.toml to edit.
 
@@ -59,7 +41,7 @@ def init(
     init DIR --data earlier.xlsx
     init DIR --cathode steel --cathode titanium --shape cathode-disk
     """
-    arguments: dict[str, Any] = given(locals()) | {"columns": pairs(columns, "NAME=COLUMN")}
+    arguments: dict[str, Any] = options.given(locals()) | {"columns": pairs(columns, "NAME=COLUMN")}
     from botorch_galvanic.study import Study
 
     say(Study.create(**arguments).notes)
@@ -77,7 +59,7 @@ def next_sheets(
     say([open_study(folder).next(geometries=geometries, anyway=anyway)])
 
 
-def simulate(folder: Folder, accept: Accept = False) -> None:
+def simulate(folder: Folder, accept: options.Accept = False) -> None:
     """Do the pending runs with the built-in solver, on the scans."""
     say(open_study(folder).simulate(accept=accept))
 
@@ -119,7 +101,7 @@ def backup(
     say([f"Wrote {open_study(folder).backup(out)}"])
 
 
-def status(folder: Folder, as_json: AsJson = False) -> None:
+def status(folder: Folder, as_json: options.AsJson = False) -> None:
     """Show where the study stands, and what to do."""
     tell(open_study(folder).status(), as_json)
 
@@ -130,10 +112,10 @@ def predict(
     out: Annotated[
         Path | None, option("--out", "A .csv or .xlsx file (default: DIR/predictions.csv).", "FILE")
     ] = None,
-    level: Level = 0.95,
-    column: Columns = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
+    level: options.Level = 0.95,
+    column: options.Columns = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
 ) -> None:
     """Predict the outputs and the corrosion rates, with intervals.
 
@@ -157,15 +139,15 @@ def size(
     folder: Folder,
     name: Annotated[str, typer.Argument(metavar="INPUT", help="The input to size.")],
     limit: Annotated[str, option("--limit", "Such as 0.5, or '100 um/year'.", "VALUE")],
-    values: Values = None,
+    values: options.Values = None,
     output: Annotated[
-        str | None, option("--output", "junction_rate (default), mean_rate or an output.", "NAME")
+        Text, option("--output", "junction_rate (default), mean_rate or an output.", "NAME")
     ] = None,
     confidence: Annotated[float, typer.Option(help="That the limit holds.")] = 0.95,
     least: Annotated[
         bool | None, option("--least/--largest", "Default: the largest, or the least gap.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Find the largest value of an input, or the least gap, that keeps a rate under a limit.
 
@@ -184,15 +166,14 @@ def exposure(
     weather: Annotated[
         Path, typer.Argument(metavar="WEATHER", help="A TMY3 or EPW file, or a table.")
     ],
-    values: Values = None,
-    level: Level = 0.95,
+    values: options.Values = None,
+    level: options.Level = 0.95,
     column: Annotated[
-        list[str] | None,
-        option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN"),
+        Texts, option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN")
     ] = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    as_json: AsJson = False,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Add up the metal that is lost over a weather series.
 

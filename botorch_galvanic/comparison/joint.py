@@ -5,11 +5,7 @@ from dataclasses import MISSING, dataclass, fields
 from typing import Any, Self
 
 from botorch_galvanic.checks import checked_choice
-from botorch_galvanic.corrosion.brine import (
-    CHLORIDE_LIMITS,
-    TEMPERATURE_LIMITS,
-    molarity_from_per_cent,
-)
+from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import within
 from botorch_galvanic.corrosion.geometry import shape_named
 from botorch_galvanic.corrosion.rates import METALS
@@ -49,8 +45,8 @@ class Joint:
 
     def __post_init__(self) -> None:
         shape_named(self.shape)
-        within("temperature", self.temperature, TEMPERATURE_LIMITS, "°C")
-        within("chloride", self.chloride, CHLORIDE_LIMITS, "mol/L")
+        within("temperature", self.temperature, brine.TEMPERATURE_LIMITS, "°C")
+        within("chloride", self.chloride, brine.CHLORIDE_LIMITS, "mol/L")
         for name in ("anode_metal", "cathode_metal"):
             checked_choice(getattr(self, name), name, list(METALS))
         if (self.density is None) != (self.equivalent_weight is None):
@@ -90,10 +86,10 @@ class Joint:
         return METALS[getattr(self, f"{role}_metal")]
 
     def describe(self) -> list[str]:
-        brine = f"Brine of {self.chloride:.3g} mol/L NaCl at {self.temperature:g} °C"
+        liquid = f"Brine of {self.chloride:.3g} mol/L NaCl at {self.temperature:g} °C"
         if self.conductivity is not None:
-            brine += f", with a conductivity of {self.conductivity:g} S/m"
-        return [geometry(shape_named(self.shape), vars(self)), f"{brine}."]
+            liquid += f", with a conductivity of {self.conductivity:g} S/m"
+        return [geometry(shape_named(self.shape), vars(self)), f"{liquid}."]
 
 
 def _parsed(name: str, value: float | str) -> Any:
@@ -102,7 +98,7 @@ def _parsed(name: str, value: float | str) -> Any:
     try:
         if name == "chloride" and isinstance(value, str) and "%" in value:
             number, unit = split_quantity(value)
-            return float(molarity_from_per_cent(parse_quantity(number, ""), unit))
+            return float(brine.molarity_from_per_cent(parse_quantity(number, ""), unit))
         return parse_quantity(value, _UNITS[name]) if isinstance(value, str) else float(value)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name}: {error}") from None

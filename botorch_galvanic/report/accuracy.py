@@ -11,26 +11,18 @@ from .style import COLOURS, GREY, fitting_axis, plain, styled
 
 
 def learning_curve(
-    history: pd.DataFrame,
-    x: str = "runs",
-    errors: Mapping[str, str] | None = None,
-    unit: str = "",
+    history: pd.DataFrame, errors: Mapping[str, str] | None = None, unit: str = ""
 ) -> go.Figure:
-    """Error against effort. `errors` maps the columns to draw to their legend entries."""
-    errors = errors or {"error": "Error"}
-    figure = go.Figure(
-        [
-            go.Scatter(x=history[x], y=history[column], name=plain(label), mode="lines+markers")
-            for column, label in errors.items()
-        ]
-    )
+    """Error against the column `runs`. `errors` has the legend entry of each column to draw."""
+    errors, runs = errors or {"error": "Error"}, history["runs"]
+    lines = [
+        go.Scatter(x=runs, y=history[column], name=plain(label), mode="lines+markers")
+        for column, label in errors.items()
+    ]
     return styled(
-        figure,
+        go.Figure(lines),
         # A single round would get ticks at half runs.
-        xaxis={
-            "title": plain(x.capitalize()),
-            "tickvals": history[x] if len(history) == 1 else None,
-        },
+        xaxis={"title": "Runs", "tickvals": runs if len(runs) == 1 else None},
         yaxis={
             "title": "Mean absolute error" + (f" ({plain(unit)})" if unit else ""),
             "rangemode": "tozero",

@@ -20,13 +20,7 @@ from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
 from botorch_galvanic.study.record.recorder import Recorder
 from botorch_galvanic.study.record.starting import Wishes, expand_bounds, start_study
-from botorch_galvanic.study.store.book import (
-    SHEETS_FOLDER,
-    Consent,
-    back_up,
-    load_settings,
-    open_book,
-)
+from botorch_galvanic.study.store.book import Consent, back_up, load_settings, open_book
 from botorch_galvanic.study.store.settings import Settings
 
 if TYPE_CHECKING:
@@ -206,16 +200,6 @@ class Study(Recorder, OutputMethods):
     def backup(self, out: PathLike) -> Path:
         """Copy the study into the new folder `out`, safely even while another command runs."""
         return back_up(self.folder, Path(out))
-
-    def output_path(self, out: PathLike, *inputs: PathLike) -> Path:
-        """`out` as a path for a table, unless it is a sheet or one of the table's `inputs`."""
-        target = Path(out)
-        is_sheet = target.resolve().parent == (self.folder / SHEETS_FOLDER).resolve()
-        if target.exists() and (is_sheet or any(map(target.samefile, inputs))):
-            raise ValueError(
-                f"Writing {target} would replace your own entries. Choose another `out=`."
-            )
-        return target
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

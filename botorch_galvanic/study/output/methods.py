@@ -17,7 +17,7 @@ from botorch_galvanic.study.output import exposure, sizing, status
 from botorch_galvanic.study.output.conditions import read_conditions
 from botorch_galvanic.study.output.quantities import predictions, require_results
 from botorch_galvanic.study.record.intake import Handed, TableLike
-from botorch_galvanic.study.store.book import Book, open_book
+from botorch_galvanic.study.store.book import SHEETS_FOLDER, Book, open_book
 
 if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
@@ -120,6 +120,16 @@ class OutputMethods:
         from botorch_galvanic.study.output.reporting import report_page
 
         return write_file(page_path(out or self.folder / "report.html"), report_page(self.folder))
+
+    def output_path(self, out: PathLike, *inputs: PathLike) -> Path:
+        """`out` as a path for a table, unless it is a sheet or one of the table's `inputs`."""
+        target = Path(out)
+        is_sheet = target.resolve().parent == (self.folder / SHEETS_FOLDER).resolve()
+        if target.exists() and (is_sheet or any(map(target.samefile, inputs))):
+            raise ValueError(
+                f"Writing {target} would replace your own entries. Choose another `out=`."
+            )
+        return target
 
 
 def _learner(book: Book) -> "Learner":

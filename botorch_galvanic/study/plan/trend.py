@@ -115,7 +115,7 @@ def pool_kinetics(settings: Settings, scans: Sequence[StudyScan]) -> list[dict[s
     names = [name for name in (*metals.values(), "shape") if name in settings.inputs]
     ends = {name: (spec.bounds or spec.choices or ())[:2] for name, spec in settings.inputs.items()}
     corners = settings.solver.arguments(pd.DataFrame(ends))
-    ranges = {name: _range(corners[name]) for name in SOLVER_UNITS}
+    ranges = {name: tuple(corners[name].tolist()) for name in SOLVER_UNITS}
     couples = []
     for labels in product(*(settings.inputs[name].choices or () for name in names)):
         choices, found = dict(zip(names, labels, strict=True)), {}
@@ -130,8 +130,3 @@ def pool_kinetics(settings: Settings, scans: Sequence[StudyScan]) -> list[dict[s
         doubt = pooled_doubt(anodes, found["cathode"], ranges, shape)
         couples.append({"choices": choices, "kinetics": kinetics.to_dict(), "doubt": doubt})
     return couples
-
-
-def _range(values: pd.Series) -> float | tuple[float, float]:
-    low, high = float(values.min()), float(values.max())
-    return low if low == high else (low, high)

@@ -6,14 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from botorch_galvanic.corrosion import (
-    Cell,
-    MetalFit,
-    PolarizationCurve,
-    convert_reference,
-    fit_anode,
-    fit_cathode,
-)
+from botorch_galvanic.corrosion import Cell, PolarizationCurve, convert_reference
+from botorch_galvanic.corrosion.metal_fit import MetalFit, fit_anode, fit_cathode
 from botorch_galvanic.io.files import FileError, Source
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.space import Output

@@ -13,21 +13,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from botorch_galvanic.campaign.records import Records
+from botorch_galvanic.campaign.records import Records, Result
 from botorch_galvanic.corrosion import PolarizationCurve
 from botorch_galvanic.io import split_header
 from botorch_galvanic.io.files import FileError, Source
-from botorch_galvanic.study.store.records import (
-    KINDS,
-    ROLES,
-    AnyEntry,
-    EnvironmentEntry,
-    RunEntry,
-    ScanEntry,
-    from_fields,
-    to_fields,
-    upgraded_run,
-)
+from botorch_galvanic.study.store.records import KINDS, ROLES, EnvironmentEntry, RunEntry, ScanEntry
 
 FORMAT = 2
 WAIT_SECONDS = 600
@@ -40,6 +30,7 @@ CREATE TABLE files (id INTEGER PRIMARY KEY, sha256 TEXT UNIQUE, name TEXT, conte
 CREATE TABLE history (time TEXT, action TEXT, kind TEXT, id INTEGER, before TEXT, after TEXT);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 """
+AnyEntry = EnvironmentEntry | RunEntry | ScanEntry
 AnyRecord = TypeVar("AnyRecord", EnvironmentEntry, RunEntry, ScanEntry)
 logger = logging.getLogger(__name__)
 
@@ -72,14 +63,14 @@ class Ledger:
 
     def _load(self, kind: type[AnyRecord], adapt: Callable = dict) -> dict[int, AnyRecord]:
         rows = self._sql("SELECT id, fields FROM records WHERE kind = ? ORDER BY id", [KINDS[kind]])
-        self._held[kind] = {n: from_fields(kind, adapt(json.loads(fields))) for n, fields in rows}
+        self._held[kind] = {n: _entry(kind, adapt(json.loads(fields))) for n, fields in rows}
         return self._held[kind]
 
     def _upgrade(self) -> dict[int, RunEntry]:
         """Bring format 1 up to date, and return its runs."""
         label = self.fact("meaning")[-1].removeprefix("the output ")
         output = split_header(label)[0] if label.endswith(")") else label
-        runs = self._load(RunEntry, lambda fields: upgraded_run(fields, output))
+        runs = self._load(RunEntry, lambda fields: _upgraded_run(fields, output))
         for run in runs.values():
             self.store(run)
         if (length := self.fact("anode_length")) is not None:
@@ -104,10 +95,10 @@ class Ledger:
             held[record.id] = record
             self.store(record)
             kind = KINDS[type(record)]
-            self.log(action, kind, record.id, before and to_fields(before), to_fields(record))
+            self.log(action, kind, record.id, before and _fields(before), _fields(record))
 
     def store(self, record: AnyEntry) -> None:
-        row = (KINDS[type(record)], record.id, json.dumps(to_fields(record)))
+        row = (KINDS[type(record)], record.id, json.dumps(_fields(record)))
         self._change("REPLACE INTO records VALUES (?, ?, ?)", row)
 
     def log(self, action: str, kind: str, number: int | None, before: Any, after: Any) -> None:
@@ -239,3 +230,25 @@ def _begin(connection: sqlite3.Connection, write: bool) -> None:
                 logger.warning("Waiting for another command on this study to finish.")
             told = True
     connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+
+
+def _fields(entry: AnyEntry) -> dict[str, Any]:
+    """Plain values, for JSON."""
+    if isinstance(entry, RunEntry):
+        return vars(entry) | {"results": {name: vars(r) for name, r in entry.results.items()}}
+    return vars(entry)
+
+
+def _entry(kind: type, fields: dict[str, Any]) -> Any:
+    if kind is RunEntry:
+        fields["results"] = {name: Result(**r) for name, r in fields["results"].items()}
+    return kind(**fields)
+
+
+def _upgraded_run(fields: dict[str, Any], output: str) -> dict[str, Any]:
+    """A run of format 1, which had one result, in format 2."""
+    result, earlier = fields.pop("result"), fields["retracted"]
+    return fields | {
+        "results": {} if result is None else {output: {"value": result}},
+        "retracted": [{} if value is None else {output: value} for value in earlier],
+    }

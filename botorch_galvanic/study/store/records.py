@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from botorch_galvanic.campaign.records import Environment, Result, Run, State
+from botorch_galvanic.campaign.records import Environment, Run, State
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.wording import numbers
 
@@ -77,7 +77,6 @@ class ScanEntry:
     note: str = ""
 
 
-AnyEntry = EnvironmentEntry | RunEntry | ScanEntry
 KINDS: dict[type, str] = {EnvironmentEntry: "environment", RunEntry: "run", ScanEntry: "scan"}
 
 
@@ -91,25 +90,3 @@ def by_environment(runs: Iterable[RunEntry]) -> dict[int | None, list[RunEntry]]
 def listed(entries: Sequence[Environment | Run]) -> str:
     """Such as "runs 1-10, 14"."""
     return numbers(KINDS[type(entries[0])], [entry.id for entry in entries])
-
-
-def to_fields(entry: AnyEntry) -> dict[str, Any]:
-    """Plain values, for JSON."""
-    if isinstance(entry, RunEntry):
-        return vars(entry) | {"results": {name: vars(r) for name, r in entry.results.items()}}
-    return vars(entry)
-
-
-def from_fields(kind: type, fields: dict[str, Any]) -> Any:
-    if kind is RunEntry:
-        fields["results"] = {name: Result(**r) for name, r in fields["results"].items()}
-    return kind(**fields)
-
-
-def upgraded_run(fields: dict[str, Any], output: str) -> dict[str, Any]:
-    """A run of format 1, which had one result, in format 2."""
-    result, earlier = fields.pop("result"), fields["retracted"]
-    return fields | {
-        "results": {} if result is None else {output: {"value": result}},
-        "retracted": [{} if value is None else {output: value} for value in earlier],
-    }

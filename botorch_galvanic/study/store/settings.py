@@ -11,21 +11,9 @@ from botorch_galvanic.io import FileError, split_header
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible, with_unit
 from botorch_galvanic.space import Point, Space, Value
+from botorch_galvanic.study.store import sections
 from botorch_galvanic.study.store.couple import SolverTerms
-from botorch_galvanic.study.store.sections import (
-    JUNCTION_RATE,
-    JUNCTION_SECTION,
-    CellSection,
-    CostsSection,
-    CoupleSection,
-    FrozenSection,
-    GoalSection,
-    InputSection,
-    MetalSection,
-    OutputSection,
-    RoundsSection,
-    StopSection,
-)
+from botorch_galvanic.study.store.sections import JUNCTION_RATE, FrozenSection, InputSection
 
 MAX_INPUTS = 30
 MAX_OUTPUTS = 20
@@ -66,14 +54,14 @@ class Settings(FrozenSection):
 
     name: str = "Study"
     inputs: dict[str, InputSection] = Field(min_length=1, max_length=MAX_INPUTS)
-    outputs: dict[str, OutputSection] = Field(min_length=1, max_length=MAX_OUTPUTS)
-    goal: GoalSection = Field(default_factory=GoalSection)
-    couple: CoupleSection | None = None
-    metals: dict[str, MetalSection] = Field(default_factory=dict)
-    cell: CellSection = Field(default_factory=CellSection)
-    rounds: RoundsSection = Field(default_factory=RoundsSection)
-    costs: CostsSection | None = None
-    stop: StopSection = Field(default_factory=StopSection)
+    outputs: dict[str, sections.OutputSection] = Field(min_length=1, max_length=MAX_OUTPUTS)
+    goal: sections.GoalSection = Field(default_factory=sections.GoalSection)
+    couple: sections.CoupleSection | None = None
+    metals: dict[str, sections.MetalSection] = Field(default_factory=dict)
+    cell: sections.CellSection = Field(default_factory=sections.CellSection)
+    rounds: sections.RoundsSection = Field(default_factory=sections.RoundsSection)
+    costs: sections.CostsSection | None = None
+    stop: sections.StopSection = Field(default_factory=sections.StopSection)
 
     @model_validator(mode="before")
     @classmethod
@@ -88,7 +76,7 @@ class Settings(FrozenSection):
             names = map(name_key, map(str, [*outputs, *data.get("inputs", ())]))
             is_current = "couple" in data and is_convertible(str(single.get("unit", "")), "A/m")
             if is_current and name_key(JUNCTION_RATE) not in names:
-                outputs[JUNCTION_RATE] = JUNCTION_SECTION
+                outputs[JUNCTION_RATE] = sections.JUNCTION_SECTION
         data["outputs"] = {
             name: spec | {"name": name} if isinstance(spec, dict) else spec
             for name, spec in outputs.items()
@@ -133,7 +121,7 @@ class Settings(FrozenSection):
         return SolverTerms(self)
 
     @property
-    def output(self) -> OutputSection:
+    def output(self) -> sections.OutputSection:
         """The output that the goal names, or else the first."""
         return self.outputs[self.goal.output or next(iter(self.outputs))]
 
