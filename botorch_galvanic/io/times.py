@@ -26,14 +26,39 @@ def elapsed_hours(table: Table, column: str | None = None) -> np.ndarray:
         _require_dates(table, days.isna(), parts[2] or "")
         return np.asarray((days - _EPOCH) / _HOUR + hour + np.divide(minute, 60))
     column = column or table.require(*_STAMP_NAMES)
-    date = table.find("date")
-    days = table.frame[date] if date and date != column else None
-    cells = table.frame[column]
+    date, cells = table.find("date"), table.frame[column]
+    date = None if date == column else date
     if pd.api.types.is_numeric_dtype(cells):
-        return _counted(table, column) + (0 if days is None else _stamped(table, days, date or ""))
-    if days is not None and _texts(cells).str.match(r"\d\d?:|$").all():
-        cells = _texts(days).str.removesuffix("00:00:00") + " " + _texts(cells)
+        hours = _counted(table, column)
+        if column == parts[3] and parts[4] and not (hours % 1 > 0).any():
+            hours = hours + table.numbers(parts[4], blanks=True) / 60
+        return _beside_dates(table, hours, column, date) if date else _day_after_day(hours)
+    if date and _texts(cells).str.match(r"\d\d?:|$").all():
+        cells = _texts(table.frame[date]).str.removesuffix("00:00:00") + " " + _texts(cells)
     return _stamped(table, cells, column)
+
+
+def _beside_dates(table: Table, hours: np.ndarray, column: str, date: str) -> np.ndarray:
+    """`hours` are the time of day, unless they count on or the dates have their own."""
+    days = pd.Series(_stamped(table, table.frame[date], date))
+    if (days % 24).nunique() > 1:
+        return days.to_numpy()
+    if not (hours >= 25).any():
+        return days.to_numpy() + hours
+    if (hours - days).max() - (hours - days).min() > 25:
+        problem = "these are neither hours of the day, 0 to 24, nor in step with the dates."
+        raise table.error(f"{problem} Write a clock as 14:00.", column=column)
+    return hours
+
+
+def _day_after_day(hours: np.ndarray) -> np.ndarray:
+    """Without dates, only the order of the rows tells the days of a clock that goes round."""
+    known = ~np.isnan(hours)
+    visits = 1 + np.count_nonzero(np.diff(hours[known]))
+    if not (hours >= 25).any() and visits > len(set(hours[known])):
+        hours = hours.copy()
+        hours[known] = np.unwrap(hours[known], period=24)
+    return hours
 
 
 def _counted(table: Table, column: str) -> np.ndarray:

@@ -24,6 +24,7 @@ _READINGS = {
 # What weather services and loggers write in the place of a reading.
 _MISSING = (-9999, -9900, -999, -999.9, -99.9, 999, 999.9, 9999)
 _EPW_HEADER_LINES = 8
+_EPW_START = re.compile(r"LOCATION,(.*\n){7}DATA PERIODS,\s*\d+,\s*([1-9]\d*)?", re.IGNORECASE)
 _EPW_COLUMNS = "year,month,day,hour,minute,source,temperature,dew point,humidity"
 _TMY3_DATE = "Date (MM/DD/YYYY)"
 
@@ -72,8 +73,8 @@ def _load(path: PathLike | pd.DataFrame, sheet: str | None, decimal: str | None)
         is_dated = isinstance(path.index, pd.DatetimeIndex)
         return Table.from_frame(path.assign(time=path.index) if is_dated else path)
     source = Source.read(path)
-    if not source.is_workbook and source.text[:9].upper() == "LOCATION,":
-        return _epw(source)
+    if not source.is_workbook and (epw := _EPW_START.match(source.text)):
+        return _epw(source, int(epw[2] or 1))
     table = load_table(source, sheet=sheet, decimal=decimal).announced()
     if _TMY3_DATE in table.frame:
         # A typical year takes each month from another real year.
@@ -82,16 +83,14 @@ def _load(path: PathLike | pd.DataFrame, sheet: str | None, decimal: str | None)
     return table
 
 
-def _epw(source: Source) -> Table:
+def _epw(source: Source, per_hour: int) -> Table:
     """An EPW file has no column names, and its rows follow each other at a stated rate."""
-    *head, body = source.text.split("\n", _EPW_HEADER_LINES)
-    stated = re.search(r"^DATA PERIODS,\s*\d+,\s*([1-9]\d*)", "\n".join(head), re.M | re.I)
-    width = _EPW_COLUMNS.count(",") + 1
-    rows = [",".join(line.split(",")[:width]) for line in body.split("\n")]
+    lines, width = source.text.split("\n")[_EPW_HEADER_LINES:], _EPW_COLUMNS.count(",") + 1
+    rows = [",".join(line.split(",")[:width]) for line in lines]
     table = parse_text(source.name, "\n".join([_EPW_COLUMNS, *rows]), _EPW_HEADER_LINES - 1, ".")
     temperature = table.numbers("temperature", blanks=True)
     frame = {
-        "time (h)": np.arange(len(temperature)) / int(stated[1] if stated else 1),
+        "time (h)": np.arange(len(temperature)) / per_hour,
         "temperature": np.where(temperature == 99.9, np.nan, temperature),
         "humidity": table.frame["humidity"],
     }

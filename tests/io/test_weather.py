@@ -25,6 +25,11 @@ def stamps(form):
         {"Date": TIMES.normalize(), "Time": TIMES.time},
         {"Date": stamps("%Y-%m-%d"), "Hour": TIMES.hour + TIMES.minute / 60},
         {name: getattr(TIMES, name) for name in ("year", "month", "day", "hour", "minute")},
+        {name: getattr(TIMES, name) for name in ("month", "day", "hour", "minute")},
+        {"date": stamps("%Y-%m-%d"), "hour": TIMES.hour, "minute": TIMES.minute},
+        {"date": TIMES, "hour": TIMES.hour},
+        {"date": stamps("%Y-%m-%d"), "elapsed (h)": CLEAN["hour"]},
+        {"Location": "pier", "time": TIMES},
         {"time (min)": 90 * np.arange(60)},
         {"timestamp": 1.77e9 + 5400 * np.arange(60)},
     ],
@@ -74,13 +79,14 @@ def test_an_epw_file(tmp_path):
         ({"time": [1, 2]}, "need a unit"),
         ({"time": ["2026-01-01", "noon"]}, "row 2, column 'time': 'noon' is not a date"),
         ({"time": ["10:00", "11:00"]}, "'10:00' is not a date"),
+        ({"time": None, "date": "2026-01-01", "hour": [100, 200]}, "neither hours of the day"),
         ({"humidity": [90, None]}, "two different times"),
     ],
 )
 def test_bad_logs_name_their_cause(changes, message):
     log = {"time": TIMES[:2], "temperature": 10, "humidity": 90} | changes
     with pytest.raises(ValueError, match=message):
-        read_weather(pd.DataFrame(log))
+        read_weather(pd.DataFrame(log).dropna(axis=1, how="all"))
 
 
 def test_rows_that_are_left_out_are_told(tmp_path):
