@@ -44,17 +44,17 @@ def _evans(comparison: Comparison) -> list[Block]:
     anode = Electrode(
         comparison.anode.name,
         comparison.anode.curves,
-        comparison.answers[0].solution.anode_fit.curve(film),
+        (comparison.answers[0].solution.anode_fit, film),
         [couple.anode for couple in couples.values()],
     )
     cathodes = [
-        Electrode(name, scans[name], couple.cathode_fit.curve(film), [couple.cathode])
+        Electrode(name, scans[name], (couple.cathode_fit, film), [couple.cathode])
         for name, couple in couples.items()
     ]
     about = (
-        "Faint points are the scans as measured. Lines are the curves that were solved: corrected "
-        "for ohmic drop, with oxygen reduction carried from the cell to the film, and "
-        "extrapolated past the points. Large dots show where each metal works at the junction."
+        "Points are the scans as measured. Lines are the curves that were solved: corrected for "
+        "ohmic drop, with oxygen reduction carried from the cell to the film. They are dotted "
+        "where no scan reached. Large dots show where each metal works at the junction."
     )
     return [about, evans_diagram(anode, cathodes, wording.volts(comparison))]
 

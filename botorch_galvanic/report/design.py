@@ -20,10 +20,11 @@ def design_plot(
     group: str | None = None,
     log: Collection[str] = (),
     labels: Mapping[str, str] | None = None,
+    grey_first: bool = True,
 ) -> go.Figure:
     """A scatter of `points`, a trace for each value of the column `group`.
 
-    The first of several groups is taken for the starting data, and is drawn small and grey.
+    With `grey_first`, the first of several groups is the starting data, drawn small and grey.
     `log` lists the columns on a log axis, and `labels` maps columns to axis titles.
     """
     groups = list(points.groupby(group, sort=False)) if group else [("Runs", points)]
@@ -31,7 +32,7 @@ def design_plot(
     figure = go.Figure()
     for position, (name, rows) in enumerate(groups):
         marker: dict[str, object] = {"color": GREY, "size": 5}
-        if position > 0 or len(groups) == 1:
+        if position > 0 or len(groups) == 1 or not grey_first:
             colour, symbol = next(looks)
             marker = {"color": colour, "symbol": symbol, "size": 9, "opacity": 0.85}
         columns = {"x": _values(rows[x]), "y": _values(rows[y])}

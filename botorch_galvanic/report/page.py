@@ -23,7 +23,10 @@ Block: TypeAlias = "str | pd.DataFrame | Sketch | go.Figure"
 _SHORT_ROWS = 30
 _SHORT = '<div class="table">{table}</div>'
 # Browsers hide scroll bars, so a table that is cut off would look complete.
-_LONG = '<p>{rows:,} rows; scroll within the table.</p><div class="table long">{table}</div>'
+_LONG = (
+    "<p>{rows:,} rows; scroll within the table, down and sideways.</p>"
+    '<div class="table long">{table}</div>'
+)
 
 
 @dataclass(frozen=True)

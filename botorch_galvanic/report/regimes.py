@@ -15,6 +15,8 @@ _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "pent
 # Up to four classes run from blue to red, as they are ordered and the last is the severe one.
 _BLUE, _ORANGE, _, _, _SKY, _RED = COLOURS[:6]
 _ORDERED = {3: (_BLUE, _ORANGE, _RED), 4: (_BLUE, _SKY, _ORANGE, _RED)}
+# Clusters are no regimes, though they are named after them, so they share none of their colours.
+CLUSTER_COLOURS = ("#117733", "#DDCC77", "#AA4499", "#332288", "#44AA99", "#882255", "#999933")
 _SIZE = 10
 _OUTLINE = {"color": "black", "width": 1}
 
@@ -36,7 +38,12 @@ class Panel:
 
 
 def class_map(
-    panels: Sequence[Panel], classes: Sequence[str], x: str, y: str, log: Collection[str] = ()
+    panels: Sequence[Panel],
+    classes: Sequence[str],
+    x: str,
+    y: str,
+    log: Collection[str] = (),
+    colours: Sequence[str] = (),
 ) -> go.Figure:
     """The panels side by side, a colour and a symbol for each class, pale where it is unsure."""
     titles = [plain(panel.title) for panel in panels]
@@ -48,7 +55,7 @@ def class_map(
     }
     # Whatever is no class, such as a test that was set aside, is grey.
     others = zip(sorted(drawn - set(classes), reverse=True), cycle(("x", "cross")))
-    markers = _markers(classes) | {name: _marker(GREY, symbol) for name, symbol in others}
+    markers = _markers(classes, colours) | {name: _marker(GREY, symbol) for name, symbol in others}
     for column, panel in enumerate(panels, 1):
         traces = [
             *_areas(panel, markers),
@@ -75,7 +82,7 @@ def cluster_plot(
     """Kc against Kw by the column `cluster`, with a dotted line at each of the `ratios`."""
     # Scatter can carry a loss a little below zero, where it would fall off the axes.
     losses = losses.assign(Kw=losses["Kw"].clip(lower=0), Kc=losses["Kc"].clip(lower=0))
-    figure = go.Figure(_points(losses, _markers(classes), "Kw", "Kc", "cluster"))
+    figure = go.Figure(_points(losses, _markers(classes, CLUSTER_COLOURS), "Kw", "Kc", "cluster"))
     width, height = (1.08 * (losses[name].max() or 1) for name in ("Kw", "Kc"))
     for ratio in ratios:
         end = min(width, height / ratio)
@@ -104,8 +111,9 @@ def selection_plot(selection: pd.DataFrame, chosen: int) -> go.Figure:
     return styled(figure, height=340, showlegend=False)
 
 
-def _markers(classes: Sequence[str]) -> dict[str, dict[str, object]]:
-    looks = zip(classes, cycle(_ORDERED.get(len(classes), COLOURS[:-1])), cycle(_SYMBOLS))
+def _markers(classes: Sequence[str], colours: Sequence[str]) -> dict[str, dict[str, object]]:
+    colours = colours or _ORDERED.get(len(classes), COLOURS[:-1])
+    looks = zip(classes, cycle(colours), cycle(_SYMBOLS))
     return {name: _marker(colour, symbol) for name, colour, symbol in looks}
 
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.learning.tables import column_mask
-from botorch_galvanic.report.regimes import cluster_plot, selection_plot
+from botorch_galvanic.report.regimes import CLUSTER_COLOURS, cluster_plot, selection_plot
 from botorch_galvanic.tribocorrosion import accounting
 from botorch_galvanic.tribocorrosion.checks import checked_tests
 from botorch_galvanic.tribocorrosion.cluster_map import ClusterMap
@@ -149,7 +149,8 @@ def draw_maps(
     figures: dict[str, go.Figure] = {}
     for name, (classify, classes, observed) in maps.items():
         stars = proposed if name == "mechanism" else None
-        figures |= slicer.figures(name, classify, classes, of_all_tests(observed), stars)
+        colours = CLUSTER_COLOURS if name == "cluster map" else ()
+        figures |= slicer.figures(name, classify, classes, of_all_tests(observed), stars, colours)
     labelled = losses.set_axis(tests.index).assign(cluster=of_all_tests(members))
     figures["clusters"] = cluster_plot(labelled[kept], names, accounting.REGIME_LIMITS, unit)
     figures["selection"] = selection_plot(cluster_map.selection_, cluster_map.n_clusters_)

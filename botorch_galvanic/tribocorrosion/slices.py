@@ -1,6 +1,6 @@
 """Cuts a map over any number of conditions into panels over two."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,7 @@ class Slicer:
         classes: Collection[str],
         observed: ArrayLike,
         suggested: pd.DataFrame | None = None,
+        colours: Sequence[str] = (),
     ) -> dict[str, go.Figure]:
         """The figures of one map, with the tests marked by their `observed` classes."""
         others = [column for column in self.tests if column not in (self.x, self.y)]
@@ -41,7 +42,7 @@ class Slicer:
         for varied in others or [None]:
             held = self.tests[[column for column in others if column != varied]].median()
             panels = list(self._panels(classify, varied, held, np.asarray(observed), stars))
-            figure = class_map(panels, list(classes), self.x, self.y, self.log)
+            figure = class_map(panels, list(classes), self.x, self.y, self.log, colours)
             figures[f"{name} by {varied}" if len(others) > 1 else name] = figure
         return figures
 

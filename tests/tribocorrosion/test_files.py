@@ -21,6 +21,16 @@ def result(tmp_path_factory):
     return mapped(tmp_path_factory.mktemp("example"), TESTS)
 
 
+def test_clusters_have_colours_of_their_own(result):
+    def colours(name):
+        return {
+            t.name: t.marker.color for t in result.maps.figures[name].data if t.type == "scatter"
+        }
+
+    assert colours("clusters") == colours("cluster map")
+    assert not set(colours("clusters").values()) & set(colours("mechanism").values())
+
+
 def test_the_page_and_the_suggestions_are_written(result):
     names = ["mechanism", "wastage", "synergy", "cluster map", "clusters", "selection"]
     assert list(result.maps.figures) == names

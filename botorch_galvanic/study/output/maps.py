@@ -1,6 +1,7 @@
 """The report's figures of each output across the inputs."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import pandas as pd
 
@@ -15,10 +16,11 @@ from botorch_galvanic.study.plan.learner import Learner
 
 # A smooth output needs few points along an axis, but a probability can jump from 0 to 1.
 _GRID, _THRESHOLD_GRID = 17, 51
+_MOST_MAPPED = 3  # combinations of choices
 
 
 def response_maps(learner: Learner) -> list[Block]:
-    """Curves that compare the choices, and maps over pairs of numbers for the commonest choice."""
+    """Curves that compare the choices, and maps over pairs of numbers for the commonest ones."""
     settings = learner.settings
     outputs = [q for q in quantities(learner.book).values() if q.factor is None]
     numbers, choices = axes.numeric_inputs(settings), axes.choice_inputs(settings)
@@ -32,8 +34,10 @@ def response_maps(learner: Learner) -> list[Block]:
         blocks += _curves(learner, outputs, varied, centre)
     if len(numbers) == 1 and not choices:
         blocks += _curves(learner, outputs, spans, centre)
-    for pair in axes.paired(numbers):
-        blocks += _maps(learner, outputs, {name: spans[name] for name in pair}, centre)
+    mapped = runs[choices].value_counts().index[:_MOST_MAPPED] if choices else [()]
+    for pair, chosen in product(axes.paired(numbers), mapped):
+        held = centre | dict(zip(choices, chosen, strict=True))
+        blocks += _maps(learner, outputs, {name: spans[name] for name in pair}, held)
     return blocks or ["All the inputs are choices. `predict` gives every combination of them."]
 
 
@@ -73,6 +77,9 @@ def _maps(
     rows, drawn, blocks = _grid(learner, varied, centre)
     main, *others = outputs
     table, below = main.predict(learner, rows, 0.95), _probability_below(learner, rows)
+    if main.name == settings.solver.current and table["predicted"].max() < 0:
+        # A protected anode has no rate to map.
+        others = [other for other in others if other.name != settings.solver.rate]
     layers = {
         **below,
         main.label: table["predicted"],

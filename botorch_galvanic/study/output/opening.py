@@ -16,7 +16,13 @@ from botorch_galvanic.report.quantities import IntervalEstimate, geometry, round
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.output.axes import choice_inputs, middle, numeric_inputs, span
 from botorch_galvanic.study.output.display import described, shown
-from botorch_galvanic.study.output.quantities import ESTIMATE, Quantity, main_rate, quantities
+from botorch_galvanic.study.output.quantities import (
+    ESTIMATE,
+    MEAN_RATE,
+    Quantity,
+    main_rate,
+    quantities,
+)
 from botorch_galvanic.study.output.status import best_run
 from botorch_galvanic.study.plan.assessment import Assessment
 from botorch_galvanic.study.plan.learner import Learner
@@ -159,6 +165,10 @@ def _worst(learner: Learner, quantity: Quantity, choices: Point) -> dict[str, st
     values = surrogate.predict(settings.space.table(rows))
     row = rows.iloc[[np.argmax(values * (quantity.factor(rows) if quantity.factor else 1))]]
     where = {name: shown(settings, name, row[name].item()) for name in numeric_inputs(settings)}
+    if settings.solver.current in learner.predictable:
+        currents = learner.surrogate(settings.solver.current).predict(settings.space.table(rows))
+        if quantity.name in (settings.solver.rate, MEAN_RATE) and currents.max() < 0:
+            return choices | {quantity.label: "none: the anode is protected throughout"}
     return choices | {quantity.label: str(_estimates(learner, quantity, row)[0])} | where
 
 

@@ -78,6 +78,14 @@ def _design(book: Book) -> list[Section]:
         design_plot(points, x, y, "round", log_inputs(settings), labels(settings))
         for x, y in paired(names) or [(names[0], "round")]
     ]
+    # A choice such as the metal belongs to an environment, so show which has been where.
+    costly = [name for name in numeric_inputs(settings) if name in settings.costly]
+    for choice in choice_inputs(settings) if len(costly) > 1 else ():
+        if choice in settings.costly:
+            looks = log_inputs(settings), labels(settings)
+            figures.append(
+                design_plot(points, costly[0], costly[1], choice, *looks, grey_first=False)
+            )
     return [Section("Design", ["Where the runs lie, round by round.", *figures])]
 
 
@@ -89,9 +97,17 @@ def _occasion(run: RunEntry) -> str:
 
 def _record(book: Book) -> list[Section]:
     history, settings = exporting.history_frame(book), book.settings
+    environments = exporting.environments_frame(book)
+    if len(environments):
+        kept = [
+            entry.proposed == entry.point
+            for entry in book.ledger.environments.values()
+            if entry.point
+        ]
+        environments.loc[kept, "proposed"] = "the same"
     tables = {
         "Runs": in_column_units(settings, exporting.runs_frame(book, "done", "pending", "failed")),
-        "Environments": in_column_units(settings, exporting.environments_frame(book)),
+        "Environments": in_column_units(settings, environments),
         "Scans": exporting.scans_frame(book),
         "Corrections": history[history["action"].isin(_CORRECTIONS)],
     }

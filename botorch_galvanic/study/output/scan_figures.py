@@ -5,8 +5,7 @@ from contextlib import suppress
 
 import pandas as pd
 
-from botorch_galvanic.corrosion import PolarizationCurve
-from botorch_galvanic.report.curves import polarization_plot
+from botorch_galvanic.report.curves import Fitted, polarization_plot
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.report.quantities import length
 from botorch_galvanic.study.output.display import described
@@ -31,7 +30,8 @@ def scan_section(book: Book) -> list[Section]:
         return []
     about = (
         "Points are the scans as measured. Lines are the curves that the solver uses: replicates "
-        "combined, corrected for ohmic drop, and with oxygen reduction carried to each run's film."
+        "combined, corrected for ohmic drop, and with oxygen reduction carried to each run's film. "
+        "They are dotted where no scan reached."
     )
     if len(scanned) > _MOST_FIGURES:
         about += f" These are the latest {_MOST_FIGURES} of {len(scanned):,} environments."
@@ -46,13 +46,13 @@ def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]
     metals = []
     for role in ROLES:
         entries = book.ledger.scans_in_use(environment.id, role)
-        fitted: dict[str, PolarizationCurve] = {}
+        fitted: dict[str, Fitted] = {}
         measured = {f"{role}, scan {e.id}: {e.source}": book.curve(e) for e in entries}
         metals.append((measured, fitted))
         try:
             if not entries or (fit := book.fit(environment.id, entries)) is None:
                 continue
-            fitted[f"{role} under a film of {length(_SHOWN_FILM)}"] = fit.curve(_SHOWN_FILM)
+            fitted[f"{role} under a film of {length(_SHOWN_FILM)}"] = fit, _SHOWN_FILM
             found = fit.findings
         except ValueError as error:
             found = (str(error),) * len(entries)
