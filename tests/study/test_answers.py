@@ -120,7 +120,7 @@ def test_a_loss_matches_solving_each_wet_hour(fasteners, weather, terminal, tmp_
     assert found["junction_loss_mm"] == pytest.approx(junction, rel=0.1)
     assert found["wet_hours"] == (weather["humidity"] > 75.3).sum()
     assert found["cold_hours"] > 0 < found["saturated_hours"]
-    assert 0 < found["share_beyond_data"] < 0.5
+    assert 0 < found["share_beyond_data"] < 0.7
     assert found["suggested_bounds"] == {"temperature": [0, 25]}
 
     # Twice the hours give twice the interval: nothing averages out. A gap adds nothing.

@@ -199,7 +199,11 @@ def _assumptions(settings: Settings, wet: Wetness) -> list[str]:
         f"above {hottest:g} °C count as at {hottest:g} °C": wet.hot_hours,
         "in gaps between the readings are not counted": wet.gap_hours,
     }
-    lines = [f"Hours below {DELIQUESCENCE_HUMIDITY}% humidity are dry, and count as zero."]
+    lines = [
+        f"Hours below {DELIQUESCENCE_HUMIDITY}% humidity count as zero. That assumes pure NaCl, "
+        "which dries at once. A drying film, or sea salt, can stay wet in drier air, and any loss "
+        "in those hours is in neither the sums nor their intervals."
+    ]
     lines += [f"The {hours:,.6g} hours {rule}." for rule, hours in counted.items() if hours]
     if "temperature" not in settings.inputs:
         lines.append("Temperature is not an input, so every hour counts as at the study's own.")

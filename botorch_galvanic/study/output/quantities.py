@@ -10,6 +10,7 @@ import pandas as pd
 
 from botorch_galvanic.corrosion import SHAPES, corrosion_rate
 from botorch_galvanic.io.units import with_unit
+from botorch_galvanic.study.output.axes import choice_inputs, numeric_inputs
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.couple import RATE_UNIT
 from botorch_galvanic.study.store.settings import Settings
@@ -38,6 +39,7 @@ class Quantity:
         """`predicted`, `low`, `high` and `outside`, beneath the errors of single runs and scans."""
         rows = learner.settings.space.table(inputs)
         table = learner.surrogate(self.output).predict_table(rows, level, noise=False)
+        table["outside"] |= _beyond_own_runs(learner, self.output, rows)
         return self.scaled(table, inputs)
 
     def scaled(self, table: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
@@ -46,6 +48,21 @@ class Quantity:
             return table
         rates = table[ESTIMATE].mul(self.factor(inputs), axis=0).clip(lower=0)
         return rates.assign(outside=table["outside"])
+
+
+def _beyond_own_runs(learner: "Learner", output: str, rows: pd.DataFrame) -> np.ndarray:
+    """Whether each row lies beyond the runs that have one of its choices, such as its metal."""
+    settings, outside = learner.settings, np.zeros(len(rows), dtype=bool)
+    runs = settings.space.table([r.point for r in learner.campaign.records.with_result(output)])
+    names = numeric_inputs(settings)
+    values = rows[names].to_numpy(dtype=float)
+    slack = 1e-9 * np.abs(values)
+    for choice in choice_inputs(settings):
+        own = runs.groupby(choice)[names]
+        # A choice without runs has NaN for its ends.
+        low, high = (ends.reindex(rows[choice]).to_numpy() for ends in (own.min(), own.max()))
+        outside |= ~((low - slack <= values) & (values <= high + slack)).all(axis=1)
+    return outside
 
 
 def quantities(book: Book) -> dict[str, Quantity]:
