@@ -37,6 +37,7 @@ def couple(
     sign: Annotated[Texts, SCAN["sign"]] = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
+    accept: options.Accept = False,
 ) -> None:
     """Solve a couple from its scans, or rank several cathodes. No study is needed.
 
@@ -75,6 +76,7 @@ def couple(
         dict(zip(names, scans[1:], strict=True)),
         pairs(values, "NAME=VALUE"),
         level=level,
+        accept=accept,
     )
     if as_json:
         objects = [

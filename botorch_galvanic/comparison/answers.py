@@ -131,6 +131,7 @@ def compare_cathodes(
     *,
     cell: Cell = STILL,
     level: float = 0.95,
+    accept: bool = False,
 ) -> Comparison:
     """Couple the anode with each cathode in turn, and rank the cathodes.
 
@@ -148,6 +149,7 @@ def compare_cathodes(
             A length is in m, or is text with a unit, such as "100 um".
         cell: The cell of the scans that do not carry their own.
         level: The probability of the intervals.
+        accept: Use a replicate that seems to be of another metal, which is otherwise refused.
 
     Example:
         >>> from botorch_galvanic.comparison import compare_cathodes
@@ -167,7 +169,7 @@ def compare_cathodes(
     (first, *others), reference, assumed = on_one_scale(metals)
     with blaming(first):
         fit_anode(first.curves, cell, joint.temperature, joint.chloride)
-    solutions = [_solve(first, cathode, joint, cell) for cathode in others]
+    solutions = [_solve(first, cathode, joint, cell, accept) for cathode in others]
     order = sorted(range(len(others)), key=lambda at: solutions[at].current)
     answers = [
         _answer(cathode.name, 1 + order.index(at), solutions[at], joint, level)
@@ -176,13 +178,17 @@ def compare_cathodes(
     return Comparison(answers, joint, first, others, reference, level, read + assumed)
 
 
-def _solve(anode: Specimens, cathode: Specimens, joint: Joint, cell: Cell) -> ScanSolution:
+def _solve(
+    anode: Specimens, cathode: Specimens, joint: Joint, cell: Cell, accept: bool
+) -> ScanSolution:
     conditions = (cell, joint.temperature, joint.chloride)
     with blaming(cathode):
         fit_cathode(cathode.curves, *conditions)
     # The same doubts are among the answer's notes.
     with warnings.catch_warnings(action="ignore", category=ScanWarning):
-        return simulate_scans(anode.curves, cathode.curves, *conditions, **joint.layout)
+        return simulate_scans(
+            anode.curves, cathode.curves, *conditions, **joint.layout, accept=accept
+        )
 
 
 def _answer(name: str, rank: int, couple: ScanSolution, joint: Joint, level: float) -> CoupleAnswer:

@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from botorch_galvanic.corrosion.carrying import CarriedFit, distance
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.draws import DRAWS, REPLICATES, SCATTER, explained
 from botorch_galvanic.corrosion.metal_fit import MetalFit
-from botorch_galvanic.corrosion.replicates import PLATEAU_SCATTER, POTENTIAL_SCATTER
+from botorch_galvanic.corrosion.replicates import PLATEAU_SCATTER, POTENTIAL_SCATTER, typical_error
 from botorch_galvanic.corrosion.solution import CoupleSolution
 
 # Sources of doubt, and what removes them.
 _REMEDIES = {
-    (*SCATTER, *REPLICATES): "Specimens of the {role} differ{typical}. More replicates of it",
+    (*SCATTER, *REPLICATES): "{specimens}",
     ("oxygen_lead", "log_oxygen_rate", "log_sharpness", "oxygen_bend", "explanation"): (
         "The {role}'s scan shows little of the rise of oxygen reduction, which a thin film "
         "uncovers. A cathodic scan of it on a rotating disk"
@@ -64,15 +65,21 @@ def advise(
             worth = np.where(variance > least, variance, 0).max(axis=1, initial=0)
             if worth.any():
                 target = "interval" if worth[0] else "junction rate's interval"
-                text = remedy.format(role=fit.role, typical=_typical(fit))
+                text = remedy.format(role=fit.role, specimens=_specimens(fit))
                 remedies.append((*worth, f"{text} would narrow the {target}."))
     return (*messages, *(text for *_, text in sorted(remedies, reverse=True)[:_MOST_REMEDIES]))
 
 
-def _typical(fit: MetalFit) -> str:
-    if len(fit.scans) > 1:
-        return ""
-    return (
+def _specimens(fit: MetalFit) -> str:
+    """The draws move alike for another specimen and for another brine, so name the larger."""
+    if isinstance(fit, CarriedFit):
+        if distance(fit.measured, fit.wanted) > typical_error(len(fit.scans)):
+            return f"The {fit.role} was scanned in another brine. A scan of it in this one"
+        if fit.measured[1] is None:
+            return f"The brine of the {fit.role}'s scan is not stated. Stating it, or a replicate,"
+    typical = (
         f": with one scan, a typical scatter of {1e3 * POTENTIAL_SCATTER:.0f} mV, and of "
         f"{PLATEAU_SCATTER:.0%} in the plateau, is assumed"
     )
+    count = len(fit.scans)
+    return f"Specimens of the {fit.role} differ{typical * (count == 1)}. More replicates of it"

@@ -41,12 +41,7 @@ def combine(specimens: Sequence[Kinetics], scores: Scores) -> Kinetics:
     pooled = (_WORTH + count - 1) * count
     deviations = count * weights * (tables[:, :, :1] - logs[:, :1])
     logs += (_replicate_scores(count, scores) * deviations).sum(axis=0) / np.sqrt(pooled)
-    typical = np.sqrt(_WORTH / pooled)
-    logs[PARTS.index("transport")] += typical * PLATEAU_SCATTER * scores["plateau_scatter"][:, None]
-    for part, source in _SHIFTED.items():
-        shifts = typical * POTENTIAL_SCATTER * scores[source]
-        for row, shift in zip(logs[PARTS.index(part)], shifts, strict=True):
-            row[:] = np.interp(potential - shift, potential, row)
+    scatter(potential, logs, typical_error(count), scores)
     return Kinetics(
         potential,
         logs,
@@ -54,6 +49,20 @@ def combine(specimens: Sequence[Kinetics], scores: Scores) -> Kinetics:
         np.exp(np.log([specimen.still_layer for specimen in specimens]).mean(axis=0)),
         any(specimen.passivates for specimen in specimens),
     )
+
+
+def typical_error(count: int) -> float:
+    """The share of the typical scatter that is left in the mean of that many specimens."""
+    return float(np.sqrt(_WORTH / ((_WORTH + count - 1) * count)))
+
+
+def scatter(potential: Array, logs: Array, size: float, scores: Scores) -> None:
+    """Move each draw in `logs`, in place, by `size` times the typical scatter."""
+    logs[PARTS.index("transport")] += size * PLATEAU_SCATTER * scores["plateau_scatter"][:, None]
+    for part, source in _SHIFTED.items():
+        shifts = size * POTENTIAL_SCATTER * scores[source]
+        for row, shift in zip(logs[PARTS.index(part)], shifts, strict=True):
+            row[:] = np.interp(potential - shift, potential, row)
 
 
 def _replicate_scores(count: int, scores: Scores) -> Array:

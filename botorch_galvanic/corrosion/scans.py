@@ -1,25 +1,26 @@
 """From measured scans to the couple's current."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion import brine
+from botorch_galvanic.corrosion.carrying import StatedBrine, carry_anode
 from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.couple import SolverError, solve_cases, solve_draws
 from botorch_galvanic.corrosion.curves import CurveFamily
 from botorch_galvanic.corrosion.geometry import Cases, geometries
 from botorch_galvanic.corrosion.kinetics import BEST, EVERY_DRAW, Kinetics, potential_grid
-from botorch_galvanic.corrosion.metal_fit import Scans, fit_anode, fit_cathode
+from botorch_galvanic.corrosion.metal_fit import MetalFit, Scans, fit_cathode
 from botorch_galvanic.corrosion.scan_solution import ScanSolution
 from botorch_galvanic.corrosion.solution import CoupleSolution
 
 
 class ScanWarning(UserWarning):
-    """A scan was used, but seems to be of another metal than its replicates.
+    """A scan that seems to be of another metal than its replicates was accepted.
 
     Example:
         >>> from botorch_galvanic.corrosion import ScanWarning
@@ -42,6 +43,8 @@ def simulate_scans(
     gap: ArrayLike = 0.0,
     shape: str = "strip",
     strict: bool = True,
+    anode_brine: StatedBrine | None = None,
+    accept: bool = False,
 ) -> ScanSolution:
     """Solve the couple from lab scans, with an interval for each result.
 
@@ -61,9 +64,13 @@ def simulate_scans(
         gap: The width in m of an insulating band between the metals.
         shape: "strip", "cathode-disk" or "anode-disk".
         strict: If false, a geometry without a solution is NaN, and is listed in `failures`.
+        anode_brine: The °C and mol/L of the anode's scans, if they are not the film's, with None
+            for one that is not known. The intervals then allow for the anode's change.
+        accept: Use a replicate that seems to be of another metal, with a `ScanWarning`.
 
     Raises:
-        ValueError: If a scan cannot be right, such as a plateau that its cell cannot give.
+        ValueError: If a scan cannot be right, such as a plateau that its cell cannot give,
+            or if it seems to be of another metal than its replicates.
         SolverError: If `strict`, and a geometry's solution does not converge.
 
     Example:
@@ -76,10 +83,14 @@ def simulate_scans(
     if conductivity is None:
         conductivity = brine.conductivity(temperature, chloride)
     size, cases = geometries(conductivity, film_thickness, anode_length, cathode_length, gap, shape)
-    anode_fit = fit_anode(anodes, cell, temperature, chloride)
-    cathode_fit = fit_cathode(cathodes, cell, temperature, chloride)
-    for doubt in (*anode_fit.doubts.values(), *cathode_fit.doubts.values()):
-        warnings.warn(doubt, ScanWarning, stacklevel=2)
+    wanted = temperature, chloride
+    cathode_fit = fit_cathode(cathodes, cell, *wanted)
+    anode_fit = carry_anode(anodes, cell, anode_brine or wanted, wanted)
+    for fit, scans in ((anode_fit, anodes), (cathode_fit, cathodes)):
+        for doubt in fit.doubts.values():
+            if not accept and isinstance(scans, Sequence):
+                check_replicates(fit, [getattr(scan, "file", "") for scan in scans])
+            warnings.warn(doubt, ScanWarning, stacklevel=2)
 
     grid = potential_grid(*anode_fit.rest_potentials, *cathode_fit.rest_potentials)
     anode, cathode = anode_fit.kinetics(grid), cathode_fit.kinetics(grid)
@@ -103,6 +114,15 @@ def simulate_scans(
         failures=failures,
         solve_draws=partial(_solve_draws, anode, cathode, cases),
     )
+
+
+def check_replicates(fit: MetalFit, files: Sequence[str]) -> None:
+    """Refuse a scan of another metal, since the mean would be true of neither."""
+    names = [file or f"scan {number}" for number, file in enumerate(files, 1)]
+    for at, doubt in fit.doubts.items():
+        name = names.pop(at)
+        advice = f"If it is a replicate of {', '.join(names)}, add `accept=True`."
+        raise ValueError(f"{name}: {doubt} {advice}")
 
 
 def _solve_draws(anode: Kinetics, cathode: Kinetics, cases: Cases) -> CoupleSolution:

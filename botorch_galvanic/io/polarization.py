@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
@@ -19,6 +22,11 @@ from botorch_galvanic.saving import PathLike
 # No aqueous scan gets this far; such values are millivolts under a header that says volts.
 _MAX_VOLTS = 15.0
 _RESISTANCE = "Ru|Rs|(?:uncompensated|solution|ohmic|electrolyte) resistance"
+_BRINE = {
+    "temperature": ("(?:cell |solution |electrolyte )?temp(?:erature|\\.)?", "°C"),
+    # Without its unit, 3.5 is as likely to be per cent.
+    "chloride": (r"(?:chloride|NaCl)(?: concentration)?(?=.*(?:M\b|mol))", "mol/L"),
+}
 _BIOLOGIC_REST = 3  # In its column "mode".
 
 
@@ -26,9 +34,11 @@ class Scan(PolarizationCurve):
     """A curve as `read_polarization` returns it.
 
     Attributes:
+        file: The name of its file.
         instrument: The make that wrote the file, or "table".
         area_cm2: The electrode area that the currents were divided by, if it is known.
         reference: The reference electrode as the caller gave it, or else as the file states it.
+        brine: The `temperature` in °C and the `chloride` in mol/L, as far as the file states them.
         notes: Each thing that the reader changed, left out or took from the file, as a sentence.
 
     Example:
@@ -38,6 +48,8 @@ class Scan(PolarizationCurve):
         'SCE'
     """
 
+    file: str = ""
+    brine: Mapping[str, float] = MappingProxyType({})
     instrument: str = "table"
     area_cm2: float | None = None
     reference: str | None = None
@@ -88,7 +100,7 @@ def read_polarization(
         raise ValueError(f"`resistance_ohm=` must be 0 or more, not {resistance_ohm!r}.")
     if sign not in (None, *SIGNS):
         raise ValueError(f"`sign=` must be one of {', '.join(SIGNS)}, not {sign!r}.")
-    export = read_export(Source.read(path), sheet, decimal)
+    export = read_export(source := Source.read(path), sheet, decimal)
     table = export.table
     current_column, current_unit = find_column(table, CURRENT, current_column, current_unit)
     potential_column, unit = find_column(table, POTENTIAL, potential_column, potential_unit)
@@ -116,7 +128,8 @@ def read_polarization(
     if layer := stated(export.head, "diffusion layer.*?", "m"):
         notes.append(f"The file states a diffusion layer of {layer:g} m.")
     scan = Scan(curve.potential, signed, resistance=resistance, rpm=rpm, diffusion_layer=layer)
-    scan.instrument, scan.area_cm2 = export.instrument, area
+    scan.file, scan.instrument, scan.area_cm2 = Path(source.name).name, export.instrument, area
+    scan.brine = {name: v for name, how in _BRINE.items() if (v := stated(export.head, *how))}
     scan.reference = reference or export.reference or _versus(potential_column)
     scan.notes = tuple(filter(None, [area_note, *table.notes, *notes, sign_note, resistance_note]))
     return scan

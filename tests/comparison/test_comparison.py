@@ -3,10 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from botorch_galvanic.comparison import compare_cathodes
 from botorch_galvanic.comparison.joint import Joint
+from botorch_galvanic.comparison.page import _evans
 from botorch_galvanic.corrosion import PolarizationCurve, assumed_couple, synthetic_scans
 from tests.browser import opened
 from tests.study.lab import Terminal, gamry_file
@@ -142,10 +144,33 @@ def test_the_level_is_printed_as_it_was_given():
     )
 
 
-def test_a_replicate_of_another_metal_is_named_first(tmp_path):
+@pytest.mark.parametrize("role", ["anode", "cathode"])
+def test_a_replicate_of_another_metal_is_refused_by_its_file(couple, capsys, tmp_path, role):
+    gamry_file(tmp_path / "other.DTA", role, 25, 0.6, reference="SHE")
+    files = {"anode": "al.DTA", "cathode": "steel.DTA"}
+    files[role] += "+other.DTA"
+    status, out, err = Terminal(capsys)._run(["couple", *files.values(), *flags()])
+    assert (status, out) == (1, "") and err.startswith(f"Error: other.DTA: This scan of the {role}")
+    assert "add --accept" in err
+    assert "same metal" in str(couple(*files.values(), *flags(), "--accept"))
+
+
+def test_each_dot_of_the_evans_diagram_is_on_its_line_which_is_solid_only_where_scanned():
+    anode, steel = synthetic_scans(25, 0.6)
+    magnesium = PolarizationCurve(
+        volts := np.linspace(-1.8, -1.4, 200), np.sinh((volts + 1.55) / 0.03) / 10
+    )
+    traces = _evans(compare_cathodes(anode, [steel, magnesium], JOINT))[1]["data"]
+    _, dotted, solid, dots = traces[:4]
+    assert (dotted["line"]["dash"], solid["line"].get("dash")) == ("dot", None)
+    assert min(dots["y"]) < anode.potential[0] - 0.2 < min(solid["y"]) - 0.19
+    assert np.interp(dots["y"], dotted["y"], dotted["x"]) == pytest.approx(dots["x"], rel=0.05)
+
+
+def test_an_accepted_replicate_of_another_metal_is_named_first(tmp_path):
     anode, steel = synthetic_scans(25, 0.6)
     other = steel.replace(potential=steel.potential - 0.3)
-    comparison = compare_cathodes(anode, {"bolts": [steel, other]}, JOINT)
+    comparison = compare_cathodes(anode, {"bolts": [steel, other]}, JOINT, accept=True)
     assert str(comparison).startswith("Check scan 2 of bolts")
     assert str(comparison).count("This scan of the cathode") == 1
     page = comparison.write_page(tmp_path / "page.html").read_text("utf-8")

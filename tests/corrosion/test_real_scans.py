@@ -28,9 +28,9 @@ def scans(names):
     return [read_polarization(FOLDER.parent / "faults" / f"{name}.DTA") for name in names.split()]
 
 
-def couple(anodes, cathodes):
+def couple(anodes, cathodes, **options):
     return simulate_scans(
-        scans(anodes), scans(cathodes), Cell(), 25, 0.6, [1e-5, 1e-4], [0.05, 0.01]
+        scans(anodes), scans(cathodes), Cell(), 25, 0.6, [1e-5, 1e-4], [0.05, 0.01], **options
     )
 
 
@@ -106,8 +106,10 @@ def test_the_cell_is_found_from_the_scans():
 
 
 def test_titanium_is_questioned_as_a_replicate_of_stainless_steel():
+    with pytest.raises(ValueError, match=r"^titanium\.DTA: .*same metal"):
+        couple("al7075_a", "titanium steel316 steel316_bubbled")
     with pytest.warns(ScanWarning, match="same metal"):
-        found = couple("al7075_a", "titanium steel316 steel316_bubbled")
+        found = couple("al7075_a", "titanium steel316 steel316_bubbled", accept=True)
     assert list(found.cathode_fit.doubts) == [0]
 
 

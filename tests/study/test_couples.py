@@ -11,7 +11,15 @@ from botorch_galvanic.io import read_polarization
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.plan.trend import pooled_scans
 from botorch_galvanic.study.store.book import open_book
-from tests.study.lab import CURRENT, add_settings, edit_settings, gamry_file, queue
+from tests.study.lab import (
+    CURRENT,
+    INPUTS,
+    add_settings,
+    earlier_runs,
+    edit_settings,
+    gamry_file,
+    queue,
+)
 
 BRINE = {"temperature": 25, "chloride": 0.6}
 GEOMETRY = {"film_thickness": 1e-4, "cathode_length": 0.01}
@@ -162,3 +170,63 @@ def test_a_sweep_carries_every_input_and_comsols_table_comes_back(tmp_path):
         "The column 'I (A/m)' is taken as current.",
         "the table: 1 new result.",
     ]
+
+
+def test_a_reversed_pair_may_record_negative_currents_once_its_scans_show_it(tmp_path, files):
+    study = Study.create(tmp_path / "study", cathode=["zinc"])
+    measure(study, files)
+    queue(study, 1, [GEOMETRY])
+    row = pd.DataFrame({"run": [1], CURRENT: [-0.3]})
+    with pytest.raises(ValueError, match="not positive"):
+        study.record(row)
+    plating = plating_file(tmp_path / "zinc.csv")
+    study.record_scans(plating, environment="new", metal="cathode", values={**BRINE, "chloride": 1})
+    with open_book(study.folder, write=False) as book:
+        assert [output.positive for output in book.outputs] == [False, True]
+    queue(study, 2, [GEOMETRY])
+    study.record(row.assign(run=2))
+    assert study.results()[CURRENT].tolist() == [-0.3]
+
+
+def test_extrapolation_is_judged_for_each_metal(tmp_path):
+    study = Study.create(tmp_path / "study", cathode=["steel", "titanium", "zinc"])
+    runs = earlier_runs(24).assign(cathode=["steel"] * 16 + ["titanium"] * 8)
+    runs.loc[16:, INPUTS[:2]] = 22.0, 1.0
+    study.record(runs)
+    rows = pd.DataFrame({"temperature": [22.0, 35.0], "chloride": 1.0})
+    rows = rows.assign(film_thickness=3e-4, cathode_length=0.08)
+    flags = study.predict(rows).groupby("cathode")["extrapolation"].agg(list).to_dict()
+    assert flags == {"steel": [False, False], "titanium": [False, True], "zinc": [True, True]}
+
+
+def test_a_shared_anode_is_fitted_in_its_own_brine(tmp_path, terminal, files):
+    study = Study.create(tmp_path / "study")
+    hot = gamry_file(tmp_path / "hot.DTA", "cathode", 48, 4.4)
+    study.record_scans(
+        hot, environment="new", metal="cathode", values={"temperature": 48, "chloride": 4.4}
+    )
+    queue(study, 1, [{"film_thickness": 1e-5, "cathode_length": 0.1}])
+    shared = ("record", study.folder, files["anode"], "--environment", "all", "--metal", "anode")
+
+    def solved():
+        said = " ".join(study.simulate())
+        with open_book(study.folder, write=False) as book:
+            brine = book.measured_in(book.ledger.scans_in_use(1, "anode"))
+            return brine, book.ledger.runs[1].results["junction_rate"].shared_sd, said
+
+    assert "Nothing states its temperature or chloride" in terminal(*shared)
+    unstated = solved()
+    assert "--correct" in terminal.refused(*shared, "--set", "temperature=48")
+    assert "0 to 60" in terminal.refused(*shared, "--set", "temperature=298", "--correct")
+    terminal(*shared, "--set", "temperature=48", "--set", "chloride=4.4", "--correct")
+    assert "already on record" in terminal(*shared)
+    stated = solved()
+    assert (unstated[0], stated[0]) == ((None, None), (48, 4.4))
+    assert unstated[1] > 1.3 * stated[1]
+    assert "in another brine" in unstated[2] and "in another brine" not in stated[2]
+
+    other = gamry_file(tmp_path / "other.DTA", "anode", 25, 0.6, seed=1)
+    other.write_text(other.read_text().replace("CURVE", "Temperature: 298.15 K\nCURVE"))
+    shared = (*shared[:2], other, *shared[3:])
+    assert "measured at 48 °C" in terminal.refused(*shared, "--replicate")
+    assert "at 25 °C and 1 mol/L" in terminal(*shared, "--correct", "--set", "chloride=1")

@@ -59,7 +59,7 @@ def test_solved_runs_keep_the_junction_rate_and_the_error_that_their_scans_leave
     with open_book(study.folder, write=False) as book:
         run = book.ledger.runs[13]
         scans = [book.curves(3, role) for role in ("anode", "cathode")]
-    solution = simulate_scans(*scans, Cell(), *run.point.values())
+    solution = simulate_scans(*scans, Cell(), *run.point.values(), anode_brine=(None, None))
     current, rate = run.results["current"], run.results["junction_rate"]
     assert (current.value, rate.value) == pytest.approx(
         (1e3 * solution.current, solution.junction_rate()), rel=1e-3

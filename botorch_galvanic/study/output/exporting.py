@@ -16,6 +16,7 @@ from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.study.plan.sheets import run_table
 from botorch_galvanic.study.record.entries import interval_names
 from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.couple import SOLVER_UNITS
 
 _EXPORTED = ".exported"  # The digests of all files that `export` has written.
 _INTERNAL = ("id", "file", "scans", "retracted", "intervals", "followed")
@@ -60,6 +61,7 @@ def scans_frame(book: Book) -> pd.DataFrame:
             "environment": scan.environment or book.settings.describe(scan.serves) or "all",
             "metal": scan.metal,
             "file": scan.source,
+            **{with_unit(name, SOLVER_UNITS[name]): value for name, value in scan.brine.items()},
             "reference": scan.reference,
             "area (cm2)": scan.area_cm2,
             "cell": f"{scan.rpm:g} rpm" if scan.rpm else "still",

@@ -28,6 +28,7 @@ class Conditions:
     resistance_ohm: float | None = None
     note: str = ""
     reading: Mapping[str, Any] = field(default_factory=dict)
+    brine: Mapping[str, float] = field(default_factory=dict)  # of a shared scan, in °C and mol/L
 
     def __post_init__(self) -> None:
         inspect.signature(read_polarization).bind("", **self.reading)  # Catches a misspelt option.

@@ -32,11 +32,14 @@ def far_outside(book: Book, point: Point) -> tuple[str, str] | None:
     return None
 
 
-def impossible(settings: Settings, output: str, value: float) -> str:
+def impossible(book: Book, output: str, values: Sequence[float]) -> tuple[int, str] | None:
+    """The position of the first value that study.toml rules out, and the reason to give."""
     may_be_zero = output == JUNCTION_RATE  # Its partner may protect the anode.
-    if settings.outputs[output].positive and (value < 0 or (value == 0 and not may_be_zero)):
-        return f"{settings.show(output, value)} is not positive, as study.toml asks"
-    return ""
+    wrong = [at for at, value in enumerate(values) if value < 0 or not (value or may_be_zero)]
+    if not (wrong and book.settings.outputs[output].positive) or book.may_be_reversed(output):
+        return None
+    shown = book.settings.show(output, values[wrong[0]])
+    return wrong[0], f"{shown} is not positive, as study.toml asks"
 
 
 def doubts(
@@ -68,7 +71,7 @@ def _sizes(known: np.ndarray, new: np.ndarray, *, positive: bool) -> tuple[np.nd
     if positive:
         level = np.exp(np.log(known).mean())
         spread = max(known.max() / level, level / known.min())
-        return new / level, max(_WRONG_UNIT, 3 * spread)
+        return np.abs(new) / level, max(_WRONG_UNIT, 3 * spread)
     ratios = np.abs(new) / np.abs(known).max()
     # One result may well be near zero, but hardly all of several.
     floor = min(ratios.max(), 1) if min(len(new), len(known)) >= _FEWEST_FOR_SIGN else 1

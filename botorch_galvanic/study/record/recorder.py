@@ -97,7 +97,8 @@ class Recorder:
             environment: Its number; "new", at `values`; or "all", for an anode that serves all.
             metal: "anode", "cathode", or the metal's name in study.toml. The cathode's scan makes
                 the environment measured.
-            values: The costly inputs as really used, where they differ from the sheet.
+            values: The costly inputs as really used, where they differ from the sheet. With
+                "all", the temperature and the chloride at which the anode was scanned.
             area_cm2: The exposed area. This and the next four override the file and study.toml.
             reference: The reference electrode, such as "SCE".
             rpm: The speed of a rotating disk, or 0 for still brine.

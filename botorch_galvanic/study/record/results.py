@@ -116,13 +116,15 @@ def _check_results(book: Book, entries: ResultTable, changes: list[Match]) -> se
     for output in settings.outputs:
         rows = [entry for entry, _ in changes if output in entry.results]
         values = [entry.results[output].value for entry in rows]
-        for entry, value in zip(rows, values, strict=True):
-            if reason := impossible(settings, output, value):
-                hint = (
-                    "If these are cathodic currents, add `absolute=True` to record their size. If "
-                    "it can be negative, as in a reversed couple, set positive = false."
-                )
-                raise entries.error(entry, output, f"{reason}. {hint if value else 'Did it fail?'}")
+        if fault := impossible(book, output, values):
+            at, reason = fault
+            first = "run `init` without data, and" if book.ledger.is_new else "record its scans, or"
+            hint = (
+                "If these are cathodic currents, add `absolute=True` to record their size. If the "
+                f"couple is reversed, {first} set positive = false in study.toml."
+            )
+            advice = hint if values[at] else "Did it fail?"
+            raise entries.error(rows[at], output, f"{reason}. {advice}")
         reasons = doubts(settings, output, values_of(others, output), values)
         doubtful = [(entry, why) for entry, why in zip(rows, reasons, strict=True) if why]
         if doubtful and not book.consent.accept:

@@ -3,9 +3,15 @@
 import numpy as np
 
 from botorch_galvanic.corrosion import reference_potential
+from botorch_galvanic.corrosion.brine import conductivity
+from botorch_galvanic.corrosion.carrying import assumed, distance
+from botorch_galvanic.corrosion.scans import check_replicates
 from botorch_galvanic.io import FileError, Scan
 from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.couple import BRINE
 from botorch_galvanic.study.store.records import ScanEntry
+
+_ONE_BRINE = 0.2  # 6 K, or a fifth of the chloride
 
 
 def is_twin(book: Book, old: ScanEntry, entry: ScanEntry, curve: Scan) -> bool:
@@ -16,6 +22,7 @@ def is_twin(book: Book, old: ScanEntry, entry: ScanEntry, curve: Scan) -> bool:
     )
     kept = book.ledger.curve(old.id).current_density
     is_alike = before == now and kept.shape == curve.potential.shape
+    is_alike &= entry.brine.items() <= old.brine.items()
     return is_alike and np.allclose(kept, curve.current_density, atol=0)
 
 
@@ -39,6 +46,8 @@ def check_together(book: Book, scan: ScanEntry, new: int = 1) -> None:
     own = book.ledger.own_scans(scan.environment, scan.metal)
     scans = [other for other in own if other.serves == scan.serves]
     fresh = range(scans.index(scan) + 1 - new, scans.index(scan) + 1)
+    if scan.environment is None:
+        _check_brine(book, scans)
     try:
         fit = book.fit(scan.environment, scans)
     except ValueError as error:
@@ -51,9 +60,31 @@ def check_together(book: Book, scan: ScanEntry, new: int = 1) -> None:
         raise FileError(names, f"{error} {advice}") from None
     if fit is None:
         return
-    for at, doubt in fit.doubts.items() if not book.consent.accept else ():
-        others = ", ".join(other.source for other in scans if other is not scans[at])
-        advice = f"If it is a replicate of {others}, add `accept=True`."
-        raise FileError(scans[at].source, f"{doubt} {advice}")
+    if not book.consent.accept:
+        check_replicates(fit, [other.source for other in scans])
     for at in fresh:
         book.say(f"Scan {scans[at].id}: {fit.findings[at]}")
+
+
+def _check_brine(book: Book, scans: list[ScanEntry]) -> None:
+    """Shared replicates are fitted in one brine. Say which, and whether it is a guess."""
+    stated = book.measured_in(scans)
+    brine = "{:g} °C and {:.3g} mol/L".format(*assumed(stated))
+    for scan in scans:
+        own = book.measured_in([scan, *scans])
+        try:
+            conductivity(*assumed(own))
+        except ValueError as error:
+            raise FileError(scan.source, f"{error} Give the scan's own with `values=`.") from None
+        if distance(stated, own) > _ONE_BRINE:
+            problem = f"its replicates were measured at {brine}, and it was not"
+            raise FileError(scan.source, f"{problem}. Record it for its own environment.")
+    if not book.settings.solver.has_brine:
+        return
+    book.say(f"The shared anode is taken as measured at {brine}.")
+    if unstated := [name for name, value in zip(BRINE, stated, strict=True) if value is None]:
+        options = " ".join(f"`values={{{name!r}: VALUE}}`" for name in unstated)
+        book.say(
+            f"Nothing states its {' or '.join(unstated)}, which widens the intervals. To say, "
+            f"record it again with {options} and `correct=True`."
+        )

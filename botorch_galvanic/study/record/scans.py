@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from botorch_galvanic.io import FileError
+from botorch_galvanic.io import FileError, convert
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.space import Point, Value
 from botorch_galvanic.study.record.conditions import Conditions, read_scan
-from botorch_galvanic.study.record.entries import typed_point
+from botorch_galvanic.study.record.entries import typed_number, typed_point
 from botorch_galvanic.study.record.environments import find_environment, update_environment
 from botorch_galvanic.study.record.results import outdate
 from botorch_galvanic.study.record.scan_checks import check_plausible, check_together, is_twin
 from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.couple import BRINE, SOLVER_UNITS
 from botorch_galvanic.study.store.edits import SOLVER
 from botorch_galvanic.study.store.records import ROLES, Role, ScanEntry
 from botorch_galvanic.study.store.settings import Settings
@@ -47,16 +48,20 @@ def record_for(
     role, named = find_metal(settings, metal)
     if not sources:
         raise ValueError("Name the file of at least one scan.")
-    used = typed_point(settings, values, settings.costly)
     if environment == EVERYWHERE:
-        serves = named | used
+        stated, others = _split_brine(settings, values)
+        serves = named | typed_point(settings, others, settings.costly)
         if role == "cathode" or not all(isinstance(value, str) for value in serves.values()):
-            raise ValueError("`environment='all'` is for an anode's scan, at no particular values.")
+            raise ValueError(
+                "`environment='all'` is for an anode's scan, and takes no numbers but the "
+                "temperature and the chloride at which it was measured."
+            )
         if (name := settings.solver.metal_input("anode")) and name not in serves:
             choices = ", ".join(settings.inputs[name].choices or ())
             raise ValueError(f"Say which anode this is, with `metal=`: {choices}.")
-        record_scans(book, sources, None, role, conditions, serves)
+        record_scans(book, sources, None, role, replace(conditions, brine=stated), serves)
         return
+    used = typed_point(settings, values, settings.costly)
     found = find_environment(book, environment, named | used)
     for name, choice in named.items():
         if (planned := (found.point | used)[name]) != choice:
@@ -66,6 +71,19 @@ def record_for(
             )
     update_environment(book, found, used, measured=role == "cathode", note="")
     record_scans(book, sources, found.id, role, conditions)
+
+
+def _split_brine(settings: Settings, values: Mapping[str, Value]) -> tuple[dict[str, float], Point]:
+    """The temperature in °C and the chloride in mol/L, if given, and the other values."""
+    stated, others = {}, {}
+    for typed, value in values.items():
+        name = settings.resolve(typed, list(dict.fromkeys([*settings.costly, *BRINE])))
+        if name in BRINE and (settings.solver.has_inputs(name) or name not in settings.inputs):
+            unit = settings.unit(name) if name in settings.inputs else SOLVER_UNITS[name]
+            stated[name] = convert(typed_number(name, value, unit), unit, SOLVER_UNITS[name])
+        else:
+            others[name] = value
+    return stated, others
 
 
 def held_scans(book: Book, environment: int | str | None, metal: str | None) -> list[ScanEntry]:
@@ -90,6 +108,8 @@ def record_scans(
     held = [scan for scan in ledger.own_scans(environment, metal) if scan.serves == serves]
     unique = {source.content: source for source in sources}.values()
     read = [read_scan(book, source, metal, conditions) for source in unique]
+    if environment is None:
+        read = [(replace(e, brine={**curve.brine, **conditions.brine}), curve) for e, curve in read]
     twins = [next((old for old in held if is_twin(book, old, *new)), None) for new in read]
     fresh = [new for new, twin in zip(read, twins, strict=True) if twin is None]
     unnamed = [old for old in held if old not in twins]

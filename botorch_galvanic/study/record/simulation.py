@@ -12,7 +12,6 @@ from botorch_galvanic.progress import progress
 from botorch_galvanic.study.record.plausibility import doubts, impossible
 from botorch_galvanic.study.record.results import settle, values_of
 from botorch_galvanic.study.store.book import Book, open_book
-from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count, numbers
 
 NOTHING_PENDING = "No run is waiting. `next` proposes runs for the measured environments."
@@ -40,7 +39,7 @@ def run_simulator(
             with open_book(folder, write=True) as book:
                 for run, found in arrived:
                     if book.ledger.runs[run.id] == run:
-                        results, failures[run.id] = _results(book.settings, found)
+                        results, failures[run.id] = _results(book, found)
                         settle(book, run, results, source=source, note=failures[run.id])
                     else:
                         messages.append(f"Run {run.id} changed meanwhile, so {found} is left out.")
@@ -52,18 +51,18 @@ def run_simulator(
     return summary(failures) + messages
 
 
-def _results(settings: Settings, found: Outcome) -> tuple[dict[str, Result], str]:
+def _results(book: Book, found: Outcome) -> tuple[dict[str, Result], str]:
     """The results in what a simulator returned, or else why there are none."""
     if found.value is None:
         return {}, found.failure
-    results = {}
+    settings, results = book.settings, {}
     for typed, (value, sd) in found.results(next(iter(settings.outputs))).items():
         try:
             name = settings.resolve(typed, list(settings.outputs))
         except ValueError as error:
             return {}, f"its output {error}"
-        if reason := impossible(settings, name, value):
-            return {}, reason
+        if fault := impossible(book, name, [value]):
+            return {}, fault[1]
         results[name] = Result(value, sd if 0 <= sd < math.inf else None)
     return results, ""
 

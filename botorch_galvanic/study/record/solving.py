@@ -90,12 +90,6 @@ def _solve(
     """Each run's outcome, and what the solver has to say about the scans."""
     if environment is None:
         raise ValueError("there are no scans.")
-    for role in reversed(ROLES):
-        if not book.ledger.scans_in_use(environment, role):
-            raise ValueError(
-                f"there is no scan of the {role}. Record one with `metal={role!r}` and "
-                f"`environment={environment}`{' (or all)' * (role == 'anode')}."
-            )
     solved = [Solved(run) for run in runs]
     advice: list[str] = []
     arguments = book.settings.solver.arguments([run.point for run in runs])
@@ -116,12 +110,21 @@ def _solve(
 
 def solve_rows(book: Book, environment: int, rows: pd.DataFrame) -> ScanSolution:
     """The couple on an environment's scans, for the solver's arguments of one shape."""
+    for role in reversed(ROLES):
+        if not book.ledger.scans_in_use(environment, role):
+            raise ValueError(
+                f"there is no scan of the {role}. Record one with `metal={role!r}` and "
+                f"`environment={environment}`{' (or all)' * (role == 'anode')}."
+            )
     anodes, cathodes = (book.curves(environment, role) for role in ROLES)
     sizes = {name: rows[name].to_numpy() for name in LENGTHS} | {"shape": rows["shape"].iloc[0]}
-    brine = book.brine(environment)
+    conditions = Cell(), *book.brine(environment)
+    own = book.measured_in(book.ledger.scans_in_use(environment, "anode"))
     # `record` has asked about doubtful scans.
     with warnings.catch_warnings(action="ignore", category=ScanWarning):
-        return simulate_scans(anodes, cathodes, Cell(), *brine, **sizes, strict=False)
+        return simulate_scans(
+            anodes, cathodes, *conditions, **sizes, strict=False, anode_brine=own, accept=True
+        )
 
 
 def _in_study_units(

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from botorch_galvanic.corrosion import Cell, PolarizationCurve, convert_reference
+from botorch_galvanic.corrosion.carrying import StatedBrine, assumed, carry_anode
 from botorch_galvanic.corrosion.metal_fit import MetalFit, fit_anode, fit_cathode
+from botorch_galvanic.corrosion.replicates import POTENTIAL_SCATTER
 from botorch_galvanic.io.files import FileError, Source
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.space import Output
+from botorch_galvanic.study.store.couple import BRINE
 from botorch_galvanic.study.store.edits import adopt_older_scans, check_meaning, check_unapplied
 from botorch_galvanic.study.store.ledger import Ledger, open_ledger
-from botorch_galvanic.study.store.records import Role, ScanEntry
+from botorch_galvanic.study.store.records import ROLES, Role, ScanEntry
 from botorch_galvanic.study.store.settings import Settings, parse_settings
 
 SETTINGS_FILE, LEDGER_FILE, SHEETS_FOLDER = "study.toml", "ledger.sqlite", "sheets"
@@ -46,11 +49,12 @@ class Book:
     def outputs(self) -> list[Output]:
         """The outputs as a campaign takes them, with `settings.output` first.
 
-        One that has a negative result, as a reversed couple's current does, is not positive.
+        One that has a negative result, or that may be reversed, is not positive.
         """
         settings, main = self.settings, self.settings.output
         runs = self.ledger.runs_with("done")
         signed = {name for run in runs for name, value in run.values.items() if value < 0}
+        signed |= set(filter(self.may_be_reversed, settings.outputs))
         return [
             Output(
                 spec.name,
@@ -64,13 +68,43 @@ class Book:
     @property
     def predictable(self) -> list[str]:
         """The outputs that have enough results for a surrogate, the main one first."""
-        with_result = self.ledger.records.with_result
-        return [o.name for o in self.outputs if len(with_result(o.name)) >= MIN_RESULTS]
+        names = dict.fromkeys([self.settings.output.name, *self.settings.outputs])
+        return [name for name in names if len(self.ledger.records.with_result(name)) >= MIN_RESULTS]
+
+    def may_be_reversed(self, output: str) -> bool:
+        """Whether this is a couple's current, and the record shows that it can be negative.
+
+        The metals' names cannot tell. A negative result does, and so does a cathode's scan that
+        does not rest clearly above the anode's.
+        """
+        ledger = self.ledger
+        if output != self.settings.solver.current:
+            return False
+        if any(run.values.get(output, 0) < 0 for run in ledger.runs_with("done")):
+            return True
+        for environment in ledger.environments:
+            anodes, cathodes = (
+                [curve.corrosion_potential for curve in self.curves(environment, role)]
+                for role in ROLES
+            )
+            if anodes and cathodes and min(cathodes) < max(anodes) + POTENTIAL_SCATTER:
+                return True
+        return False
 
     def brine(self, environment: int) -> tuple[float, float]:
         """The temperature in °C and the chloride in mol/L, for a study that knows them."""
         point, solver = self.ledger.environments[environment].point, self.settings.solver
         return solver.value(point, "temperature"), solver.value(point, "chloride")
+
+    def measured_in(self, scans: Sequence[ScanEntry]) -> StatedBrine:
+        """The brine of replicates: their environment's, or as stated, or as the study fixes it."""
+        settings = self.settings
+        if scans[0].environment and settings.solver.has_brine:
+            return self.brine(scans[0].environment)
+        known = {k: getattr(settings.couple, k, None) for k in BRINE if k not in settings.inputs}
+        for scan in reversed(scans):
+            known |= scan.brine
+        return known.get("temperature"), known.get("chloride")
 
     def curve(self, scan: ScanEntry) -> PolarizationCurve:
         """A scan on the study's reference scale, with what is known of its cell."""
@@ -86,9 +120,12 @@ class Book:
     def fit(self, environment: int | None, scans: Sequence[ScanEntry]) -> MetalFit | None:
         """The fit to replicates, or None for a cathode in a brine that the study does not know."""
         is_anode, curves = scans[0].metal == "anode", list(map(self.curve, scans))
+        measured = self.measured_in(scans)
         if environment is None or not self.settings.solver.has_brine:
-            return fit_anode(curves) if is_anode else None
-        return (fit_anode if is_anode else fit_cathode)(curves, Cell(), *self.brine(environment))
+            return fit_anode(curves, Cell(), *assumed(measured)) if is_anode else None
+        if is_anode:
+            return carry_anode(curves, Cell(), measured, self.brine(environment))
+        return fit_cathode(curves, Cell(), *self.brine(environment))
 
 
 def settings_text(folder: Path) -> str:

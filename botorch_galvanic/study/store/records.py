@@ -55,6 +55,7 @@ class ScanEntry:
         resistance: That or the file's own, times the area, in Ω·m². It is still in the potentials.
         reading: The further options of `read_polarization` that it was read with.
         serves: The choices that an environment must have to share it, such as the alloy.
+        brine: A shared scan's `temperature` in °C and `chloride` in mol/L, as far as stated.
         followed: Which of its conditions were taken from `[cell]` in study.toml. It is None for
             a scan from format 1, which did not keep that.
     """
@@ -72,6 +73,7 @@ class ScanEntry:
     resistance: float | None = None
     reading: dict[str, Any] = field(default_factory=dict)
     serves: Point = field(default_factory=dict)
+    brine: dict[str, float] = field(default_factory=dict)
     followed: list[str] | None = None
     status: State = "done"
     note: str = ""
