@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from botorch_galvanic.corrosion.carrying import distance
 from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.draws import DRAWS, ROLES, SCATTER, Spread, explained
@@ -29,32 +30,37 @@ def pooled_doubt(
     """
     thinnest, thickest = np.broadcast_to(ranges["film_thickness"], 2)
     films = np.unique(np.geomspace(thinnest, thickest, _FILMS))
-    lengths: dict[str, Any] = {
+    options: dict[str, Any] = {
         name: float(np.mean(np.sqrt(ranges[name])) ** 2)
         for name in ("cathode_length", "anode_length", "gap")
     }
-    counts, variances = (len(anodes), len(cathodes)), []
+    options |= {"shape": shape, "strict": False}
+    variances = []
     for place in np.unique(np.linspace(0, len(cathodes) - 1, _PAIRS).round()).astype(int):
         cathode, celsius, molar = cathodes[place]
         distances = np.abs([np.subtract(scan[1:], (celsius, molar)) for scan in anodes]).sum(axis=1)
-        anode = anodes[distances.argmin()][0]
+        nearest = anodes[distances.argmin()]
+        anode, own = nearest[0], nearest[1:]
         found = simulate_scans(
-            anode, cathode, Cell(), celsius, molar, films, **lengths, shape=shape, strict=False
+            anode, cathode, Cell(), celsius, molar, films, anode_brine=own, **options
         )
-        current = _left(found.current, found.draws.current, counts)
-        junction = _left(found.junction_rate(), found.draws.junction_rate(), counts)
+        # The anode's change between two brines is drawn as scatter, but does not average out.
+        specimens = 1 / (1 + distance(own, (celsius, molar)) ** 2)
+        shares = specimens * (1 - 1 / len(anodes)), 1 - 1 / len(cathodes)
+        current = _left(found.current, found.draws.current, shares)
+        junction = _left(found.junction_rate(), found.draws.junction_rate(), shares)
         variances.append([current, junction])
     sds = np.sqrt(np.mean(variances, axis=0)).tolist()
     return {"film_thickness": films.tolist(), "current": sds[0], "junction": sds[1]}
 
 
-def _left(best: Array, draws: Array, counts: Sequence[int]) -> Array:
-    """The relative variance, less the part of each metal's scatter that its scans average out."""
+def _left(best: Array, draws: Array, shares: Sequence[float]) -> Array:
+    """The relative variance, less the `shares` of each metal's scatter that average out."""
     spread = Spread(best, draws.reshape(len(best), 1 + DRAWS))
     total = np.mean(spread.departures**2, axis=1)
     removed = sum(
-        (1 - 1 / count) * explained(spread.departures, role, SCATTER)
-        for role, count in zip(ROLES, counts, strict=True)
+        share * explained(spread.departures, role, SCATTER)
+        for role, share in zip(ROLES, shares, strict=True)
     )
     with np.errstate(divide="ignore", invalid="ignore"):
         relative = (spread.sd() / best) ** 2 * (1 - removed / total)

@@ -13,6 +13,7 @@ from botorch_galvanic.corrosion import (
     simulate_scans,
     synthetic_scans,
 )
+from botorch_galvanic.corrosion.pooled_doubt import pooled_doubt
 
 LOW, HIGH = np.log(list(LARGE_BOX.values())).T
 ROWS = pd.DataFrame(
@@ -90,3 +91,16 @@ def test_a_reversed_couple_has_a_negative_trend():
 def test_bad_input_is_refused(trend, call, message):
     with pytest.raises(ValueError, match=message):
         call(trend)
+
+
+def test_replicates_of_an_anode_from_another_brine_leave_the_doubt_about_its_change():
+    anode, cathodes = synthetic_scans(25, 0.6)[0], [(synthetic_scans(45, 4.0)[1], 45, 4.0)]
+    ranges = {"film_thickness": 1e-5, "cathode_length": 0.1, "anode_length": 0.01, "gap": 0.0}
+
+    def variance(count, *brine):
+        return pooled_doubt([(anode, *brine)] * count, cathodes, ranges, "strip")["current"][0] ** 2
+
+    # Against the same scan taken as made in the cathode's brine, where only specimens differ.
+    averaged_out = variance(1, 45, 4.0) - variance(4, 45, 4.0)
+    assert variance(1, 25, 0.6) - variance(4, 25, 0.6) == pytest.approx(averaged_out, rel=0.25)
+    assert variance(4, 25, 0.6) > variance(1, 45, 4.0) + 2 * averaged_out

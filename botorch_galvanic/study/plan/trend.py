@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import Cell, CoupleTrend, assumed_anode, fit_trend
+from botorch_galvanic.corrosion.carrying import assumed
 from botorch_galvanic.corrosion.pooled_doubt import pooled_doubt
 from botorch_galvanic.corrosion.trend import Measured
 from botorch_galvanic.io import convert
@@ -90,8 +91,7 @@ class SolverTrend:
 def pooled_scans(book: Book) -> list[StudyScan]:
     """Those that results rest on, so that one fit still serves both stages of a round.
 
-    A shared scan has the brine of the first environment that it serves, and only the choices that
-    it is restricted to.
+    A shared scan has the brine in which it was measured, and only the choices it is restricted to.
     """
     settings, ledger = book.settings, book.ledger
     if settings.solver.obstacle or getattr(settings.couple, "trend", None) != "solver":
@@ -102,7 +102,8 @@ def pooled_scans(book: Book) -> list[StudyScan]:
         choices = {name: v for name, v in environment.point.items() if isinstance(v, str)}
         for scan in map(ledger.scans.__getitem__, ledger.scan_numbers(environment.id)):
             if scan.id not in found and scan.environment in served:
-                measured = book.curve(scan), *book.brine(environment.id)
+                brine = book.measured_in(ledger.scans_in_use(environment.id, scan.metal))
+                measured = book.curve(scan), *assumed(brine)
                 own = choices if scan.environment else scan.serves
                 found[scan.id] = StudyScan(scan, measured, own)
     scans = list(found.values())
