@@ -54,9 +54,13 @@ def wetness(hour: Array, temperature: Array, humidity: Array, salt_load: float) 
 
 
 def durations(hour: Array) -> tuple[Array, float]:
-    """The hours that each reading stands for, half-way to its neighbours; and the hours in gaps."""
-    steps = np.diff(hour)
-    usual = np.median(steps[steps > 0])
+    """The hours that each reading stands for, half-way to its neighbours; and the hours in gaps.
+
+    Readings at one time, as in a log with dates alone, share its hours equally.
+    """
+    times, which, repeats = np.unique(hour, return_inverse=True, return_counts=True)
+    steps = np.diff(times)
+    usual = np.median(steps)
     counted = np.where(steps > max(GAP_HOURS, GAP_STEPS * usual), usual, steps)
     sides = np.pad(counted, 1, mode="edge")
-    return (sides[:-1] + sides[1:]) / 2, float((steps - counted).sum())
+    return ((sides[:-1] + sides[1:]) / 2 / repeats)[which], float((steps - counted).sum())

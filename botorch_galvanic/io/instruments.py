@@ -52,7 +52,7 @@ def read_export(source: Source, sheet: str | None = None, decimal: str | None = 
 def stated(head: str, label: str, unit: str) -> float | None:
     """The positive value on a line such as "Ru (ohm): 12" or "Ru = 12 ohm", in `unit`."""
     line = rf"^\W*(?:{label}) *(?:[(\[](.+?)[)\]])?(?:\tI?QUANT)?[ \t:=,;]+([\d.,]*\d[^\t\n]*)"
-    if found := re.search(line, head, _FLAGS):
+    if found := re.search(line, re.sub(r"[^\S\t\r\n]", " ", head), _FLAGS):
         # Instruments never group digits, so a comma is a decimal mark.
         with suppress(ValueError):
             text = f"{found[2].strip(' ,;')} {found[1] or ''}".replace(",", ".")

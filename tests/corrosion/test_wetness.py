@@ -24,6 +24,11 @@ def test_a_gap_is_not_charged_to_its_neighbours():
     assert (spent.tolist(), in_gaps) == ([1, 1, 1, 2, 2, 1, 1], 99)
 
 
+def test_readings_at_one_time_share_its_hours():
+    spent, in_gaps = durations(np.repeat([0.0, 24, 48], 24))
+    assert (spent.tolist(), in_gaps) == ([1] * 72, 0)
+
+
 @given(st.lists(st.floats(0.01, 100), min_size=1, max_size=30))
 def test_every_hour_is_either_counted_or_in_a_gap(steps):
     spent, in_gaps = durations(np.cumsum([0, *steps]))

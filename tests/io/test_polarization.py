@@ -363,3 +363,18 @@ def test_noise_about_zero_is_no_scan(tmp_path):
     noise = 1e-7 * np.random.default_rng(0).standard_normal(300)
     with pytest.raises(ValueError, match="only noise about zero"):
         logged(tmp_path, np.linspace(-0.63, -0.6, 300), noise)
+
+
+@pytest.mark.parametrize("space", [" ", "\xa0", "\u202f"])
+def test_stated_conditions_are_read_with_any_space(tmp_path, space):
+    head = "Rotation rate: 900 rpm\nTemperature (°C): 35.5\nNaCl: 1.2 M\n".replace(" ", space)
+    file = tmp_path / "scan.csv"
+    file.write_text(f"{head}E (V),i (A/m2)\n-1,-2\n0,0\n1,3\n", "utf-8")
+    scan = read_polarization(file)
+    assert (scan.rpm, scan.brine) == (900, {"temperature": 35.5, "chloride": 1.2})
+
+
+@pytest.mark.parametrize("salt", ["3.5", "3.5 %", "350 ppm", "35 g/L"])
+def test_salt_that_is_not_in_moles_is_not_taken_for_them(tmp_path, salt):
+    (file := tmp_path / "scan.csv").write_text(f"NaCl: {salt}\nE (V),i (A/m2)\n-1,-2\n0,0\n1,3\n")
+    assert not read_polarization(file).brine
