@@ -9,23 +9,20 @@ from botorch_galvanic.learning.scales import OutputScale
 LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 # The held-out rows may show the model's SD to be too wide only once they far outnumber this.
 TRUST = 50
-# Shared errors whose size is stated tell as much about it as this many further groups.
-STATED = 8
 
 
-def calibration(
-    held: HeldOut, groups: np.ndarray, freedom: float = 0.0, *, stated: bool = False
-) -> float:
+def calibration(held: HeldOut, groups: np.ndarray, freedom: float = 0, credit: float = 0) -> float:
     """The factor on the SD with which 95% intervals should cover new groups.
 
     It is a prediction interval from the held-out groups: their conformal quantile, with allowance
     for how few they are and for the `freedom` that the hyperparameters had to fit these rows.
+    `credit` is what else is known about the groups' errors, as a number of further groups.
     """
     n, count = len(groups), len(np.unique(groups))
     used = min(freedom / n, 0.5)
     seen = np.sort(np.abs(held.z))[min(n, int(np.ceil(0.95 * (n + 1)))) - 1] / ndtri(0.975)
     factor = max(seen * (1 + used) / (1 - used), np.sqrt(TRUST / (TRUST + count)))
-    spare = max(min(count - 1, n - 1 - freedom), 1) + STATED * stated
+    spare = max(min(count - 1 + credit, n - 1 - freedom), 1)
     return float(factor * stdtrit(spare, 0.975) / ndtri(0.975))
 
 

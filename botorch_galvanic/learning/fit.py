@@ -21,6 +21,9 @@ from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.process import Process
 from botorch_galvanic.models.process_model import ProcessModel
 
+# How many groups it would take to learn as much about their errors as the prior, or a stated size.
+PRIOR_WORTH, STATED_WORTH = 4, 8
+
 
 @dataclass(frozen=True)
 class ExpectedError:
@@ -116,9 +119,14 @@ class Fit:
 
     def calibrate(self) -> None:
         """Set `sd_scale` by leaving out each group."""
-        groups = self.groups[self.kept]
-        held, stated = self.precision.held_out(groups), bool(self._observations.offsets.any())
-        self.sd_scale = calibration(held, groups, self.estimate.freedom, stated=stated)
+        groups, estimate = self.groups[self.kept], self.estimate
+        credit = STATED_WORTH * float(self._observations.offsets.any())
+        if estimate.covariance.term("offset"):
+            # Hyperparameters of the environment use up groups, but never the prior's worth.
+            spent = min(estimate.group_freedom, len(np.unique(groups)) - 1)
+            credit += PRIOR_WORTH - spent
+        held = self.precision.held_out(groups)
+        self.sd_scale = calibration(held, groups, estimate.freedom, credit)
 
     def mean(self, points: Tensor) -> np.ndarray:
         if self.ensemble is not None:

@@ -20,11 +20,12 @@ from botorch_galvanic.models.methods import Method
 
 # One slip can hide another, so the search for them goes on after a fit without the first.
 SLIP_ROUNDS = 3
-# The evidence that it takes to follow what a trend says about the environments. A right trend
-# earns that from four of them, and to follow a wrong one costs more than to ignore a right one.
+# A trend whose swings hold less of its variance between environments is smooth as it is.
+SLIGHT_SWINGS = 0.1
+# The log evidence by which swings must earn trust: false ones cost more than missed ones.
 TRUST_MARGIN = 2.0
-SHAPE_ROWS = 160
-GEOMETRIES = 4
+# The rows on which a trend is compared with its smoothed self.
+COMPARED_ROWS = 160
 FOLDS = 5
 # Small ReLU networks seldom help short of this many rows, or where the GP's held-out error, less
 # its noise, is below this share of the output's SD.
@@ -54,40 +55,38 @@ def calibrated_fit(
         return Fit(scaled, estimated(observations, method.kernel, start), trend, suspects)
 
     fit = _without_slips(without) if method.lab_errors else without([])
-    if (shape := _shape_of_trend(fit)) is not None:
-        fit = _better_of(fit, shape, method)
+    if (smooth := _smoothed_trend(fit)) is not None:
+        fit = _better_of(fit, smooth, method)
     fit.calibrate()
     return fit
 
 
-def _shape_of_trend(fit: Fit) -> TableTrend | None:
-    """The trend without what it says about the environments, if the data have those."""
-    data, shared = fit.data, fit.estimate.covariance.shared
-    if fit.trend is None or shared is None or not data.output.log:
+def _smoothed_trend(fit: Fit) -> TableTrend | None:
+    """The trend without its swings between environments, if the data have those and it does."""
+    space, observations = fit.data.space, fit.data.observations()
+    constant = set(observations.environment)
+    costly = [name for name in space.names if constant.issuperset(space.positions([name]))]
+    if fit.trend is None or not (observations.grouped and 0 < len(costly) < len(space.names)):
         return None
-    # One that states its own doubt was made from these environments, and has earned its trust.
-    if hasattr(fit.trend.function, "doubt"):
+    try:
+        smooth = fit.trend.smoothed(fit.data, costly)
+    except ValueError:
+        # A trend need not be defined all over the box that holds the data.
         return None
-    cheap = [n for n in data.space.names if set(data.space.positions([n])) & set(shared.inputs)]
-    if not 0 < len(cheap) < len(data.space.names):
-        return None
-    # Runs that span the trend's range stand for the geometries.
-    ranks = ((np.arange(GEOMETRIES) + 0.5) / GEOMETRIES * len(data.y)).astype(int)
-    rows = data.table[cheap].iloc[np.argsort(data.observations().trend)[ranks]]
-    return replace(fit.trend, geometries=[list(row.items()) for row in rows.to_dict("records")])
+    return smooth if smooth.swings and smooth.swings.share > SLIGHT_SWINGS else None
 
 
-def _better_of(fit: Fit, shape: TableTrend, method: Method) -> Fit:
-    """A trend can be right about geometry and wrong about environments. Then its shape wins."""
-    data = replace(fit.data, trend=shape(fit.data.table))
+def _better_of(fit: Fit, smooth: TableTrend, method: Method) -> Fit:
+    """False swings would pass for scatter, and stay in the predictions. The evidence decides."""
+    data = replace(fit.data, trend=smooth(fit.data.table))
     whole, part = (source.observations()[fit.kept] for source in (fit.data, data))
-    rows = whole.sample_order()[:SHAPE_ROWS]
-    small = len(whole) <= SHAPE_ROWS
+    rows = whole.sample_order()[:COMPARED_ROWS]
+    small = len(whole) <= COMPARED_ROWS
     own = fit.estimate if small else estimated(whole[rows], method.kernel)
     rival = estimated(part if small else part[rows], method.kernel)
     if own.log_evidence > rival.log_evidence + TRUST_MARGIN:
         return fit
-    return Fit(data, rival if small else estimated(part, method.kernel), shape, fit.suspects)
+    return Fit(data, rival if small else estimated(part, method.kernel), smooth, fit.suspects)
 
 
 def _without_slips(without: Callable[[Sequence[int]], Fit]) -> Fit:

@@ -24,6 +24,7 @@ from botorch_galvanic.models.terms import Known, Noise, Radial
 from botorch_galvanic.space import NumberInput, Space
 
 PRIOR_SDS = {"log_lengths": 1.4, "shears": 1.2, "bends": 1.0, "log_share": 4.0}
+_LABELS = {("log_share", 0): "scale"}
 
 
 @dataclass
@@ -79,27 +80,26 @@ def _student(n: int) -> float:
 def _hyperparameters(record: dict[str, Any], d: int) -> Hyperparameters:
     nus, vector = [float(nu) for nu in record["smoothness"]], np.array(record["hyperparameters"])
     known = record["data"]["y_sd"] is not None
-    error = Known({"log_precision": vector[-1:]}) if known else Noise({"log_noise": vector[-1:]})
+    error = Known({}) if known else Noise({"log_noise": vector[-1:]})
     if len(nus) == 1:
-        return Hyperparameters((Radial({"log_lengths": vector[:-1].reshape(d)}, nus[0]), error))
-    first, second = (
-        Radial(
-            {
-                "log_lengths": m.diagonal(),
-                "shears": m[np.eye(d) == 0],
-                "bends": vector[-2 - d : -2],
-            },
-            nu,
-        )
-        for m, nu in zip(vector[: 2 * d**2].reshape(2, d, d), nus, strict=True)
-    )
-    return Hyperparameters((first, second.having(log_share=vector[-2]), error))
+        terms = [Radial({"log_lengths": vector[:-1].reshape(d)}, nus[0])]
+    else:
+        bends, metrics = vector[-2 - d : -2], vector[: 2 * d**2].reshape(2, d, d)
+        terms = [
+            Radial({"log_lengths": m.diagonal(), "shears": m[np.eye(d) == 0], "bends": bends}, nu)
+            for m, nu in zip(metrics, nus, strict=True)
+        ]
+        terms[1] = terms[1].having(log_share=vector[-2])
+    if known:
+        # The last entry is then the log of the first term's precision.
+        terms = [term.having(log_share=math.log(term.share) - vector[-1]) for term in terms]
+    return Hyperparameters((*terms, error))
 
 
 def _estimate(data: Observations, at: Hyperparameters) -> Estimate:
     """By maximum likelihood, on up to 2,000 distinct rows, with bends that the terms share."""
     rows = np.arange(len(data))
-    if at.known is None:
+    if not at.absolute:
         rows = np.unique(np.column_stack([data.X, data.targets]), axis=0, return_index=True)[1]
     rows = rows[
         torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))[:2000].numpy()
@@ -115,13 +115,16 @@ def _estimate(data: Observations, at: Hyperparameters) -> Estimate:
     found = Evaluation(fixed, at)
 
     labels = [
-        (name, 0 if name == "bends" else k, entry)
+        (_LABELS.get((name, k), name), 0 if name == "bends" else k, entry)
         for k, term in enumerate(at.terms)
         for name, values in term.parameters.items()
         for entry in range(len(values))
     ]
     distinct = list(dict.fromkeys(labels))
     ties = np.array([[label == other for other in distinct] for label in labels], dtype=float)
+    if at.absolute:
+        # The scale, which is the first term's variance, moves every term's.
+        ties[:, distinct.index(("scale", 0, 0))] += [label[0] == "log_share" for label in labels]
     information = ties.T @ (found.curvature - np.diag(at.prior[1] ** -2)) @ ties
     prior = np.array([PRIOR_SDS.get(label[0], 8.0) ** -2 for label in distinct])
     freedom = (1 - prior * np.linalg.inv(information + np.diag(prior)).diagonal()).sum()

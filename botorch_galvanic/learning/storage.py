@@ -59,7 +59,9 @@ def load(path: str | PathLike[str], trend: Trend | None) -> tuple[dict[str, Any]
             f"{path} was fitted with the trend {saved['name']!r}, and a file holds no code. "
             "Pass that function: Surrogate.load(path, trend=...)."
         )
-    fit.trend = TableTrend(function, saved["takes_frames"], saved["geometries"])
+    fit.trend = TableTrend(function, saved["takes_frames"])
+    if saved["smoothed_over"]:
+        fit.trend = fit.trend.smoothed(fit.data, saved["smoothed_over"])
     assert fit.data.trend is not None
     if not np.allclose(
         fit.trend(fit.data.table), fit.data.trend, 1e-3, 1e-6 * np.ptp(fit.data.trend)
@@ -78,7 +80,7 @@ def _record(options: dict[str, Any], fit: Fit) -> dict[str, Any]:
         bounds = {"columns": [[column_index(k, names, "bounds"), v] for k, v in bounds.items()]}
     trend = fit.trend and trend_to_data(fit.trend.function) | {
         "takes_frames": fit.trend.takes_frames,
-        "geometries": fit.trend.geometries,
+        "smoothed_over": fit.trend.swings and fit.trend.swings.costly,
     }
     return {
         "kind": KIND,

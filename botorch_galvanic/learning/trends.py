@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.learning.data import ScaledData
-from botorch_galvanic.learning.tables import group_numbers
-from botorch_galvanic.space import Value
+from botorch_galvanic.learning.swings import Swings
 
 Trend = Callable[[Any], Any]
 """A cheap model: a table of inputs -> one value for each row, in the output's units."""
@@ -28,23 +27,20 @@ STEP = 1e-3
 class TableTrend:
     """`function`, called with a frame if the surrogate was given one, and else with an array.
 
-    With reference `geometries`, each as pairs of an input's name and value, only the trend's shape
-    is used: its ratio to the geometric mean of what it gives at those, in the same environment.
+    With `swings`, it is used without those.
     """
 
     function: Trend
     takes_frames: bool
-    geometries: Sequence[Sequence[tuple[Hashable, Value]]] = ()
+    swings: Swings | None = None
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
-        values = self._values(table)
-        if not self.geometries:
-            return values
-        cheap = pd.DataFrame([dict(geometry) for geometry in self.geometries])
-        costly = table.drop(columns=cheap.columns)
-        runs = costly.drop_duplicates().merge(cheap, how="cross")[table.columns]
-        logs = np.log(np.abs(self._values(runs)).clip(1e-300)).reshape(-1, len(cheap))
-        return values / np.exp(logs.mean(1))[group_numbers(costly, len(table))]
+        return self._values(table) if self.swings is None else self.swings.removed(table)
+
+    def smoothed(self, data: ScaledData, costly: Sequence[Hashable]) -> "TableTrend":
+        """This trend without its swings over the inputs `costly`."""
+        swings = Swings.of(self._values, data.space, costly, log=data.output.log)
+        return replace(self, swings=swings)
 
     def _values(self, table: pd.DataFrame) -> np.ndarray:
         answer = self.function(table.copy() if self.takes_frames else table.to_numpy(copy=True))

@@ -48,7 +48,9 @@ def conditioned(
     if is_plain(estimate) and not estimate.power:
         prior = ClosedFormPrior(transform, zero, [stationary(terms[0], bounds)])
     else:
-        kernel = ObliqueKernel(terms, d, estimate.level_variance).to(bounds)
+        kernel = ObliqueKernel(terms, d, estimate.level_variance, estimate.covariance.slopes).to(
+            bounds
+        )
         mean = PriorMean(bounds, trend, estimate.power / estimate.spread)
         prior = QuadraturePrior(transform, mean, kernel.forward)
     shared, labels = shared_error(estimate, data, bounds)
@@ -65,7 +67,8 @@ def conditioned(
 
 def is_plain(estimate: Estimate) -> bool:
     """Whether the kernel is a stock one: RBF or Matérn, with a length scale for each input."""
-    return len(estimate.covariance.kernel) == 1 and not estimate.level_variance
+    covariance = estimate.covariance
+    return len(covariance.kernel) == 1 and not (covariance.slopes or estimate.level_variance)
 
 
 def stationary(term: Radial, like: Tensor) -> Stationary:
@@ -86,17 +89,16 @@ def shared_error(
     estimate: Estimate, data: Observations, like: Tensor
 ) -> tuple[SharedError, Tensor] | tuple[None, None]:
     """The error that groups share, and the label of each row's specimen."""
-    term, plane = estimate.covariance.shared, estimate.covariance.plane
-    if term is None and not data.offsets.any():
+    term, tilt, offset = map(estimate.covariance.term, ("specimen", "tilt", "offset"))
+    if offset is None and not data.offsets.any():
         return None, None
     none = Radial({"log_lengths": np.zeros(0), "log_share": np.array([-np.inf])})
     _, first, labels = np.unique(data.groups, return_index=True, return_inverse=True)
     offsets = data.standardized(data.offsets[first], estimate.spread)
-    offset, slope = plane.shares if plane else (0.0, 0.0)
     shared = SharedError(
         stationary(term or none, like),
-        like.new_tensor(offset + np.append(offsets, offsets.mean())),
-        float(slope),
+        like.new_tensor((offset.share if offset else 0.0) + np.append(offsets, offsets.mean())),
+        tilt.share if tilt else 0.0,
         data.environment,
         like.new_tensor(data.X[first][:, data.environment]),
     )

@@ -20,7 +20,7 @@ from botorch_galvanic.models.kernels import RBF
 from botorch_galvanic.models.likelihood import Evaluation, maximize
 from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.search import adapted, leader, merit, search
-from botorch_galvanic.models.terms import Known, Noise, Radial, Term
+from botorch_galvanic.models.terms import Term
 from botorch_galvanic.models.threads import threads_for
 
 KERNELS = {"auto": (2.5, RBF), "matern": (2.5,), "rbf": (RBF,), "oblique": (2.5, RBF)}
@@ -47,6 +47,7 @@ class Estimate:
         best: The most probable hyperparameters, from which a later fit can start.
         log_evidence: Their log marginal likelihood, for the outputs in the caller's units.
         freedom: The effective number of them that the data have set.
+        group_freedom: Those among them that are about the environment.
     """
 
     covariance: Hyperparameters
@@ -57,6 +58,7 @@ class Estimate:
     best: Hyperparameters
     log_evidence: float
     freedom: float
+    group_freedom: float
 
     def to_data(self) -> dict[str, Any]:
         """Plain values, for JSON."""
@@ -90,13 +92,11 @@ def estimated(
 def summarized(best: Evaluation, members: Sequence[Member]) -> Estimate:
     """The estimate whose covariance is the weighted sum of the members'."""
     data, covariance = best.data, _summed(members)
-    if len(members) > 1:
-        covariance = _open_to_slopes(covariance)
     whole = members[0][1] if len(members) == 1 else Evaluation(data, covariance)
     level, *slope = whole.coefficients * data.spread
     power = slope[0] / data.trend.std() if slope else 0.0
     level_variance = 0.0
-    if len(covariance.kernel) > 1 or covariance.shared:
+    if len(covariance.kernel) > 1 or covariance.slopes:
         scale = whole.variance if len(members) == 1 else 1.0
         level_variance = LEVEL_BREADTH * scale * float(whole.inverse_gram[0, 0]) ** 2
     return Estimate(
@@ -108,19 +108,8 @@ def summarized(best: Evaluation, members: Sequence[Member]) -> Estimate:
         best.at,
         best.evidence - best.free * math.log(data.spread),
         best.freedom,
+        best.group_freedom,
     )
-
-
-def _open_to_slopes(covariance: Hyperparameters) -> Hyperparameters:
-    """The function may vary at least as much as one group's plane, which would hide any less.
-
-    Beside a good trend the fit may find no variance for it, and yet cannot rule that much out.
-    """
-    plane = covariance.plane.shares.sum() if covariance.plane else 0.0
-    if (missing := plane - sum(term.share for term in covariance.kernel)) <= 0:
-        return covariance
-    term = Radial({"log_lengths": np.zeros(covariance.d)}, RBF).having(log_share=math.log(missing))
-    return Hyperparameters((term, *covariance.terms))
 
 
 def _members(field: Sequence[Evaluation]) -> list[Member]:
@@ -159,16 +148,21 @@ def _summed(members: Sequence[Member]) -> Hyperparameters:
         for weight, at in weighted
         for term in at.kernel
     ]
-    if shared := [(weight * at.shared.share, at.shared) for weight, at in weighted if at.shared]:
-        shares = [share for share, _ in shared]
-        lengths = np.dot(shares, [term.parameters["log_lengths"] for _, term in shared])
-        terms.append(
-            shared[0][1].having(log_share=math.log(sum(shares)), log_lengths=lengths / sum(shares))
-        )
-    if planes := [(weight * at.plane.shares, at.plane) for weight, at in weighted if at.plane]:
-        terms.append(planes[0][1].having(log_shares=np.log(sum(part for part, _ in planes))))
-    if noise := sum(weight * at.noise.share for weight, at in weighted if at.noise):
-        terms.append(Noise({"log_noise": np.log([noise])}))
-    if members[0][1].at.known:
-        terms.append(Known({"log_precision": np.zeros(1)}))
+    for role in ("slopes", "specimen", "tilt", "offset", "noise", "known"):
+        if parts := [(weight, at.term(role)) for weight, at in weighted if at.term(role)]:
+            terms.append(_merged(parts))
     return Hyperparameters(tuple(terms))
+
+
+def _merged(parts: Sequence[tuple[float, Term]]) -> Term:
+    """A term with the weighted sum of the variances of `parts`, and their mean length scales."""
+    weights, terms = zip(*parts, strict=True)
+    shares, merged = [weight * term.share for weight, term in parts], {}
+    for name in terms[0].parameters:
+        values = np.array([term.parameters[name] for term in terms])
+        merged[name] = (
+            np.average(values, 0, shares)
+            if name == "log_lengths"
+            else np.log(weights @ np.exp(values))
+        )
+    return terms[0].having(**merged)

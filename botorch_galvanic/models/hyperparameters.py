@@ -6,39 +6,47 @@ from typing import Any
 
 import numpy as np
 
-from botorch_galvanic.models.terms import Known, Noise, Plane, Radial, Term
+from botorch_galvanic.models.terms import Known, Noise, Plane, Radial, Slopes, Term
 
-KINDS = {kind.__name__: kind for kind in (Radial, Plane, Noise, Known)}
+KINDS = {kind.__name__: kind for kind in (Radial, Slopes, Plane, Noise, Known)}
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """The terms of a covariance on the unit cube. Their variances are relative to the first's."""
+    """The terms of a covariance on the unit cube.
+
+    If the first has a `log_share`, all variances are shares of the output's. If not, they are
+    relative to the first's, which has a closed-form optimum.
+    """
 
     terms: tuple[Term, ...]
 
     @property
+    def absolute(self) -> bool:
+        return "log_share" in self.terms[0].parameters
+
+    @property
     def kernel(self) -> list[Radial]:
-        """The terms of the function itself, without any error."""
-        return [t for t in self.terms if isinstance(t, Radial) and not t.within_groups]
+        """The radial terms of the function itself, without any error."""
+        return [t for t in self.terms if isinstance(t, Radial) and t.role != "specimen"]
 
     @property
-    def shared(self) -> Radial | None:
-        """The term of the error that a group shares."""
-        return next((t for t in self.terms if isinstance(t, Radial) and t.within_groups), None)
+    def main(self) -> list[Radial]:
+        """Those of them that take all inputs."""
+        return [term for term in self.kernel if term.columns is None]
 
     @property
-    def plane(self) -> Plane | None:
-        """The rest of that error."""
-        return next((t for t in self.terms if isinstance(t, Plane)), None)
+    def slopes(self) -> Slopes | None:
+        """The rest of the function."""
+        return self.term("slopes")
 
     @property
     def noise(self) -> Noise | None:
-        return next((t for t in self.terms if isinstance(t, Noise)), None)
+        return self.term("noise")
 
-    @property
-    def known(self) -> Known | None:
-        return next((t for t in self.terms if isinstance(t, Known)), None)
+    def term(self, role: str) -> Any:
+        """The first term of a role, or None."""
+        return next((term for term in self.terms if term.role == role), None)
 
     @property
     def d(self) -> int:
@@ -46,7 +54,7 @@ class Hyperparameters:
 
     @property
     def nus(self) -> tuple[float, ...]:
-        return tuple(term.nu for term in self.kernel)
+        return tuple(term.nu for term in self.main)
 
     @cached_property
     def vector(self) -> np.ndarray:
@@ -70,12 +78,6 @@ class Hyperparameters:
         moved = Hyperparameters(tuple(terms))
         vars(moved).update(vector=vector, prior=self.prior)
         return moved
-
-    def unshared(self) -> "Hyperparameters":
-        """Without the error that groups share."""
-        return Hyperparameters(
-            tuple(t for t in self.terms if t is not self.shared and t is not self.plane)
-        )
 
     def to_data(self) -> list[dict[str, Any]]:
         """Plain values, for JSON."""

@@ -21,7 +21,8 @@ class Evaluation:
     """The negative log posterior `value` of some hyperparameters, and the GP that goes with them.
 
     The covariance is s R, with R the sum of the terms. The `coefficients` of the basis are
-    integrated out, and the scale s, `variance`, has a closed-form optimum unless errors are known.
+    integrated out, and the scale s, `variance`, has a closed-form optimum.
+    It is 1 where the terms' variances are absolute.
     """
 
     def __init__(self, data: Observations, at: Hyperparameters) -> None:
@@ -44,7 +45,7 @@ class Evaluation:
         self.misfit, self.free = float(self._residual @ self._residual), max(n - k, 1)
         # A constant output has no spread to go by, so its own size stands in, less with each point.
         estimated = self.misfit / self.free if self.misfit > 1e-12 else n**-2.0
-        self.variance = estimated if at.known is None else 1 / at.known.share
+        self.variance = 1.0 if at.absolute else estimated
         volume = np.log(self.root.diagonal()).sum() + np.log(gram.diagonal()).sum()
         self._z = (at.vector - at.prior[0]) / at.prior[1]
         fit = self.free * math.log(self.variance) + self.misfit / self.variance
@@ -66,17 +67,13 @@ class Evaluation:
         parts = []
         for term, derivatives in zip(at.terms, self._derivatives, strict=True):
             found = derivatives(W, alpha)
-            if term is at.known:
-                # Its parameter also sets s.
-                by_scale = np.append(self.data.targets, (self.free - self.misfit / s) / 2)
-                found["log_precision"] -= by_scale[:, None]
             parts += [found[name] for name in term.parameters]
         self._derivatives.clear()
         columns = beside(parts)
         whitened = dtrsm(1.0, self.root, columns[:-1], lower=1)
         whitened -= self._span @ (self._span.T @ whitened)
         information = whitened.T @ whitened
-        if at.known is None:
+        if not at.absolute:
             along = self._residual @ whitened
             information -= along[:, None] * along / (self.free * s)
         return columns[-1] + self._z / sd, information / (2 * s) + np.diag(sd**-2)
@@ -95,9 +92,20 @@ class Evaluation:
         return -self.value - float(np.linalg.slogdet(self.curvature * sd * sd[:, None])[1]) / 2
 
     @cached_property
+    def _settled(self) -> np.ndarray:
+        """For each hyperparameter, the share of its prior variance that the data have removed."""
+        return 1 - np.linalg.inv(self.curvature).diagonal() / self.at.prior[1] ** 2
+
+    @property
     def freedom(self) -> float:
         """The effective number of hyperparameters: those that the data set, not the prior."""
-        return float((1 - np.linalg.inv(self.curvature).diagonal() / self.at.prior[1] ** 2).sum())
+        return float(self._settled.sum())
+
+    @property
+    def group_freedom(self) -> float:
+        """The part of `freedom` that is about the environment, and so rests on the groups alone."""
+        inputs = np.concatenate([t.input_of(name) for t in self.at.terms for name in t.parameters])
+        return float(self._settled @ np.isin(inputs, self.data.environment)) * self.data.grouped
 
 
 def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) -> Evaluation:

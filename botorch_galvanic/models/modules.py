@@ -113,8 +113,11 @@ def modules_like(state: Mapping[str, Any], model: Any) -> dict[str, Module]:
 def _kernel(estimate: Estimate, cube: Tensor, variance: float) -> Kernel:
     terms, d = estimate.covariance.kernel, cube.shape[1]
     if not is_plain(estimate):
-        oblique = ObliqueKernel(terms, d, variance * estimate.level_variance)
+        oblique = ObliqueKernel(
+            terms, d, variance * estimate.level_variance, estimate.covariance.slopes
+        )
         oblique.cube, oblique.variances = cube, variance * oblique.variances
+        oblique.slopes = variance * oblique.slopes
         return oblique
     kernel = _stock_kernel(terms[0].nu, d)
     lengths = torch.tensor(np.exp(terms[0].parameters["log_lengths"]))

@@ -13,11 +13,11 @@ from torch.distributions import Gamma
 
 from botorch_galvanic.models.kernels import RBF, kernel_values, squared_distance
 from botorch_galvanic.models.priors import BLOCK_ENTRIES
-from botorch_galvanic.models.terms import Radial
+from botorch_galvanic.models.terms import Radial, Slopes
 
 
 class ObliqueKernel(Kernel):
-    """k(x, x') = c + Σᵢ sᵢ kᵢ(‖(φᵢ(x) - φᵢ(x')) Pᵢ‖): RBF and Matérn terms with full metrics Pᵢ.
+    """k(x, x') = c + xᵀ S x' + Σᵢ sᵢ kᵢ(‖(φᵢ(x) - φᵢ(x')) Pᵢ‖): RBF and Matérn with full metrics.
 
     Physical outputs often turn on a product of powers of the inputs, such as a Wagner number.
     On log scales that is an oblique direction, which one length scale an input cannot follow.
@@ -25,13 +25,16 @@ class ObliqueKernel(Kernel):
     """
 
     constant: Tensor
+    slopes: Tensor
     variances: Tensor
     smoothness: Tensor
     bends: Tensor
     projections: Tensor
     cube: Tensor
 
-    def __init__(self, terms: Sequence[Radial], d: int, constant: float = 0.0) -> None:
+    def __init__(
+        self, terms: Sequence[Radial], d: int, constant: float = 0.0, slopes: Slopes | None = None
+    ) -> None:
         super().__init__()
         terms = sorted(terms, key=lambda term: term.nu)
         bends, projections = np.zeros((len(terms), d)), np.zeros((len(terms), d, d))
@@ -40,6 +43,7 @@ class ObliqueKernel(Kernel):
             projections[k, term.inputs, : term.d] = term.projection
         buffers = {
             "constant": constant,
+            "slopes": np.zeros(d) if slopes is None else slopes.shares,
             "variances": [term.share for term in terms],
             "smoothness": [term.nu for term in terms],
             "bends": np.where(np.abs(bends) < 1e-5, 1e-5, bends),
@@ -67,6 +71,8 @@ class ObliqueKernel(Kernel):
         # Small blocks of several terms go together, as each call has a fixed cost.
         size = max(1, BLOCK_ENTRIES // max(1, x1[..., 0].numel() * x2.shape[-2]))
         nus, total, start = self.smoothness.tolist(), self.constant, 0
+        if self.slopes.any():
+            total = total + self.tilted(x1) @ self.tilted(x2).mT
         while start < len(nus):
             part = slice(start, start + min(size, nus[start:].count(nus[start])))
             variances = self.variances[part].view(-1, *[1] * x1.ndim)
@@ -74,6 +80,11 @@ class ObliqueKernel(Kernel):
             values = values[0] if len(values) == 1 else values.sum(0)
             total, start = values + total if values.requires_grad else values.add_(total), part.stop
         return total
+
+    def tilted(self, X: Tensor) -> Tensor:
+        """√S (x - ½) on the unit cube: `... x d`."""
+        low, high = self.cube
+        return ((X - low) / (high - low) - 0.5) * self.slopes.sqrt()
 
     def projected(self, X: Tensor) -> Tensor:
         """φᵢ(x) Pᵢ with φ = expm1(a (x - ½)) / a, straight beyond the cube: `terms x ... x d`."""
@@ -86,7 +97,7 @@ class ObliqueKernel(Kernel):
 
 
 class _Waves(torch.nn.Module):
-    """Random Fourier features of an `ObliqueKernel`: as many for each term, and the constant."""
+    """Random Fourier features of an `ObliqueKernel`: as many for each term, and the plane's."""
 
     def __init__(self, kernel: ObliqueKernel, count: int) -> None:
         super().__init__()
@@ -101,7 +112,9 @@ class _Waves(torch.nn.Module):
         heights = (self.kernel.variances / phases.shape[-1]).sqrt()[:, None, None]
         waves = (heights * torch.cat([phases.sin(), phases.cos()], -1)).transpose(0, 1).flatten(1)
         level = self.kernel.constant.sqrt().expand(len(waves), 1)
-        return torch.cat([waves, level], 1).view(*X.shape[:-1], -1)
+        return torch.cat(
+            [torch.cat([waves, level], 1).view(*X.shape[:-1], -1), self.kernel.tilted(X)], -1
+        )
 
 
 @GenKernelFeatures.register(ObliqueKernel)

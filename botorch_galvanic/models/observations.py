@@ -94,6 +94,12 @@ class Observations:
         return np.column_stack(columns)
 
     @property
+    def unexplained(self) -> float:
+        """The share of the outputs' variance that the trend leaves, and at least 1e-4."""
+        misfit = np.linalg.lstsq(self.basis, self.targets)[1].sum()
+        return max(float(misfit) / len(self), 1e-4)
+
+    @property
     def grouped(self) -> bool:
         """Whether the data could show an error that is shared within groups."""
         return 1 < len(np.unique(self.groups)) < len(self)

@@ -10,7 +10,7 @@ from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.kernels import RBF
 from botorch_galvanic.models.likelihood import Evaluation, maximize
 from botorch_galvanic.models.observations import Observations
-from botorch_galvanic.models.terms import Known, Noise, Plane, Radial, Term
+from botorch_galvanic.models.terms import Known, Noise, Plane, Radial, Slopes, Term
 
 # Length scale (times √d) and log noise: a smooth exact function, and a rough noisy one.
 STARTS = ((0.7, -9.0), (0.15, -3.0))
@@ -26,33 +26,13 @@ OBLIQUE_STAGE = 150
 LARGEST_RACE = 500
 # What each hyperparameter in use costs a kernel, in log likelihood.
 PENALTY = 0.4
-# A shared error may be dropped below this share of the outputs' variance. A larger one stays, as a
-# function that swings between environments could always stand in for it.
-SLIGHT = 1e-3
-# Slopes of the groups' own that hold more of the outputs' variance are the function's slope.
-STEEP = 0.1
+SHARED_ROLES = ("specimen", "tilt", "offset")
+# The log share of the outputs' variance at which a shared error starts out as next to nothing.
+SLIGHT = -9.0
 
 
 def search(data: Observations, nus: Sequence[float], *, oblique: bool = False) -> list[Evaluation]:
     """The kernels that finish a race on growing subsets of `data`, which is in `sample_order`."""
-    starts = plain_starts(data, nus[0])
-    field = _race(data, starts, nus, oblique=oblique)
-    best = leader(field)
-    # An output that is exactly linear in the geometry fits those slopes better than any kernel.
-    if (plane := best.at.plane) and best.variance * plane.shares[1] * len(
-        plane.columns
-    ) > 12 * STEEP:
-        starts = [
-            Hyperparameters(tuple(t.level() if isinstance(t, Plane) else t for t in at.terms))
-            for at in starts
-        ]
-        field = _race(data, starts, nus, oblique=oblique)
-    return _without_sharing(leader(field)) or field
-
-
-def _race(
-    data: Observations, starts: Sequence[Hyperparameters], nus: Sequence[float], *, oblique: bool
-) -> list[Evaluation]:
     n, d = data.X.shape
     sizes = [n]
     while sizes[0] > 1.5 * (least := max(80, 12 * d)):
@@ -65,45 +45,43 @@ def _race(
         if field:
             field = [maximize(stage, fit.at) for fit in _survivors(field, size)]
         else:
-            fits = [maximize(stage, at) for at in starts]
+            fits = [maximize(stage, at) for at in plain_starts(data, nus[0])]
             field = [min(fits, key=lambda fit: fit.value)]
             field += [maximize(stage, _smoother(field[0].at, nu)) for nu in nus[1:]]
-        if oblique and size == joining:
-            plain = leader(field)
-            if (start := _with_environment(plain.at)) is not None:
-                field.append(plain := maximize(stage, start))
-            field += [maximize(stage, at, 40) for at in _extended(plain.at, size)]
+        if size == joining:
+            field += _rivals(leader(field), oblique=oblique)
     return field
 
 
-def _without_sharing(best: Evaluation) -> list[Evaluation]:
-    """A fit in which groups share no error, if `best` finds next to none and is no better."""
-    shared, plane = best.at.shared, best.at.plane
-    if not (shared and plane) or best.variance * (shared.share + plane.shares[0]) > SLIGHT:
-        return []
-    rival = maximize(best.data, best.at.unshared(), 10)
-    return [rival] if merit(rival) > merit(best) else []
+def _rivals(plain: Evaluation, *, oblique: bool) -> list[Evaluation]:
+    """Fits with richer kernels, and one in which the function explains how the groups differ.
+
+    A few groups may allow both readings, and Newton's method finds only the nearer one.
+    """
+    starts = _extended(plain.at, len(plain.data)) if oblique else []
+    rivals = [maximize(plain.data, at, 40) for at in starts]
+    if plain.data.grouped:
+        rivals.append(maximize(plain.data, _nearly_exact(leader([plain, *rivals]).at)))
+    return rivals
 
 
 def plain_starts(data: Observations, nu: float) -> list[Hyperparameters]:
-    """One term with a length scale for each input, and the errors that `data` may have."""
-    d, starts = data.X.shape[1], []
-    costly = tuple(data.environment) if data.grouped and len(data.environment) < d else ()
-    for length, noise in STARTS:
-        term = Radial(
-            {"log_lengths": np.full(d, math.log(length * math.sqrt(d)))}, nu, costly=costly
+    """One term with a length scale for each input, and the further terms that `data` call for."""
+    d = data.X.shape[1]
+    return [
+        _completed(
+            [Radial({"log_lengths": np.full(d, math.log(length * d**0.5))}, nu)], data, noise
         )
-        starts.append(Hyperparameters((term, *_errors(data, noise))))
-    return starts
+        for length, noise in STARTS
+    ]
 
 
 def adapted(start: Hyperparameters, data: Observations) -> Hyperparameters:
-    """The kernel of `start` with the errors of `data`, at their values in `start` if any."""
-    earlier: dict[type, Term | None] = {
-        type(term): term for term in (start.shared, start.plane, start.noise, start.known)
-    }
-    errors = [earlier.get(type(term)) or term for term in _errors(data, STARTS[1][1])]
-    return Hyperparameters((*start.kernel, *errors))
+    """The kernel of `start` with the further terms of `data`, at their values in `start` if any."""
+    main = start.main
+    terms = _completed(main, data, STARTS[1][1]).terms
+    further = [start.term(term.role) or term for term in terms[len(main) :]]
+    return Hyperparameters((*(main if start.term("offset") else terms[: len(main)]), *further))
 
 
 def leader(field: Sequence[Evaluation]) -> Evaluation:
@@ -120,41 +98,59 @@ def merit(fit: Evaluation) -> float:
 
 def _smoother(plain: Hyperparameters, nu: float) -> Hyperparameters:
     """A start for a smoother kernel, which needs shorter length scales for the same function."""
-    (term,) = plain.kernel
+    term = plain.kernel[0]
     lengths = term.parameters["log_lengths"]
     shorter = replace(term, nu=nu).having(log_lengths=np.minimum(lengths, (lengths - 1) / 2))
     return Hyperparameters((shorter, *plain.terms[1:]))
 
 
-def _errors(data: Observations, log_noise: float) -> list[Term]:
-    terms: list[Term] = []
-    if data.grouped:
-        geometry = [c for c in range(data.X.shape[1]) if c not in data.environment]
-        terms.append(replace(_on_columns(geometry, 0.0, -3.0), within_groups=True))
-        terms.append(Plane({"log_shares": np.array([-4.0, -6.0])}, tuple(geometry)))
+def _completed(kernel: list[Radial], data: Observations, log_noise: float) -> Hyperparameters:
+    """`kernel`, and a start for each further term that `data` call for."""
+    first, *terms = kernel
+    further: list[Term] = _of_groups(data) if data.grouped else []
     if np.isnan(data.noise).any():
-        terms.append(Noise({"log_noise": np.array([log_noise])}))
+        further.append(Noise({"log_noise": np.array([log_noise])}))
     if data.offsets.any() or not np.isnan(data.noise).all():
-        terms.append(Known({"log_precision": np.zeros(1)}))
-    return terms
+        further.append(Known({}))
+    if any(term.role != "noise" for term in further):
+        # Those terms have sizes, or priors, in the output's own units.
+        first = first.having(log_share=math.log(first.share))
+    if data.grouped and len(data.environment) < first.d:
+        first = replace(first, costly=tuple(data.environment))
+    return Hyperparameters((first, *terms, *further))
 
 
-def _on_columns(columns: list[int], log_length: float, log_share: float) -> Radial:
-    term = Radial({"log_lengths": np.full(len(columns), log_length)}, columns=tuple(columns))
-    return term.having(log_share=log_share)
+def _of_groups(data: Observations) -> list[Term]:
+    """The error that a group shares, and the real effects that would otherwise pass for it."""
+
+    def radial(role: str, columns: list[int], log_share: float) -> Radial:
+        term = Radial({"log_lengths": np.zeros(len(columns))}, columns=tuple(columns), role=role)
+        return term.having(log_share=log_share)
+
+    d = data.X.shape[1]
+    geometry = [column for column in range(d) if column not in data.environment]
+    # A trend that explains much leaves little for the environment to do.
+    scope = math.log(data.unexplained)
+    own = radial("environment", data.environment, scope - 1)
+    own = replace(own, scope=scope).having(bends=np.zeros(own.d))
+    return [
+        Slopes({"log_shares": np.full(d, scope - 1)}, scope=scope),
+        *([own] if geometry and data.environment else []),
+        radial("specimen", geometry, -4.0),
+        Plane({}, tuple(geometry), role="tilt").having(log_share=-6.0),
+        Plane({}, role="offset").having(log_share=-4.0),
+    ]
 
 
-def _with_environment(plain: Hyperparameters) -> Hyperparameters | None:
-    """A start with a term for what the environment does by itself, if there are environments.
+def _nearly_exact(at: Hyperparameters) -> Hyperparameters:
+    """A start where groups share next to no error, and the function may vary as it likes."""
 
-    Without that term, such effects would pass for the groups' own errors. So it starts out able to
-    take over all that those have explained.
-    """
-    (term,), shared, plane = plain.kernel, plain.shared, plain.plane
-    if not (term.costly and shared and plane):
-        return None
-    own = _on_columns(list(term.costly), -0.8, math.log(2 * plane.shares[0] + shared.share))
-    return Hyperparameters((term, own, *plain.terms[1:]))
+    def changed(term: Term) -> Term:
+        if term.role in SHARED_ROLES:
+            return term.having(log_share=min(math.log(term.share), SLIGHT))
+        return replace(term, costly=()) if isinstance(term, Radial) else term
+
+    return Hyperparameters(tuple(map(changed, at.terms)))
 
 
 def _extended(plain: Hyperparameters, n: int) -> list[Hyperparameters]:
@@ -162,7 +158,8 @@ def _extended(plain: Hyperparameters, n: int) -> list[Hyperparameters]:
     term, d = plain.kernel[0], plain.d
     lengths, bent = term.parameters["log_lengths"], term.having(bends=np.zeros(d))
     smooth = bent.having(log_lengths=lengths + 0.5)
-    detail = replace(bent, nu=2.5).having(log_lengths=lengths - 1, log_share=-6.0)
+    detail = replace(bent, nu=2.5, role="detail")
+    detail = detail.having(log_lengths=lengths - 1, log_share=math.log(term.share) - 6)
     firsts = [replace(smooth, nu=RBF)] if n >= 5 * d else []
     if 1 < d <= MAX_OBLIQUE_INPUTS and n >= d * (d + 6):
         firsts.append(smooth.having(shears=np.zeros(d * (d - 1))))

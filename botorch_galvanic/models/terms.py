@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Self
 
@@ -14,24 +14,24 @@ from botorch_galvanic.models.observations import Observations
 
 # A shear is SHEAR_UNIT * sinh(entry): most stay near zero, and the few that matter grow freely.
 SHEAR_UNIT = 0.08
-# The mean and SD of each parameter's normal prior. They matter only with few points.
+# The mean and SD of each parameter's normal prior, by the term's role. They matter with few points,
+# and with few groups. A variance's prior is on its log, so it never vanishes for want of evidence.
+_SHAPE = {"log_lengths": (0.4, 2.3), "shears": (0.0, 1.2), "bends": (0.0, 0.75)}
 PRIORS = {
-    "log_lengths": (0.4, 2.3),
-    "shears": (0.0, 1.2),
-    "bends": (0.0, 0.75),
-    "log_share": (-4.0, 4.0),
-    "log_shares": (-6.0, 5.0),
-    "log_noise": (-12.0, 8.0),
-    "log_precision": (0.0, 8.0),
+    "broad": _SHAPE | {"log_share": (0.0, 8.0)},
+    "detail": _SHAPE | {"log_share": (-4.0, 4.0)},
+    "slopes": {"log_shares": (-2.0, 2.0)},
+    "environment": _SHAPE | {"log_lengths": (0.5, 0.7), "log_share": (-3.0, 3.0)},
+    "specimen": {"log_lengths": (-0.35, 0.7), "log_share": (-6.0, 7.0)},
+    "offset": {"log_share": (-4.0, 2.5)},
+    "tilt": {"log_share": (-8.0, 7.0)},
+    "noise": {"log_noise": (-12.0, 8.0)},
 }
 # Few environments cannot show a function that varies quickly between them: that would be a way to
 # explain their own errors away. So the length scales of costly inputs are held closer.
-COSTLY_SD = 1.0
-# For the terms of the environment alone, and of the error within a group.
-GROUP_PRIORS = {"log_lengths": (math.log(0.7), 0.7), "log_share": (-4.0, 5.0)}
-# On exact data, the floor that these terms add would press their variances down. So it is lower.
-GROUP_FLOOR = 1e-3
-NO_TILT = (-30.0, 0.1)
+COSTLY = (1.4, 0.8)
+# On exact data, the floor that the lesser terms add would press their variances down.
+LESSER_FLOOR = 1e-3
 
 Derivatives = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 """Takes the lower triangle of a symmetric W, and a vector α. For each of a parameter's k entries
@@ -40,13 +40,25 @@ it gives a column that holds ∂R α, and below that ½ Σ W ∘ ∂R: `n + 1 x 
 
 @dataclass(frozen=True)
 class Term:
-    """A part of the covariance R, relative to the scale that the likelihood estimates."""
+    """A part of the covariance R. `scope` moves the prior of the log of its variance."""
 
     parameters: dict[str, np.ndarray]
+    role: str = field(default="", kw_only=True)
+    scope: float = field(default=0.0, kw_only=True)
 
     def prior(self, name: str) -> np.ndarray:
         """`k x 2`: the mean and SD of the normal prior on each entry of a parameter."""
-        return np.array([PRIORS[name]] * len(self.parameters[name]))
+        mean, sd = PRIORS[self.role][name]
+        mean += self.scope * name.startswith("log_share")
+        return np.full((len(self.parameters[name]), 2), (mean, sd))
+
+    @property
+    def share(self) -> float:
+        return math.exp(self.parameters.get("log_share", [0])[0])
+
+    def input_of(self, name: str) -> np.ndarray:
+        """The input whose effect each entry of a parameter sets, or -1."""
+        return np.full(len(self.parameters[name]), -1)
 
     @property
     def floor_share(self) -> float:
@@ -67,14 +79,14 @@ class Radial(Term):
     """share · k(‖(φ(x) - φ(x')) P‖), an RBF or Matérn 5/2 kernel on the unit cube.
 
     It has `log_lengths`, and may have `shears` (the entries of P off its diagonal), `bends` (of
-    φ) and a `log_share`. With `within_groups`, rows of different groups are independent.
+    φ) and a `log_share`. In the role of a "specimen", rows of different groups are independent.
     It takes all inputs, or those in `columns`. The `costly` ones are constant within groups.
     """
 
     nu: float = 2.5
-    within_groups: bool = False
     columns: tuple[int, ...] | None = None
     costly: tuple[int, ...] = ()
+    role: str = field(default="broad", kw_only=True)
 
     @property
     def inputs(self) -> list[int]:
@@ -89,12 +101,8 @@ class Radial(Term):
         return "shears" in self.parameters
 
     @property
-    def share(self) -> float:
-        return math.exp(self.parameters.get("log_share", [0])[0])
-
-    @property
     def floor_share(self) -> float:
-        return self.share * (1 if self.columns is None else GROUP_FLOOR)
+        return self.share * (1 if self.columns is None else LESSER_FLOOR)
 
     @property
     def bends(self) -> np.ndarray:
@@ -109,12 +117,16 @@ class Radial(Term):
         return P * np.exp(-self.parameters["log_lengths"])
 
     def prior(self, name: str) -> np.ndarray:
-        table = PRIORS if self.columns is None else GROUP_PRIORS
-        prior = np.full((len(self.parameters[name]), 2), table[name])
+        prior = super().prior(name)
         if name == "log_lengths":
+            prior[list(self.costly)] = COSTLY
             prior[:, 0] += math.log(max(self.d, 1)) / 2
-            prior[list(self.costly), 1] = COSTLY_SD
         return prior
+
+    def input_of(self, name: str) -> np.ndarray:
+        if name == "log_share":
+            return super().input_of(name)
+        return np.array(self.inputs, int)[_off_diagonal(self.d)[0] if name == "shears" else ...]
 
     def add_to(self, R: np.ndarray, data: Observations) -> Derivatives:
         P, X = self.projection, data.X if self.columns is None else data.X[:, self.inputs]
@@ -122,7 +134,7 @@ class Radial(Term):
         inputs, by_bend = bend(X, self.bends) if bent else (X - 0.5, X)
         Z = inputs @ P
         values, slope, steepness = _correlation(Z, self.nu, self.share)
-        if self.within_groups:
+        if self.role == "specimen":
             values *= data.together
             slope *= data.together
         values.flat[:: len(R) + 1] += data.floor * self.floor_share
@@ -150,23 +162,13 @@ class Radial(Term):
 
 
 @dataclass(frozen=True)
-class Plane(Term):
-    """An offset for each group, and a slope in each of the `columns`: two `log_shares`.
+class Slopes(Term):
+    """Σ sᵢ (xᵢ - ½)(x'ᵢ - ½): a slope in each input, whose variances have the `log_shares`.
 
     A `Radial` term could be this smooth only with a vast variance, which would hide real effects.
-    Unless it is `tilted`, its prior holds the slopes at nothing.
     """
 
-    columns: tuple[int, ...] = ()
-    tilted: bool = True
-
-    def prior(self, name: str) -> np.ndarray:
-        return np.array([PRIORS[name], PRIORS[name] if self.tilted else NO_TILT])
-
-    def level(self) -> Self:
-        """This term with offsets alone."""
-        offset = self.parameters["log_shares"][0]
-        return replace(self, tilted=False).having(log_shares=np.array([offset, NO_TILT[0]]))
+    role: str = field(default="slopes", kw_only=True)
 
     @property
     def shares(self) -> np.ndarray:
@@ -174,21 +176,48 @@ class Plane(Term):
 
     @property
     def floor_share(self) -> float:
-        return GROUP_FLOOR * self.shares.sum()
+        return LESSER_FLOOR * self.shares.sum()
+
+    def input_of(self, name: str) -> np.ndarray:
+        return np.arange(len(self.shares))
 
     def add_to(self, R: np.ndarray, data: Observations) -> Derivatives:
-        centred = data.X[:, list(self.columns)] - 0.5
-        offset, slope = self.shares
-        parts = [offset * data.together, (slope * centred) @ centred.T * data.together]
-        for part in parts:
-            R += part
+        Z = (data.X - 0.5) * np.sqrt(self.shares)
+        R += Z @ Z.T
         R.flat[:: len(R) + 1] += data.floor * self.floor_share
-        return lambda W, alpha: {"log_shares": beside([_scaled(part, W, alpha) for part in parts])}
+
+        def derivatives(W: np.ndarray, alpha: np.ndarray) -> dict[str, np.ndarray]:
+            inner = np.einsum("ik,ik->k", Z, dsymm(0.5, W, Z, lower=1))
+            return {"log_shares": np.vstack([Z * (alpha @ Z), inner])}
+
+        return derivatives
+
+
+@dataclass(frozen=True)
+class Plane(Term):
+    """A group's own "offset", or its own "tilt": a slope in each of the `columns`."""
+
+    columns: tuple[int, ...] = ()
+
+    @property
+    def floor_share(self) -> float:
+        return LESSER_FLOOR * self.share
+
+    def add_to(self, R: np.ndarray, data: Observations) -> Derivatives:
+        part = self.share * data.together
+        if self.role == "tilt":
+            centred = data.X[:, list(self.columns)] - 0.5
+            part *= centred @ centred.T
+        R += part
+        R.flat[:: len(R) + 1] += data.floor * self.floor_share
+        return lambda W, alpha: {"log_share": _scaled(part, W, alpha)}
 
 
 @dataclass(frozen=True)
 class Noise(Term):
     """exp(`log_noise`), on each row whose own noise is not known."""
+
+    role: str = field(default="noise", kw_only=True)
 
     @property
     def share(self) -> float:
@@ -204,16 +233,13 @@ class Noise(Term):
 
 @dataclass(frozen=True)
 class Known(Term):
-    """The errors that are known. They fix the scale, which is then exp(-`log_precision`)."""
+    """The errors that are known. It has no parameters."""
 
-    @property
-    def share(self) -> float:
-        return math.exp(self.parameters["log_precision"][0])
+    role: str = field(default="known", kw_only=True)
 
     def add_to(self, R: np.ndarray, data: Observations) -> Derivatives:
-        known = self.share * data.known
-        R += known
-        return lambda W, alpha: {"log_precision": _scaled(known, W, alpha)}
+        R += data.known
+        return lambda W, alpha: {}
 
 
 def beside(blocks: Sequence[np.ndarray]) -> np.ndarray:

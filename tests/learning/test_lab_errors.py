@@ -64,10 +64,10 @@ def test_offsets_and_tilts_of_exact_runs_are_told_from_the_function(tilt):
     assert y.between(table["low"], table["high"]).mean() > 0.9 and table["sd"].mean() < 0.25
 
 
-def test_the_shared_error_is_dropped_where_the_data_show_none():
+def test_the_shared_error_vanishes_where_the_data_show_none():
     X, y, groups = lab(14, 0, scatter=0)
     surrogate = Surrogate(bounds=BOX).fit(X, y, groups=groups)
-    assert surrogate.fit_.process.shared is None and error(surrogate) < 0.01
+    assert surrogate.fit_.process.shared.variance < 1e-6 and error(surrogate) < 0.01
 
 
 def test_geometries_do_not_average_out_a_known_shared_error():
@@ -215,7 +215,7 @@ def test_an_output_that_cannot_be_negative_stops_at_zero():
     assert Surrogate(nonnegative=False).fit(X, cut).predict_table(test)["low"].min() < 0
 
 
-def test_a_trend_that_is_wrong_about_the_environment_lends_only_its_shape(tmp_path):
+def test_a_trend_that_is_wrong_about_the_environment_loses_its_swings(tmp_path):
     def swinging(X):
         return cheap(X) * np.exp(np.sin(40 * X["bath"]))
 
@@ -227,13 +227,35 @@ def test_a_trend_that_is_wrong_about_the_environment_lends_only_its_shape(tmp_pa
     pd.testing.assert_frame_equal(loaded.predict_table(TEST), surrogate.predict_table(TEST))
 
 
-@pytest.mark.parametrize("scatter", [0, 0.2])
-@pytest.mark.parametrize("count", [3, 6])
-def test_a_slope_that_all_groups_have_is_the_functions(count, scatter):
-    generator = np.random.default_rng(count)
-    groups = np.arange(count).repeat(18)
+def planes(count, scatter, seed):
+    """Exact runs on a plane, with an offset for each group; and the plane's own values."""
+    generator, groups = np.random.default_rng([count, seed]), np.arange(count).repeat(12)
     X = np.c_[groups / count, generator.random((len(groups), 2))]
     truth = 0.5 * X[:, 0] + 4 * X[:, 1] - 3 * X[:, 2]
     y = truth + generator.normal(0, scatter, count)[groups]
-    table = Surrogate().fit(X, y, groups=groups).predict_table(X, noise=False)
+    return Surrogate().fit(X, y, groups=groups).predict_table(X, noise=False), y, truth
+
+
+@pytest.mark.parametrize("scatter", [0, 0.2])
+@pytest.mark.parametrize("count", [3, 6])
+def test_a_slope_that_all_groups_have_is_the_functions(count, scatter):
+    table, y, truth = planes(count, scatter, 0)
     assert np.abs(table["predicted"] - truth).mean() < 0.05 + np.abs(y - truth).max()
+
+
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_a_curve_through_a_few_exact_groups_does_not_close_the_intervals(count):
+    cases = [planes(count, 0.2, seed) for seed in range(10)]
+    covered = [((table["low"] <= z) & (z <= table["high"])).mean() for table, _, z in cases]
+    assert np.mean(covered) >= 0.85 and min(table["sd"].min() for table, *_ in cases) > 0.01
+
+
+def test_an_environment_that_curves_costs_exact_groups_little():
+    def curved(X):
+        return np.exp(2 * X[:, 0]) + np.abs(X[:, 1] - 0.4) + np.sin(5 * X[:, 2])
+
+    generator, groups = np.random.default_rng(0), np.arange(10).repeat(10)
+    X, test = np.c_[groups / 9, generator.random((100, 2))], generator.random((200, 3))
+    fits = [Surrogate().fit(X, curved(X), groups=g, ensemble=False) for g in (groups, None)]
+    grouped, plain = (np.abs(fit.predict(test) - curved(test)).mean() for fit in fits)
+    assert grouped < 1.5 * plain
