@@ -27,12 +27,18 @@ LARGEST_RACE = 500
 # What each hyperparameter in use costs a kernel, in log likelihood.
 PENALTY = 0.4
 SHARED_ROLES = ("specimen", "tilt", "offset")
-# The log share of the outputs' variance at which a shared error starts out as next to nothing.
+# A shared error with this log share of the outputs' variance is next to nothing. Its prior keeps it
+# above that, unless the data rule it out.
 SLIGHT = -9.0
 
 
-def search(data: Observations, nus: Sequence[float], *, oblique: bool = False) -> list[Evaluation]:
-    """The kernels that finish a race on growing subsets of `data`, which is in `sample_order`."""
+def search(
+    data: Observations, nus: Sequence[float], *, oblique: bool, shared: bool = True
+) -> list[Evaluation]:
+    """The kernels that finish a race on growing subsets of `data`, which is in `sample_order`.
+
+    Without `shared`, they have none of the terms that groups call for.
+    """
     n, d = data.X.shape
     sizes = [n]
     while sizes[0] > 1.5 * (least := max(80, 12 * d)):
@@ -45,11 +51,13 @@ def search(data: Observations, nus: Sequence[float], *, oblique: bool = False) -
         if field:
             field = [maximize(stage, fit.at) for fit in _survivors(field, size)]
         else:
-            fits = [maximize(stage, at) for at in plain_starts(data, nus[0])]
+            fits = [maximize(stage, at) for at in plain_starts(data, nus[0], shared=shared)]
             field = [min(fits, key=lambda fit: fit.value)]
             field += [maximize(stage, _smoother(field[0].at, nu)) for nu in nus[1:]]
         if size == joining:
             field += _rivals(leader(field), oblique=oblique)
+    if 0 < _shared_share(leader(field).at) < math.exp(SLIGHT):
+        field += search(data, nus, oblique=oblique, shared=False)
     return field
 
 
@@ -60,26 +68,25 @@ def _rivals(plain: Evaluation, *, oblique: bool) -> list[Evaluation]:
     """
     starts = _extended(plain.at, len(plain.data)) if oblique else []
     rivals = [maximize(plain.data, at, 40) for at in starts]
-    if plain.data.grouped:
+    if plain.at.term("offset"):
         rivals.append(maximize(plain.data, _nearly_exact(leader([plain, *rivals]).at)))
     return rivals
 
 
-def plain_starts(data: Observations, nu: float) -> list[Hyperparameters]:
+def plain_starts(data: Observations, nu: float, *, shared: bool = True) -> list[Hyperparameters]:
     """One term with a length scale for each input, and the further terms that `data` call for."""
     d = data.X.shape[1]
+    terms = [Radial({"log_lengths": np.full(d, math.log(x * d**0.5))}, nu) for x, _ in STARTS]
     return [
-        _completed(
-            [Radial({"log_lengths": np.full(d, math.log(length * d**0.5))}, nu)], data, noise
-        )
-        for length, noise in STARTS
+        _completed([term], data, noise, shared=shared and data.grouped)
+        for term, (_, noise) in zip(terms, STARTS, strict=True)
     ]
 
 
 def adapted(start: Hyperparameters, data: Observations) -> Hyperparameters:
     """The kernel of `start` with the further terms of `data`, at their values in `start` if any."""
     main = start.main
-    terms = _completed(main, data, STARTS[1][1]).terms
+    terms = _completed(main, data, STARTS[1][1], shared=data.grouped).terms
     further = [start.term(term.role) or term for term in terms[len(main) :]]
     return Hyperparameters((*(main if start.term("offset") else terms[: len(main)]), *further))
 
@@ -101,13 +108,16 @@ def _smoother(plain: Hyperparameters, nu: float) -> Hyperparameters:
     term = plain.kernel[0]
     lengths = term.parameters["log_lengths"]
     shorter = replace(term, nu=nu).having(log_lengths=np.minimum(lengths, (lengths - 1) / 2))
-    return Hyperparameters((shorter, *plain.terms[1:]))
+    others = [replace(t, nu=nu) if t.role == "environment" else t for t in plain.terms[1:]]
+    return Hyperparameters((shorter, *others))
 
 
-def _completed(kernel: list[Radial], data: Observations, log_noise: float) -> Hyperparameters:
+def _completed(
+    kernel: list[Radial], data: Observations, log_noise: float, *, shared: bool
+) -> Hyperparameters:
     """`kernel`, and a start for each further term that `data` call for."""
     first, *terms = kernel
-    further: list[Term] = _of_groups(data) if data.grouped else []
+    further: list[Term] = _of_groups(data) if shared else []
     if np.isnan(data.noise).any():
         further.append(Noise({"log_noise": np.array([log_noise])}))
     if data.offsets.any() or not np.isnan(data.noise).all():
@@ -115,7 +125,7 @@ def _completed(kernel: list[Radial], data: Observations, log_noise: float) -> Hy
     if any(term.role != "noise" for term in further):
         # Those terms have sizes, or priors, in the output's own units.
         first = first.having(log_share=math.log(first.share))
-    if data.grouped and len(data.environment) < first.d:
+    if shared and len(data.environment) < first.d:
         first = replace(first, costly=tuple(data.environment))
     return Hyperparameters((first, *terms, *further))
 
@@ -140,6 +150,10 @@ def _of_groups(data: Observations) -> list[Term]:
         Plane({}, tuple(geometry), role="tilt").having(log_share=-6.0),
         Plane({}, role="offset").having(log_share=-4.0),
     ]
+
+
+def _shared_share(at: Hyperparameters) -> float:
+    return sum(term.share for term in at.terms if term.role in SHARED_ROLES)
 
 
 def _nearly_exact(at: Hyperparameters) -> Hyperparameters:

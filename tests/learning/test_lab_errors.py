@@ -67,7 +67,7 @@ def test_offsets_and_tilts_of_exact_runs_are_told_from_the_function(tilt):
 def test_the_shared_error_vanishes_where_the_data_show_none():
     X, y, groups = lab(14, 0, scatter=0)
     surrogate = Surrogate(bounds=BOX).fit(X, y, groups=groups)
-    assert surrogate.fit_.process.shared.variance < 1e-6 and error(surrogate) < 0.01
+    assert surrogate.fit_.process.shared is None and error(surrogate) < 0.01
 
 
 def test_geometries_do_not_average_out_a_known_shared_error():
@@ -245,7 +245,7 @@ def test_a_slope_that_all_groups_have_is_the_functions(count, scatter):
 
 @pytest.mark.parametrize("count", [2, 3, 6])
 def test_a_curve_through_a_few_exact_groups_does_not_close_the_intervals(count):
-    cases = [planes(count, 0.2, seed) for seed in range(10)]
+    cases = [planes(count, 0.2, seed) for seed in range(20)]
     covered = [((table["low"] <= z) & (z <= table["high"])).mean() for table, _, z in cases]
     assert np.mean(covered) >= 0.85 and min(table["sd"].min() for table, *_ in cases) > 0.01
 
