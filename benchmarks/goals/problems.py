@@ -65,10 +65,15 @@ OPTIMA = {
     "Hartmann, 3-D": Problem.of(synthetic.Hartmann(3)),
     "Rosenbrock, 3-D": Problem.of(synthetic.Rosenbrock(3)),
     "Levy, 4-D": Problem.of(synthetic.Levy(4)),
+    "Beale, 2-D": Problem.of(synthetic.Beale()),
+    "Powell, 4-D": Problem.of(synthetic.Powell(4)),
+    "Hartmann, 6-D": Problem.of(synthetic.Hartmann(6)),
 }
 THRESHOLDS = {
     "Hartmann, 3-D": OPTIMA["Hartmann, 3-D"],
     "Six-hump camel, 2-D": Problem.of(synthetic.SixHumpCamel()),
+    "Rosenbrock, 3-D": OPTIMA["Rosenbrock, 3-D"],
+    "Beale, 2-D": OPTIMA["Beale, 2-D"],
 }
 
 

@@ -27,11 +27,13 @@ KERNELS = {"auto": (2.5, RBF), "matern": (2.5,), "rbf": (RBF,), "oblique": (2.5,
 # The hyperparameters come from at most this many points; the posterior is given all of them.
 MOST_FITTED = 1_000
 # No kernel is the true one, so their merits are trusted only to this power.
-TEMPERING = 0.5
+TEMPERING = 0.8
 LEAST_WEIGHT = 0.05
 # Each pair of draws makes predictions slower, and more points leave less doubt to average over.
 MOST_PAIRS = 2
 ONE_PAIR_UP_TO = 160
+# Draws go this share of the way. Variances are log-normal, so one far draw would rule the average.
+REACH = 0.5
 # The prior variance of the constant mean, over its posterior variance: nearly flat.
 LEVEL_BREADTH = 10.0
 
@@ -130,7 +132,7 @@ def _draws(best: Evaluation, pairs: int) -> list[Evaluation]:
     root, generator, draws = np.linalg.cholesky(best.curvature), np.random.default_rng(0), []
     for z in generator.normal(size=(pairs, len(root))):
         step = solve_triangular(root.T, z)
-        for reach in (1.0, -1.0):
+        for reach in (REACH, -REACH):
             while True:
                 draw = Evaluation(best.data, best.at.moved(best.at.vector + reach * step))
                 if draw.value <= best.value + z @ z / 2 + 1:

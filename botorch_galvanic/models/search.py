@@ -25,11 +25,13 @@ OBLIQUE_STAGE = 150
 # Only the leader goes on to a stage of more points than this.
 LARGEST_RACE = 500
 # What each hyperparameter in use costs a kernel, in log likelihood.
-PENALTY = 0.4
+PENALTY = 0.2
 SHARED_ROLES = ("specimen", "tilt", "offset")
 # A shared error with this log share of the outputs' variance is next to nothing. Its prior keeps it
 # above that, unless the data rule it out.
 SLIGHT = -9.0
+# The log length scale at which the environment's own effect starts, when it is to explain all.
+ROUGH = -1.2
 
 
 def search(
@@ -142,7 +144,7 @@ def _of_groups(data: Observations) -> list[Term]:
     # A trend that explains much leaves little for the environment to do.
     scope = math.log(data.unexplained)
     own = radial("environment", data.environment, scope - 1)
-    own = replace(own, scope=scope).having(bends=np.zeros(own.d))
+    own = replace(own, scope=scope, costly=tuple(own.inputs)).having(bends=np.zeros(own.d))
     return [
         Slopes({"log_shares": np.full(d, scope - 1)}, scope=scope),
         *([own] if geometry and data.environment else []),
@@ -162,6 +164,11 @@ def _nearly_exact(at: Hyperparameters) -> Hyperparameters:
     def changed(term: Term) -> Term:
         if term.role in SHARED_ROLES:
             return term.having(log_share=min(math.log(term.share), SLIGHT))
+        if term.role == "environment":
+            lengths = np.full(len(term.parameters["log_lengths"]), ROUGH)
+            term = term.having(
+                log_lengths=lengths, log_share=math.log(_shared_share(at) + term.share)
+            )
         return replace(term, costly=()) if isinstance(term, Radial) else term
 
     return Hyperparameters(tuple(map(changed, at.terms)))

@@ -21,7 +21,7 @@ PRIORS = {
     "broad": _SHAPE | {"log_share": (0.0, 8.0)},
     "detail": _SHAPE | {"log_share": (-4.0, 4.0)},
     "slopes": {"log_shares": (-2.0, 2.0)},
-    "environment": _SHAPE | {"log_lengths": (0.5, 0.7), "log_share": (-3.0, 3.0)},
+    "environment": _SHAPE | {"log_share": (-3.0, 3.0)},
     "specimen": {"log_lengths": (-0.35, 0.7), "log_share": (-6.0, 7.0)},
     "offset": {"log_share": (-4.0, 2.5)},
     "tilt": {"log_share": (-8.0, 7.0)},
@@ -29,7 +29,7 @@ PRIORS = {
 }
 # Few environments cannot show a function that varies quickly between them: that would be a way to
 # explain their own errors away. So the length scales of costly inputs are held closer.
-COSTLY = (1.4, 0.8)
+COSTLY = {"broad": (1.4, 0.8), "detail": (1.4, 0.8), "environment": (0.5, 0.7)}
 # On exact data, the floor that the lesser terms add would press their variances down.
 LESSER_FLOOR = 1e-3
 
@@ -119,7 +119,8 @@ class Radial(Term):
     def prior(self, name: str) -> np.ndarray:
         prior = super().prior(name)
         if name == "log_lengths":
-            prior[list(self.costly)] = COSTLY
+            if self.costly:
+                prior[np.isin(self.inputs, self.costly)] = COSTLY[self.role]
             prior[:, 0] += math.log(max(self.d, 1)) / 2
         return prior
 
