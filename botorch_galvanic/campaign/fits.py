@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from botorch_galvanic.campaign.schedule import ResultsNeeded
 from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.design.planner import LEAST_SPECIMENS
 from botorch_galvanic.learning import Surrogate
+from botorch_galvanic.learning.aims import scale_options
 from botorch_galvanic.learning.trends import Trend
 from botorch_galvanic.space import ChoiceInput, Output, Space
 
@@ -32,25 +34,28 @@ class Fits:
         space: Space,
         strategy: Strategy,
         trend: Trend | None,
+        levels: Sequence[Any],
     ) -> Surrogate:
-        """The surrogate of `output` on `runs`, which all have it."""
+        """The surrogate of `output` on `runs`, which all have it. `levels` are its limits."""
         if len(runs) < LEAST_RUNS:
             raise ResultsNeeded(
                 f"A model of {output.name} needs {LEAST_RUNS} completed runs, "
                 f"and there are {len(runs)}."
             )
-        X, results = (
-            space.table([run.point for run in runs]),
-            [r.results[output.name] for r in runs],
-        )
+        X = space.table([run.point for run in runs])
+        results = [run.results[output.name] for run in runs]
         data = np.array([(r.value, r.sd, r.shared_sd, r.confirmed) for r in results], dtype=float)
         y, sd, shared_sd, confirmed = data.T
         groups = specimens(runs, space)
         settings, unstated = X[list(space.costly)], np.isnan(shared_sd).all()
         if groups and unstated and _taken_as_exact(settings, max(groups) + 1, space, strategy):
             groups = None
-        options = (space, output.positive, strategy.method, strategy.seed, groups)
-        key = hashlib.sha256(repr(options).encode() + space.encode(X).tobytes() + data.tobytes())
+        scale: dict[str, Any] = (
+            {"nonnegative": True} if output.positive else scale_options(y, *levels)
+        )
+        options = (space, scale, strategy.method, strategy.seed, groups)
+        content = repr(options).encode() + space.encode(X).tobytes() + data.tobytes()
+        key = hashlib.sha256(content).hexdigest()
 
         def fit() -> Surrogate:
             announce(f"Fitting the model of {output.name} to {len(y):,} runs.", len(y))
@@ -58,16 +63,13 @@ class Fits:
                 strategy.method,
                 # After the domain was narrowed, most runs may lie outside it.
                 bounds=space.covering(X),
-                nonnegative=output.positive or "auto",
                 trend=trend,
                 seed=strategy.seed,
+                **scale,
             ).fit(X, y, sd, groups, shared_sd=shared_sd, confirmed=confirmed > 0)
 
-        if self._latest.get(output.name, [None])[0] != key.hexdigest():
-            self._latest[output.name] = (
-                key.hexdigest(),
-                self.kept(output.name, key.hexdigest(), fit),
-            )
+        if self._latest.get(output.name, [None])[0] != key:
+            self._latest[output.name] = key, self.kept(output.name, key, fit)
         return self._latest[output.name][1]
 
     def kept(self, output: str, key: str, fit: Callable[[], Surrogate]) -> Surrogate:

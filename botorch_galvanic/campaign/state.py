@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from botorch_galvanic.campaign.fits import LEAST_RUNS, Fits
 from botorch_galvanic.campaign.records import Records, Run
-from botorch_galvanic.campaign.strategy import Strategy, by_output
+from botorch_galvanic.campaign.strategy import Strategy
+from botorch_galvanic.checks import by_output
 from botorch_galvanic.design import Aim
 from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.learning.aims import Limits, aim_of
@@ -36,6 +37,7 @@ class Campaign:
     limits: Limits = field(default_factory=dict)
     further: Sequence[Output] = ()
     fits: Fits = field(default_factory=Fits)
+    _fitted: dict[str, Surrogate] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not method_named(self.strategy.method).log_scales:
@@ -56,11 +58,15 @@ class Campaign:
     def surrogate(self, name: str | None = None) -> Surrogate:
         """The model of any result that the runs report; by default, of the first output."""
         name = self.names[0] if name is None else name
-        known = {output.name: output for output in (*self.outputs, *self.further)}
-        output = known.get(name, Output(name))
-        trend = by_output(self.strategy.trend, "trend", [*known, *self.limits]).get(name)
-        runs = self.records.with_result(name)
-        return self.fits.surrogate(output, runs, self.space, self.strategy, trend)
+        if name not in self._fitted:
+            known = {output.name: output for output in (*self.outputs, *self.further)}
+            trend = by_output(self.strategy.trend, "trend", [*known, *self.limits]).get(name)
+            threshold = by_output(self.strategy.threshold, "threshold", self.names).get(name)
+            output, runs = known.get(name, Output(name)), self.records.with_result(name)
+            self._fitted[name] = self.fits.surrogate(
+                output, runs, self.space, self.strategy, trend, (threshold, self.limits.get(name))
+            )
+        return self._fitted[name]
 
     def surrogates(self, least: int = LEAST_RUNS, last_round: float = 1e9) -> dict[str, Surrogate]:
         """Those of the outputs and limited results that had `least` runs after `last_round`."""

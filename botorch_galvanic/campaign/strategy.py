@@ -1,15 +1,14 @@
 """How the user wants a campaign to be planned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.checks import checked_choice, checked_count
+from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
 from botorch_galvanic.design import CRITERIA
-from botorch_galvanic.design.planner import MAX_BATCH
 from botorch_galvanic.learning.aims import Thresholds, check_goal
 from botorch_galvanic.learning.trends import Trend
 from botorch_galvanic.models.methods import method_named
@@ -56,24 +55,11 @@ class Strategy:
                 plain[name] = checked_count(getattr(self, name), name, least)
         for name, value in plain.items():
             object.__setattr__(self, name, value)
-        if self.round_size > MAX_BATCH:
-            raise ValueError(
-                f"{self.n_environments} x {self.n_geometries} runs are past the limit of "
-                f"{MAX_BATCH:,} a round."
-            )
+        refuse_large_round(self.n_environments, self.n_geometries)
 
     @property
     def round_size(self) -> int:
         return self.n_environments * self.n_geometries
-
-
-def by_output(option: Any, name: str, outputs: Sequence[str]) -> dict[str, Any]:
-    """An option that is given by output, or else is meant for the first."""
-    if not isinstance(option, Mapping):
-        return {} if option is None else {outputs[0]: option}
-    if unknown := [output for output in option if output not in outputs]:
-        raise ValueError(f"{name} names {unknown}, but the outputs are {list(outputs)}.")
-    return dict(option)
 
 
 def _plain(numbers: Any) -> Any:

@@ -64,13 +64,19 @@ class CostComparison:
         return "environment" if ahead else "geometries"
 
     def __str__(self) -> str:
+        return self.in_words()
+
+    def in_words(self, unit: str = "") -> str:
+        """The advice and its reason, with the costs in `unit`."""
+        scan, runs = (
+            f"{cost:g} {unit}".strip() for cost in (self.environment_cost, self.geometry_cost)
+        )
         verdict = "A new environment buys" if self.best == "environment" else "More geometries buy"
         verdict = "Only a new scan can help" if self.needs_scan else f"{verdict} more for the cost"
         return (
             f"{verdict}. A new environment with its runs removes "
-            f"{self.environment_gain:.1%} of the remaining variance for {self.environment_cost:g}; "
-            f"as many runs in measured environments remove {self.geometry_gain:.1%} "
-            f"for {self.geometry_cost:g}."
+            f"{self.environment_gain:.1%} of the remaining variance for {scan}; "
+            f"as many runs in measured environments remove {self.geometry_gain:.1%} for {runs}."
         )
 
 

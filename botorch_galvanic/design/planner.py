@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from botorch_galvanic.checks import checked_choice, checked_count
+from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
 from botorch_galvanic.design.costs import (
     CostComparison,
     checked_cost,
@@ -22,7 +22,6 @@ from botorch_galvanic.design.region import Region, distinct
 from botorch_galvanic.design.runs import Plan
 from botorch_galvanic.models.checks import checked_split
 
-MAX_BATCH = 2000
 # Greedy choice takes a pass over all candidates for each run, so it serves up to this many.
 MOST_PROVISIONAL = 200
 # With fewer, an error of the specimens cannot be told from an effect of their environments.
@@ -176,7 +175,8 @@ class StaggeredPlanner:
         Returns:
             The `n_geometries x d` runs of each environment.
         """
-        if (k := _checked_size(len(environments), n_geometries)) == 0:
+        refuse_large_round(k := len(environments), checked_count(n_geometries, "n_geometries"))
+        if k == 0:
             return []
         environments = self._environment_rows(environments) if self.environment else environments
         openings = self._openings(evidence)
@@ -215,7 +215,7 @@ class StaggeredPlanner:
         Returns:
             The `n x d` runs of each environment; most have none.
         """
-        _checked_size(1, n_runs)
+        refuse_large_round(1, checked_count(n_runs, "n_runs"))
         environments = self._environment_rows(environments)
         if len(environments) == 0:
             return []
@@ -253,7 +253,8 @@ class StaggeredPlanner:
     ) -> tuple[Tensor, Openings]:
         """`known` are the measured, pending and failed environments."""
         region, columns = self.region, checked_split(self.environment, self.region.d, "environment")
-        q = _checked_size(checked_count(q, "n_environments"), n_geometries)
+        q = checked_count(q, "n_environments")
+        refuse_large_round(q, checked_count(n_geometries, "n_geometries"))
         measured, pending, failed = map(self._environment_rows, known)
         each = min(n_geometries, max(4, MOST_PROVISIONAL // q))
         expected = region.complete(pending, columns, each)[0] if len(pending) else None
@@ -300,11 +301,3 @@ class StaggeredPlanner:
 
     def _environment_rows(self, X: Tensor | None) -> Tensor:
         return rows(X, "environments", len(self.environment), self.region.bounds)
-
-
-def _checked_size(n_environments: int, n_geometries: int) -> int:
-    if n_environments * checked_count(n_geometries, "The number of runs") > MAX_BATCH:
-        raise ValueError(
-            f"{n_environments} x {n_geometries} runs are past the limit of {MAX_BATCH:,} a round."
-        )
-    return n_environments

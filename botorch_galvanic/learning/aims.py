@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from botorch_galvanic.checks import checked_choice
+from botorch_galvanic.checks import by_output, checked_choice
 from botorch_galvanic.design import GOALS, Accuracy, Aim, Belief, Limit, Optimum, Region, Threshold
 from botorch_galvanic.design.goals import Goal
 from botorch_galvanic.learning.scales import log_columns
@@ -30,7 +30,8 @@ def check_goal(goal: str, threshold: Thresholds | None = None) -> None:
             f"and the threshold is {threshold!r}."
         )
     if threshold is not None:
-        for levels in list(_by_output(threshold, None).values()) or [[]]:
+        each = threshold.values() if isinstance(threshold, Mapping) else [threshold]
+        for levels in each or [[]]:
             _checked_levels(levels)
 
 
@@ -69,11 +70,13 @@ def aim_of(
     """
     check_goal(goal, threshold)
     names = list(surrogates if outputs is None else outputs)
-    limits, targets = limits or {}, targets or {}
-    levels = _by_output(threshold, names[0]) if goal == "threshold" else {}
-    directions = _by_output(maximize, names[0]) if goal == "optimum" else {}
-    _refuse_unknown([*levels, *directions], names)
-    _refuse_unknown([*names, *limits, *targets], list(surrogates))
+    by_output(dict.fromkeys(names), "outputs", surrogates)
+    limits, targets = (
+        by_output(limits, "limits", surrogates),
+        by_output(targets, "targets", surrogates),
+    )
+    levels = by_output(threshold, "threshold", names)
+    directions = by_output(maximize, "maximize", names) if goal == "optimum" else {}
     beliefs = {
         name: belief_of(surrogates[name], surrogates[names[0]]) for name in [*names, *limits]
     }
@@ -99,6 +102,17 @@ def aim_of(
         return Limit(beliefs[name], *sorted(_latent(surrogates[name], np.array(ends, dtype=float))))
 
     return Aim({name: goal_of(name) for name in names}, [limit_of(name) for name in limits])
+
+
+def scale_options(y: np.ndarray, *levels: Any) -> dict[str, bool]:
+    """Options for a `Surrogate` of `y`, whose thresholds and limits are `levels` (or None).
+
+    A level at or across zero says that the output may get there, though no result has yet. A log
+    scale, or a stop at zero, would rule that out.
+    """
+    wanted = np.hstack([np.array(level, dtype=float) for level in levels])
+    beyond = (y.min() >= 0 and (wanted <= 0).any()) or (y.max() <= 0 and (wanted >= 0).any())
+    return {"log_output": False, "nonnegative": False} if beyond else {}
 
 
 def belief_of(surrogate: Surrogate, like: Surrogate | None = None) -> Belief:
@@ -136,11 +150,6 @@ def error_columns(aim: Aim, region: Region) -> dict[str, float]:
     }
 
 
-def _refuse_unknown(names: Sequence[Hashable], outputs: Sequence[Hashable]) -> None:
-    if unknown := [name for name in names if name not in outputs]:
-        raise ValueError(f"There is no output {unknown[0]!r}; the outputs are {list(outputs)}.")
-
-
 def _rescaled(X: Tensor, old: np.ndarray, new: np.ndarray) -> Tensor:
     """Points whose columns `old` are logs, as points whose columns `new` are."""
     if (old != new).any():
@@ -148,10 +157,6 @@ def _rescaled(X: Tensor, old: np.ndarray, new: np.ndarray) -> Tensor:
         X[..., new & ~old] = X[..., new & ~old].clamp_min(1e-300).log10()
         X[..., old & ~new] = 10 ** X[..., old & ~new]
     return X
-
-
-def _by_output(option: Any, first: Hashable) -> Mapping[Hashable, Any]:
-    return option if isinstance(option, Mapping) else {first: option}
 
 
 def _checked_levels(levels: Levels) -> np.ndarray:

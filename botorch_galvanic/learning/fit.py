@@ -79,10 +79,6 @@ class Fit:
         """The calibrated GP, which users and the planner share."""
         return self.uncalibrated.calibrated(self.sd_scale)
 
-    @property
-    def planning_model(self) -> Model:
-        return ProcessModel([self.process])
-
     @cached_property
     def gp(self) -> FittedGP:
         X = torch.tensor(self.data.points[self.kept])

@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from botorch_galvanic.checks import checked_choice, checked_count
+from botorch_galvanic.checks import by_output, checked_choice, checked_count
 from botorch_galvanic.design import CRITERIA, GOALS, Aim
-from botorch_galvanic.learning.aims import Limits, Thresholds, aim_of, check_goal, error_columns
+from botorch_galvanic.learning.aims import (
+    Limits,
+    Thresholds,
+    aim_of,
+    check_goal,
+    error_columns,
+    scale_options,
+)
 from botorch_galvanic.learning.chooser import Chooser, domain_rows, pool_region, space_filling
 from botorch_galvanic.learning.labels import Labels
 from botorch_galvanic.learning.scales import evener_in_logs
@@ -229,13 +236,17 @@ class PoolLearner:
         self, starts: Mapping[Hashable, Surrogate], *, final: bool = False
     ) -> dict[Hashable, Surrogate]:
         columns = {name: column.dropna() for name, column in self._labels.frame.items()}
-        return {
-            name: clone(self._template).fit(
-                self._table.iloc[y.index], y, start=starts.get(name), ensemble=final
-            )
-            for name, y in columns.items()
-            if len(y)
-        }
+        levels = by_output(self._options["threshold"], "threshold", columns)
+
+        def fitted(name: Hashable, y: pd.Series) -> Surrogate:
+            model = clone(self._template)
+            if is_auto(model.log_output):
+                model.set_params(
+                    **scale_options(y.to_numpy(), levels.get(name), self._limits.get(name))
+                )
+            return model.fit(self._table.iloc[y.index], y, start=starts.get(name), ensemble=final)
+
+        return {name: fitted(name, y) for name, y in columns.items() if len(y)}
 
     def _refit(self) -> None:
         n = len(self._labels)
@@ -247,7 +258,7 @@ class PoolLearner:
 
     def _aim(self, surrogates: Mapping[Hashable, Surrogate]) -> Aim:
         first, *others = surrogates
-        targets = self._targets if isinstance(self._targets, Mapping) else {first: self._targets}
+        targets = by_output(self._targets, "targets", surrogates)
         named = [targets, *(o for o in self._options.values() if isinstance(o, Mapping))]
         wanted = [n for n in others if n not in self._limits or any(n in one for one in named)]
         return aim_of(

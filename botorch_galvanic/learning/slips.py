@@ -104,7 +104,7 @@ def _gross_density(residual: float, typical: float) -> float:
 def _decimal_density(data: ScaledData, held: HeldOut, row: int) -> float:
     """That of a slip of the decimal point by one place."""
     y, scale = data.y[row], data.output
-    if y == 0:
+    if y == 0 or not scale.holds(y):
         return 0.0
     factors = np.array([0.1, 10.0])
     residuals = held.residual[row] + scale.forward(factors * y) - data.latent[row]

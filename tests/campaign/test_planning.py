@@ -77,3 +77,14 @@ def test_a_budget_in_scans_cuts_the_last_round():
     space = Space([NumberInput("a", 0, 1), NumberInput("b", 0, 1)], ["a"])
     records = play(space, 4, Budget(rule=StopRule(scan_budget=4)))
     assert (records.scans, len(records.runs)) == (4, 12)
+
+
+@pytest.mark.parametrize(("threshold", "log"), [(0.0, False), (0.01, True)])
+def test_a_threshold_at_zero_keeps_the_output_off_a_log_scale(threshold, log):
+    runs = [
+        Run(id=k, round=0, point={"a": a}, status="done", results={"y": Result(math.exp(-9 * a))})
+        for k, a in enumerate(np.linspace(0, 0.6, 12))
+    ]
+    strategy = Strategy(goal="threshold", threshold=threshold)
+    campaign = Campaign(Space([NumberInput("a", 0, 1)]), [Output("y")], Records([], runs), strategy)
+    assert campaign.surrogate().log_output_ == log

@@ -259,3 +259,21 @@ def test_an_environment_that_curves_costs_exact_groups_little():
     fits = [Surrogate().fit(X, curved(X), groups=g, ensemble=False) for g in (groups, None)]
     grouped, plain = (np.abs(fit.predict(test) - curved(test)).mean() for fit in fits)
     assert grouped < 1.5 * plain
+
+
+def test_a_result_with_the_wrong_sign_is_a_slip():
+    X, y = power_law(80)
+    row = int(np.argsort(np.asarray(y))[60])
+    surrogate = Surrogate().fit(X, y * np.where(np.arange(80) == row, -1, 1))
+    assert surrogate.suspects_.tolist() == [row] and surrogate.log_output_
+
+
+@pytest.mark.parametrize("count", [9, 12])
+def test_an_environment_that_swings_is_not_taken_for_scatter(count):
+    def swinging(X):
+        return np.cos(11 * X[:, 0]) + 4 * (X[:, 1] - X[:, 0] ** 2) ** 2
+
+    generator, groups = np.random.default_rng(count), np.arange(2 * count).repeat(4)
+    X = np.c_[generator.random(2 * count)[groups], generator.random(len(groups))]
+    found = Surrogate().fit(X, swinging(X), groups=groups).predict(X)
+    assert np.abs(found - swinging(X)).mean() < 0.01

@@ -171,3 +171,15 @@ def test_a_failing_label_function_loses_no_labels():
     with pytest.raises(ValueError, match="NaN") as caught:
         learn_pool(X, label, budget=30)
     assert len(caught.value.learner.labels) == 20
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_threshold_across_zero_is_sought_before_any_label_crosses_it(sign):
+    pool = np.linspace(0, 1, 201)[:, None]
+    y = sign * (np.exp(-6 * pool[:, 0]) - 0.02)
+    start = np.arange(0, 110, 10)
+    result = learn_pool(pool, y.__getitem__, 16, start=start, goal="threshold", threshold=0)
+    assert np.mean((result.surrogate.predict(pool) < 0) != (y < 0)) < 0.02
+    first = PoolLearner(pool, n_start=11, goal="threshold", threshold=0)
+    first.tell(start, y[start])
+    assert np.ptp(first.surrogate.probability_below(pool, 0)) > 0.2

@@ -128,9 +128,8 @@ class Learner:
             return None
         if (comparison := self._planning.compare_costs()) is None:
             return None
-        unit = f" Costs are in {costs.unit}." * bool(costs.unit)
         hint = " `next` with `geometries=True` plans them." * (comparison.best == "geometries")
-        return f"{comparison}{unit}{hint}"
+        return comparison.in_words(costs.unit) + hint
 
     def _in_words(self, row: pd.Series) -> dict[str, str]:
         words, suffix, goal = {}, "", self.settings.goal.kind

@@ -7,6 +7,7 @@ import tomlkit
 from pydantic import Field, ValidationError, model_validator
 from tomlkit.exceptions import TOMLKitError
 
+from botorch_galvanic.checks import refuse_large_round
 from botorch_galvanic.io import FileError, split_header
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible, with_unit
@@ -18,7 +19,6 @@ from botorch_galvanic.study.store.sections import JUNCTION_RATE, FrozenSection, 
 MAX_INPUTS = 30
 MAX_OUTPUTS = 20
 MAX_RUNS = 10_000
-MAX_ROUND = 2_000
 # The sheets' own columns.
 RESERVED_NAMES = ("run", "round", "environment", "status", "note", "source")
 
@@ -100,11 +100,7 @@ class Settings(FrozenSection):
         if (self.stop.max_scans or self.rounds.revisit) and not self.costly:
             key = "stop.max_scans" if self.stop.max_scans else "rounds.revisit"
             raise ValueError(f"{key} needs environments, and so both costly and other inputs")
-        if self.costly and (size := self.rounds.environments * self.rounds.geometries) > MAX_ROUND:
-            raise ValueError(
-                f"rounds: environments times geometries makes {size:,} runs a round, and the "
-                f"limit is {MAX_ROUND:,}"
-            )
+        refuse_large_round(self.rounds.environments if self.costly else 1, self.rounds.geometries)
         choices = {choice for spec in self.inputs.values() for choice in spec.choices or ()}
         if unknown := self.metals.keys() - choices:
             raise ValueError(f"metals.{min(unknown)} is not among the choices of any input")
