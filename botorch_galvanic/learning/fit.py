@@ -21,8 +21,9 @@ from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.process import Process
 from botorch_galvanic.models.process_model import ProcessModel
 
-# How many groups it would take to learn as much about their errors as the prior, or a stated size.
-PRIOR_WORTH, STATED_WORTH = 4, 8
+# What is known of the groups' errors beside their residuals, in groups: from the prior, from the
+# prior where the residuals tell nothing, and from a stated size.
+PRIOR_WORTH, PRIOR_ALONE, STATED_WORTH = 2, 4, 8
 
 
 @dataclass(frozen=True)
@@ -118,9 +119,9 @@ class Fit:
         groups, estimate = self.groups[self.kept], self.estimate
         credit = STATED_WORTH * float(self._observations.offsets.any())
         if estimate.covariance.term("offset"):
-            # Hyperparameters of the environment use up groups, but never the prior's worth.
-            spent = min(estimate.group_freedom, len(np.unique(groups)) - 1)
-            credit += PRIOR_WORTH - spent
+            # Hyperparameters of the environment use up groups, down to what the prior alone tells.
+            others = len(np.unique(groups)) - 1
+            credit += max(PRIOR_WORTH - estimate.group_freedom, PRIOR_ALONE - others)
         held = self.precision.held_out(groups)
         self.sd_scale = calibration(held, groups, estimate.freedom, credit)
 

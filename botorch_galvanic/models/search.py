@@ -110,7 +110,8 @@ def _smoother(plain: Hyperparameters, nu: float) -> Hyperparameters:
     term = plain.kernel[0]
     lengths = term.parameters["log_lengths"]
     shorter = replace(term, nu=nu).having(log_lengths=np.minimum(lengths, (lengths - 1) / 2))
-    others = [replace(t, nu=nu) if t.role == "environment" else t for t in plain.terms[1:]]
+    own = plain.term("environment")
+    others = [replace(own, nu=nu) if other is own else other for other in plain.terms[1:]]
     return Hyperparameters((shorter, *others))
 
 

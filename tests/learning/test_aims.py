@@ -47,7 +47,7 @@ def test_a_threshold_and_a_limit_are_in_the_user_s_units():
             for bad in (np.nan, "1", [], {})
         ),
         (lambda: aim_of(FITS, limits={"plain": (2, 1)}), "no room"),
-        (lambda: aim_of(FITS, "optimum", maximize={"peak": True}), "no output 'peak'"),
+        (lambda: aim_of(FITS, "optimum", maximize={"peak": True}), "maximize names .'peak'"),
     ],
 )
 def test_bad_options_are_named(call, message):

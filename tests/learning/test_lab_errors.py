@@ -67,7 +67,7 @@ def test_offsets_and_tilts_of_exact_runs_are_told_from_the_function(tilt):
 def test_the_shared_error_vanishes_where_the_data_show_none():
     X, y, groups = lab(14, 0, scatter=0)
     surrogate = Surrogate(bounds=BOX).fit(X, y, groups=groups)
-    assert surrogate.fit_.process.shared is None and error(surrogate) < 0.01
+    assert surrogate.fit_.process.shared.variance < 1e-6 and error(surrogate) < 1e-3
 
 
 def test_geometries_do_not_average_out_a_known_shared_error():

@@ -13,8 +13,10 @@ from botorch_galvanic.design.region import Region
 
 # The surveyed points are thinned to this many, drawn where the side of a level is in doubt.
 KEPT = 512
-# The weights have slightly heavy tails, those of Student's t, to allow for a GP that is too sure.
-FREEDOM = 30
+# Points within this many SDs of a level count most. Runs that close in place the boundary best.
+NEARNESS = 0.5
+# The weights have heavy tails, those of Student's t, to allow for a GP that is too sure.
+FREEDOM = 10
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Threshold(Goal):
         """The doubt that batches remove near the levels in `region`; `seed` fixes its points."""
         points = self.survey(region, seed)
         gaps, sd = self._gaps(points)
-        doubt = (-(FREEDOM + 1) / 2 * (gaps.square() / FREEDOM).log1p()).logsumexp(1)
+        doubt = (-(FREEDOM + 1) / 2 * ((gaps / NEARNESS).square() / FREEDOM).log1p()).logsumexp(1)
         losses = normalized(doubt + log_feasible(self.limits, points))
         rows, counts = _thinned(losses)
         return DeviationScore(
