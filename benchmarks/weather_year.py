@@ -38,7 +38,8 @@ def scanned_study(folder: Path, rounds: int, seed: int, bounds: dict | None = OU
         settings["inputs"][name]["bounds"] = list(ends)
     (folder / "study.toml").write_text(tomlkit.dumps(settings), "utf-8")
     anode = scan_file(folder / "anode.csv", "anode", 25, 0.6)
-    study.record_scans(anode, environment="all", metal="anode")
+    measured_in = {"temperature": 25, "chloride": 0.6}
+    study.record_scans(anode, environment="all", metal="anode", values=measured_in)
     for _ in range(rounds):
         for number, *brine in study.next().environments.iloc[:, :3].itertuples(index=False):
             scan = scan_file(folder / f"cathode-{number}.csv", "cathode", *brine)

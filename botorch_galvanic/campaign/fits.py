@@ -89,13 +89,28 @@ def specimens(runs: Sequence[Run], space: Space) -> list[int] | None:
 def _taken_as_exact(settings: pd.DataFrame, count: int, space: Space, strategy: Strategy) -> bool:
     """Whether an error of each of `count` environments is left out, as the data cannot show it.
 
-    Nothing tells it from the effect of a choice that was measured once. With few environments, a
-    map of a lab's specimens must still allow for it. But a furnace's setting has none as a rule,
-    and a search for an optimum would put its best result down to luck, so those wait for evidence.
+    Nothing tells it from the effect of a choice that was measured once. And a setting that is
+    revisited, such as a furnace's, rests on no specimen, so its error waits for evidence.
     """
     if all(isinstance(space[name], ChoiceInput) for name in space.costly):
         return count == len(settings.drop_duplicates())
-    return (strategy.revisit or strategy.goal == "optimum") and count < LEAST_SPECIMENS
+    return strategy.revisit and count < LEAST_SPECIMENS
+
+
+def hopeful(surrogate: Surrogate) -> Surrogate:
+    """For a search among a few environments, the fit in which they have no errors of their own.
+
+    The honest fit would put the best result down to luck, and the search would never close in.
+    """
+    data = surrogate.fit_.data
+    if (
+        data.groups is None
+        or data.shared_sd is not None
+        or data.groups.max() + 1 >= LEAST_SPECIMENS
+    ):
+        return surrogate
+    exact = Surrogate(**surrogate.get_params(deep=False))
+    return exact.fit(data.table, data.y, data.y_sd, confirmed=data.confirmed, ensemble=False)
 
 
 def announce(step: str, runs: int) -> None:

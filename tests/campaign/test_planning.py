@@ -88,3 +88,12 @@ def test_a_threshold_at_zero_keeps_the_output_off_a_log_scale(threshold, log):
     strategy = Strategy(goal="threshold", threshold=threshold)
     campaign = Campaign(Space([NumberInput("a", 0, 1)]), [Output("y")], Records([], runs), strategy)
     assert campaign.surrogate().log_output_ == log
+
+
+def test_a_search_for_an_optimum_leaves_the_specimens_errors_in_the_intervals():
+    space = Space([NumberInput("a", 0, 1), NumberInput("b", 0, 1)], ["a"])
+    records, strategy = play(space, 2, sizes=(4, 5)), Strategy(goal="optimum", n_environments=1)
+    campaign = Campaign(space, [Output("y")], records, strategy, maximize={"y": False})
+    table = campaign.surrogate().predict_table(space.table([run.point for run in records.runs]))
+    assert table["sd"].min() > 0.02
+    assert Planning(campaign).next_batch().proposals[0].point["a"] < 0.15
