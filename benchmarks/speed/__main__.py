@@ -13,6 +13,7 @@ from benchmarks.speed.harness import jobs, measure
 
 MODULES = (
     "tensors",
+    "gpu",
     "tables",
     "goals",
     "ax_loop",

@@ -9,7 +9,8 @@ from botorch.acquisition import PosteriorStandardDeviation
 
 from benchmarks.couple import mean_of, runs, stock_gp, tensors, tuned_gp
 from benchmarks.speed.harness import Contest, Job
-from benchmarks.speed.tensors import SEEDS, error_ratio, scored, smooth
+from benchmarks.speed.smooth import scored, smooth
+from benchmarks.speed.tensors import SEEDS, error_ratio
 from botorch_galvanic.corrosion import assumed_current
 from botorch_galvanic.learning import Surrogate, cross_validate, learn_pool, sobol_indices
 

@@ -4,7 +4,6 @@ import warnings
 from functools import partial
 
 import numpy as np
-import torch
 from botorch.acquisition import qNegIntegratedPosteriorVariance
 from pylibkriging import Kriging
 from sklearn.neural_network import MLPRegressor
@@ -12,6 +11,7 @@ from torch import Tensor
 
 from benchmarks.couple import mean_of, stock_gp, tensors
 from benchmarks.speed.harness import Contest, Job
+from benchmarks.speed.smooth import scored, smooth
 from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
 from botorch_galvanic.design import maxpro, refine_batch, weighted_kmeans_batch
 from botorch_galvanic.models import FittedGP, NeuralEnsemble, StaggeredModel, fit_gp
@@ -39,11 +39,6 @@ def fitting(n: int, seed: int) -> Contest:
     # Both sides load code and thread pools on their first call.
     fit_gp(X[:30], Y[:30], bounds), peer(30)
     return Contest(lambda: fit_gp(X[:n], Y[:n], bounds), peer, compare=compare)
-
-
-@torch.no_grad()
-def scored(acquisition: torch.nn.Module, X: Tensor, block: int) -> Tensor:
-    return torch.cat([acquisition(rows) for rows in X[:, None].split(block)])
 
 
 def variance_reduction(seed: int) -> Contest:
@@ -89,18 +84,6 @@ def ensemble(seed: int) -> Contest:
         lambda: mean_of(NeuralEnsemble(X[:450], Y[:450], bounds), X[450:]),
         peer,
         compare=partial(error_ratio, truth=Y[450:]),
-    )
-
-
-def smooth(n: int, d: int, seed: int) -> tuple[Tensor, Tensor, Tensor]:
-    """A synthetic function of any number of inputs, with 1% noise."""
-    bounds = torch.tensor([[0.0] * d, [1.0] * d], dtype=torch.float64)
-    X = sobol_points(bounds, n, seed)
-    noise = 0.01 * torch.randn(n, generator=torch.Generator().manual_seed(seed))
-    return (
-        X,
-        ((3 * X / torch.arange(1, d + 1).sqrt()).sin().sum(1) + X[:, 0] * X[:, 1] + noise)[:, None],
-        bounds,
     )
 
 

@@ -149,7 +149,7 @@ def test_a_pool_may_hold_text_even_a_label_that_the_start_has_not_seen():
 
 
 def test_a_misnamed_output_is_refused_and_the_labels_are_kept():
-    with pytest.raises(ValueError, match="threshold names .'peek'") as caught:
+    with pytest.raises(ValueError, match=r"threshold names .'peek'") as caught:
         learn_pool(X, lambda rows: {"peak": Y[rows]}, 12, goal="threshold", threshold={"peek": 1})
     assert len(caught.value.learner.labels) == 4
 
