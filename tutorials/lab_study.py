@@ -132,7 +132,8 @@ bench
 # A bath never sits exactly at its setpoint. Record the temperature that you read, and the runs are
 # planned for that one. Our scan of the aluminium serves all environments.
 #
-#     botorch-galvanic record joint aluminium.DTA --environment all --metal anode
+#     botorch-galvanic record joint aluminium.DTA --environment all --metal anode \
+#         --set temperature=25 --set chloride=0.6
 #     botorch-galvanic record joint cathode-1.DTA --environment 1 --metal cathode \
 #         --set temperature=20.3
 
@@ -149,7 +150,8 @@ def measure_and_record(bench):
     return messages
 
 
-study.record_scans(aluminium, environment="all", metal="anode")
+measured_in = {"temperature": 25, "chloride": 0.6}
+study.record_scans(aluminium, environment="all", metal="anode", values=measured_in)
 print("\n".join(measure_and_record(bench)[:4]))
 
 # %% [markdown]
