@@ -2,8 +2,8 @@
 
 All data are synthetic. Four truths have other kinetics than the trend, which is the built-in
 couple. Each environment has ten runs. The error is the mean relative one against the truth without
-scatter, and coverage is that of 95% intervals with `noise=False`. The labs and the results of
-version 0.1.0 are cached in .benchmark_cache.
+scatter, and coverage is that of 95% intervals with `noise=False`. The labs, the trend and the
+results of version 0.1.0 are cached in .benchmark_cache.
 """
 
 import argparse
@@ -39,6 +39,7 @@ pickle.dump([fit.predict_table(test, noise=False) for fit in fits], sys.stdout.b
 """
 
 
+@cached
 def built_in(X: pd.DataFrame) -> np.ndarray:
     return 1e3 * assumed_current(**X)
 

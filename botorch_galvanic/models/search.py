@@ -30,6 +30,8 @@ SHARED_ROLES = ("specimen", "tilt", "offset")
 # A shared error with this log share of the outputs' variance is next to nothing. Its prior keeps it
 # above that, unless the data rule it out.
 SLIGHT = -9.0
+# Such a fit is likely to lose to one without groups. It goes on cheaply, in case the error shows.
+WATCHING_STEPS = 5
 # The log length scale at which the environment's own effect starts, when it is to explain all.
 ROUGH = -1.2
 
@@ -50,7 +52,9 @@ def search(
     field: list[Evaluation] = []
     for size in sizes:
         stage = data[:size]
-        if field:
+        if field and _shares_little(best := leader(field)):
+            field = [maximize(stage, best.at, WATCHING_STEPS)]
+        elif field:
             field = [maximize(stage, fit.at) for fit in _survivors(field, size)]
         else:
             fits = [maximize(stage, at) for at in plain_starts(data, nus[0], shared=shared)]
@@ -58,7 +62,7 @@ def search(
             field += [maximize(stage, _smoother(field[0].at, nu)) for nu in nus[1:]]
         if size == joining:
             field += _rivals(leader(field), oblique=oblique)
-    if 0 < _shared_share(leader(field).at) < math.exp(SLIGHT):
+    if _shares_little(leader(field)):
         field += search(data, nus, oblique=oblique, shared=False)
     return field
 
@@ -157,6 +161,10 @@ def _of_groups(data: Observations) -> list[Term]:
 
 def _shared_share(at: Hyperparameters) -> float:
     return sum(term.share for term in at.terms if term.role in SHARED_ROLES)
+
+
+def _shares_little(fit: Evaluation) -> bool:
+    return 0 < _shared_share(fit.at) < math.exp(SLIGHT)
 
 
 def _nearly_exact(at: Hyperparameters) -> Hyperparameters:
