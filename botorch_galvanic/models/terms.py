@@ -117,6 +117,9 @@ class Radial(Term):
         return P * np.exp(-self.parameters["log_lengths"])
 
     def prior(self, name: str) -> np.ndarray:
+        if self.role == "environment" and not self.costly:
+            # Free to explain all, it may need the vast variance of a polynomial.
+            return replace(self, role="broad").prior(name)
         prior = super().prior(name)
         if name == "log_lengths":
             if self.costly:
