@@ -133,7 +133,7 @@ def _completed(
         # Those terms have sizes, or priors, in the output's own units.
         first = first.having(log_share=math.log(first.share))
     if shared and len(data.environment) < first.d:
-        first = replace(first, costly=tuple(data.environment))
+        first = replace(first, costly=tuple(data.environment), scope=math.log(data.unexplained))
     return Hyperparameters((first, *terms, *further))
 
 

@@ -29,7 +29,8 @@ PRIORS = {
 }
 # Few environments cannot show a function that varies quickly between them: that would be a way to
 # explain their own errors away. So the length scales of costly inputs are held closer.
-COSTLY = {"broad": (1.4, 0.8), "detail": (1.4, 0.8), "environment": (0.5, 0.7)}
+# After the mean and SD comes how much longer they get as a trend leaves less to explain.
+COSTLY = {"broad": (0.4, 0.9, 0.4), "detail": (0.4, 0.9, 0.4), "environment": (0.5, 0.7, 0.0)}
 # On exact data, the floor that the lesser terms add would press their variances down.
 LESSER_FLOOR = 1e-3
 
@@ -40,7 +41,7 @@ it gives a column that holds ∂R α, and below that ½ Σ W ∘ ∂R: `n + 1 x 
 
 @dataclass(frozen=True)
 class Term:
-    """A part of the covariance R. `scope` moves the prior of the log of its variance."""
+    """A part of the covariance R. `scope` is the log of the variance that a trend leaves to it."""
 
     parameters: dict[str, np.ndarray]
     role: str = field(default="", kw_only=True)
@@ -123,7 +124,8 @@ class Radial(Term):
         prior = super().prior(name)
         if name == "log_lengths":
             if self.costly:
-                prior[np.isin(self.inputs, self.costly)] = COSTLY[self.role]
+                mean, sd, slowing = COSTLY[self.role]
+                prior[np.isin(self.inputs, self.costly)] = mean - slowing * self.scope, sd
             prior[:, 0] += math.log(max(self.d, 1)) / 2
         return prior
 
