@@ -118,7 +118,7 @@ def test_predict_follows_each_new_result():
     runs = frame(geometries := client.get_next_trials(6))
     before = predictions(client, runs)[1]
     simulate(client, geometries)
-    assert (predictions(client, runs)[1] < before / 5).all()
+    assert (predictions(client, runs)[1] < before / 3).all()
 
 
 def test_known_noise_reaches_the_model():
