@@ -18,7 +18,7 @@ from botorch_galvanic.models.threads import threads_for
 from botorch_galvanic.space import NumberInput
 
 # A positive input is a candidate for logs when its largest value is this many times its least.
-WIDE_SPAN = 5.0
+WIDE_SPAN = 3.0
 # The standard errors by which an input's other scale must win, so that chance does not choose it.
 MARGIN = 2.0
 SUBSET = 90

@@ -50,7 +50,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
         bounds: The domain, as `{column: (low, high)}` or `2 x d`; else the range of the data.
             A `Space` also declares the log scales and the choices.
         log_inputs: The columns on a log scale. With "auto", held-out error decides for each
-            positive column whose values span a factor of 5.
+            positive column whose values span a factor of 3.
         log_output: Whether to model log |y|. With "auto", held-out error decides. Outputs
             that span decades but hold zeros or both signs may then get asinh(y / knee).
         nonnegative: Whether predictions and bounds stop at zero. With "auto" they do if there
