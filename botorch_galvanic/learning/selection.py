@@ -52,6 +52,11 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
             other, other_fit = _held_out_losses(scaled(sample, names, scale))
             if beats(other, best, 1 if scale.knee else 0):
                 chosen, best, fit = scale, other, other_fit
+        if scales[-1].log and names != wide.keys():
+            # A power law shows only with all its logs at once, which no single change would find.
+            other, other_fit = _held_out_losses(scaled(sample, set(wide), scales[-1]))
+            if beats(other, best, 1):
+                names, chosen, best, fit = set(wide), scales[-1], other, other_fit
         for name in wide:
             other, other_fit = _held_out_losses(scaled(sample, names ^ {name}, chosen), fit)
             if beats(other, best, MARGIN):

@@ -183,3 +183,9 @@ def test_a_threshold_across_zero_is_sought_before_any_label_crosses_it(sign):
     first = PoolLearner(pool, n_start=11, goal="threshold", threshold=0)
     first.tell(start, y[start])
     assert np.ptp(first.surrogate.probability_below(pool, 0)) > 0.2
+
+
+def test_rows_that_crowd_at_the_high_end_still_get_the_scales_of_a_power_law():
+    X, y = runs(2520, 1)
+    surrogate = learn_pool(X[:2000], y.__getitem__, 100, seed=1).surrogate
+    assert surrogate.log_output_ and np.abs(surrogate.predict(X[2000:]) - y[2000:]).mean() < 0.15
