@@ -39,7 +39,11 @@ class Openings:
     def sites(self, n: int, taken: Tensor, failed: Tensor) -> SiteChoices:
         """About `n` environments that are neither `taken` nor `failed`, and have an open run."""
         region, columns = self.region, self.columns
-        pool = self._thinned(region.sample(self._draws(n), self.seed))
+        pool = region.sample(self._draws(n), self.seed)
+        if len(self._left(pool).candidates) < len(pool) / 2:
+            # The runs so far may be the start of this very Sobol sequence.
+            pool = region.sample(self._draws(n) + len(self.taken), self.seed)
+        pool = self._thinned(pool)
         pool = self._left(distinct(torch.cat([self._focus(FOCUS), pool]))).candidates
         options = Options.left(region, columns, distinct(pool[:, columns]), taken, failed)
         pool = pool[region.distance(pool[:, columns], options.candidates, columns) == 0]

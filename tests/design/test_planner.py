@@ -191,3 +191,8 @@ def test_the_device_follows_the_region(device):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_runs_from_the_planners_own_sobol_sequence_leave_it_environments():
+    done = Region(BOUNDS).sample(300)
+    assert len(PLANNER.environments(Evidence(MODEL, done=done), 3, 4)) == 3
