@@ -114,8 +114,12 @@ def _smoother(plain: Hyperparameters, nu: float) -> Hyperparameters:
     term = plain.kernel[0]
     lengths = term.parameters["log_lengths"]
     shorter = replace(term, nu=nu).having(log_lengths=np.minimum(lengths, (lengths - 1) / 2))
-    own = plain.term("environment")
-    others = [replace(own, nu=nu) if other is own else other for other in plain.terms[1:]]
+    others = [
+        replace(other, nu=nu)
+        if isinstance(other, Radial) and other.role == "environment"
+        else other
+        for other in plain.terms[1:]
+    ]
     return Hyperparameters((shorter, *others))
 
 
