@@ -121,7 +121,9 @@ class Fit:
         if estimate.covariance.term("offset"):
             # Hyperparameters of the environment use up groups, down to what the prior alone tells.
             others = len(np.unique(groups)) - 1
-            credit += max(PRIOR_WORTH - estimate.group_freedom, PRIOR_ALONE - others)
+            worth = max(PRIOR_WORTH - estimate.group_freedom, PRIOR_ALONE - others)
+            # Two or three groups cannot check the prior, so it counts for less.
+            credit += min(worth, max(others - 1, 1))
         held = self.precision.held_out(groups)
         self.sd_scale = calibration(held, groups, estimate.freedom, credit)
 

@@ -34,6 +34,8 @@ MOST_PAIRS = 2
 ONE_PAIR_UP_TO = 160
 # Draws go this share of the way. Variances are log-normal, so one far draw would rule the average.
 REACH = 0.5
+# But with up to this many points, the doubt about the hyperparameters is nearly all that there is.
+HANDFUL = 5
 # The prior variance of the constant mean, over its posterior variance: nearly flat.
 LEVEL_BREADTH = 10.0
 
@@ -130,9 +132,10 @@ def _draws(best: Evaluation, pairs: int) -> list[Evaluation]:
     The posterior has cliffs that its curvature does not show, as where noise would be too large.
     """
     root, generator, draws = np.linalg.cholesky(best.curvature), np.random.default_rng(0), []
+    share = np.clip(HANDFUL / len(best.data), REACH, 1)
     for z in generator.normal(size=(pairs, len(root))):
         step = solve_triangular(root.T, z)
-        for reach in (REACH, -REACH):
+        for reach in (share, -share):
             while True:
                 draw = Evaluation(best.data, best.at.moved(best.at.vector + reach * step))
                 if draw.value <= best.value + z @ z / 2 + 1:

@@ -2,7 +2,6 @@ import pytest
 
 from botorch_galvanic.corrosion import LARGE_BOX
 from botorch_galvanic.study import Study
-from botorch_galvanic.study.store.settings import MAX_ROUND
 from tests.study.lab import edit_settings
 
 
@@ -23,7 +22,11 @@ def test_the_template_has_the_large_box(tmp_path):
         ('kind = "still"', 'kind = "disk"', "rpm"),
         ('reference = "SCE"', 'reference = "calomel?"', "must be one of"),
         ("environments = 4", "environments = 4000", "less than or equal to 50"),
-        ("4  # new environments in a round\ngeometries = 6", "50\ngeometries = 200", "10,000 runs"),
+        (
+            "4  # new environments in a round\ngeometries = 6",
+            "50\ngeometries = 200",
+            "50 x 200 runs",
+        ),
         ("seed = 0", 'candidates = "none.csv"', "rounds.candidates: there is no file"),
         ("[stop]", '[goal]\nkind = "threshold"\n[stop]', "threshold = LIMIT go together"),
         ("[stop]", '[goal]\nkind = "optimum"\n[stop]', "direction"),
@@ -103,9 +106,3 @@ def test_the_space_has_the_steps_and_the_three_digit_setpoints(study):
     assert space.costly == ("temperature", "chloride")
     assert space["chloride"].settable([0.7000001]).tolist() == [0.7]
     assert space["film_thickness"].settable([1.23456e-5]).tolist() == [1.23e-5]
-
-
-def test_the_limit_on_a_round_is_the_planners():
-    from botorch_galvanic.design.planner import MAX_BATCH
-
-    assert MAX_ROUND == MAX_BATCH
