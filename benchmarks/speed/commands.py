@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,17 @@ import pandas as pd
 from benchmarks.release import released_environment
 from benchmarks.speed.files import gamry_file, scratch
 from benchmarks.speed.harness import Contest, Job
+from benchmarks.speed.scanned import scanned_study
+from benchmarks.study_from_scans import run
 from botorch_galvanic.corrosion import LARGE_BOX, assumed_current, synthetic_scans
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 
 PEER = "import ax.api.client"
+GOALS = {
+    "a threshold": '[goal]\nkind = "threshold"\nthreshold = 20',
+    "an optimum": '[goal]\nkind = "optimum"\ndirection = "maximize"',
+}
 
 
 def _conditions(n: int, seed: int, shared: int = 1) -> pd.DataFrame:
@@ -72,32 +79,57 @@ def _against_release(command: str, runs: int, seed: int) -> Contest:
     return Contest(ours, released(command, folder))
 
 
-def _in_process(step: Callable[[], object]) -> Contest:
+def _command(*arguments: object) -> Contest:
+    """The command line in this process, after the imports."""
     import botorch_galvanic.study.plan.learner  # noqa: F401
 
-    return Contest(step)
+    return Contest(partial(run, *arguments))
 
 
-def _next(runs: int, seed: int) -> Contest:
-    return _in_process(_study(runs, seed).next)
+def _next(make: Callable[[int, int], Study], runs: int, seed: int) -> Contest:
+    return _command("next", make(runs, seed).folder, "--anyway")
 
 
-def _next_process(runs: int, seed: int) -> Contest:
-    return against_import("next", _study(runs, seed).folder)
+def _next_process(make: Callable[[int, int], Study], runs: int, seed: int) -> Contest:
+    return against_import("next", make(runs, seed).folder, "--anyway")
 
 
-def _report(runs: int, seed: int) -> Contest:
-    return _in_process(_study(runs, seed).report)
+def _report(make: Callable[[int, int], Study], runs: int, seed: int) -> Contest:
+    return _command("report", make(runs, seed).folder)
 
 
-def _predict(rows: int, seed: int) -> Contest:
-    study, file = (
-        _study(500, seed),
-        write_table(_conditions(rows, seed + 100), scratch() / "in.csv"),
-    )
-    return _in_process(lambda: write_table(study.predict(file), file.with_name("out.csv")))
+def _scanned(runs: int, seed: int, **options: Any) -> Study:
+    return scanned_study(runs // 10, seed, **options)
 
 
+def _edited(old: str, new: str, runs: int, seed: int) -> Study:
+    file = (study := _scanned(runs, seed)).folder / "study.toml"
+    file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
+    return study
+
+
+def _with_slips(runs: int, seed: int) -> Study:
+    results = _results(runs, seed)
+    results.loc[::50, "current"] *= 10
+    return Study.create(scratch(), results)
+
+
+def _simulate_disks(runs: int, seed: int) -> Contest:
+    return _command("simulate", _scanned(runs, seed, solved=False, shape="cathode-disk").folder)
+
+
+def _predict(make: Callable[[int, int], Study], rows: int, seed: int) -> Contest:
+    file = write_table(_conditions(rows, seed + 100), scratch() / "in.csv")
+    return _command("predict", make(500, seed).folder, file)
+
+
+WITH_SCANS = {
+    "scans": _scanned,
+    "scans, planning the runs": partial(_scanned, fresh=4),
+    "scans of three metals": partial(_scanned, cathodes=("steel", "brass", "titanium")),
+    "scans and two outputs": partial(_edited, "steer = false", "steer = true"),
+    **{f"scans and {name}": partial(_edited, "# [goal]", goal) for name, goal in GOALS.items()},
+}
 JOBS = [
     Job("--help", lambda _: against_import("--help"), PEER, 3),
     *(Job(f"status, {n:,} runs", partial(_status, n), PEER, 3) for n in (500, 5_000)),
@@ -106,7 +138,15 @@ JOBS = [
         Job(f"record a scan of {n:,} points", partial(_record_scan, n), PEER, 3)
         for n in (2_000, 100_000)
     ),
-    Job("next as a whole process, 500 runs", partial(_next_process, 500), PEER, 1 / 1.5),
+    *(
+        Job(
+            f"next as a whole process, 500 runs{kind}",
+            partial(_next_process, make, 500),
+            PEER,
+            1 / 1.5,
+        )
+        for kind, make in (("", _study), (" with scans", _scanned))
+    ),
     *(
         Job(
             f"{name} as a whole process, 5,000 runs",
@@ -118,11 +158,19 @@ JOBS = [
         for name in ("next", "report")
     ),
     *(
-        Job(name.format(size), partial(prepare, size), repeats=1 if size == sizes[-1] else 3)
+        Job(name.format(size), partial(prepare, size), repeats=1)
         for name, prepare, sizes in (
-            ("next, {:,} runs", _next, (500, 5_000)),
-            ("report, {:,} runs", _report, (500, 5_000)),
-            ("predict {:,} rows from 500 runs", _predict, (10_000, 1_000_000)),
+            ("next, {:,} runs", partial(_next, _study), (500, 5_000)),
+            ("next, {:,} runs, 2% slips", partial(_next, _with_slips), (120, 1_200)),
+            *(
+                (f"next, {{:,}} runs with {name}", partial(_next, make), (120, 1_200))
+                for name, make in WITH_SCANS.items()
+            ),
+            ("simulate {:,} runs of disks", _simulate_disks, (40, 400)),
+            ("report, {:,} runs", partial(_report, _study), (500, 5_000)),
+            ("report, {:,} runs with scans", partial(_report, _scanned), (120, 1_200)),
+            ("predict {:,} rows from 500 runs", partial(_predict, _study), (10_000, 1_000_000)),
+            ("predict {:,} rows with scans", partial(_predict, _scanned), (1_000_000,)),
         )
         for size in sizes
     ),
