@@ -25,8 +25,8 @@ _REMEDIES = {
         "or a scan on a rotating disk,"
     ),
     ("stirring",): (
-        "The {role}'s cell may have been stirred, and a still film that is deeper than the cell's "
-        "layer then gets less oxygen. A scan in still brine, or on a disk of known speed,"
+        "The {role}'s cell {was} stirred, so its scan does not show how much oxygen crosses a "
+        "deep, still film. A scan in still brine"
     ),
     ("resistance", "ohmic_share"): (
         "The ohmic drop in the {role}'s scan is estimated. Measuring the uncompensated resistance, "
@@ -60,12 +60,13 @@ def advise(
     least = np.maximum(_LEAST_SHARE * departures.var(axis=-1), _LEAST_ERROR**2)
     remedies = []
     for fit in (anode, cathode):
+        was = "was" if all(scan.cell.rpm for scan in fit.scans) else "may have been"
         for sources, remedy in _REMEDIES.items():
             variance = explained(departures, fit.role, sources)
             worth = np.where(variance > least, variance, 0).max(axis=1, initial=0)
             if worth.any():
                 target = "interval" if worth[0] else "junction rate's interval"
-                text = remedy.format(role=fit.role, specimens=_specimens(fit))
+                text = remedy.format(role=fit.role, was=was, specimens=_specimens(fit))
                 remedies.append((*worth, f"{text} would narrow the {target}."))
     return (*messages, *(text for *_, text in sorted(remedies, reverse=True)[:_MOST_REMEDIES]))
 

@@ -38,11 +38,8 @@ class CarriedFit(MetalFit):
         own = super().kinetics(potential)
         moved = pool([own], np.array([assumed(self.measured)]), np.array([self.wanted]))
         logs = own.logs + moved.logs - own.logs[:, :1]
-        unstated = [
-            step for step, value in zip(_UNSTATED, self.measured, strict=True) if value is None
-        ]
         held = typical_error(len(self.scans))
-        total = np.linalg.norm([held, distance(self.measured, self.wanted), *unstated])
+        total = np.hypot(held, possible_change(self.measured, self.wanted))
         scatter(potential, logs, float(total) - held, scores(self.role))
         return replace(own, logs=logs)
 
@@ -57,6 +54,12 @@ def distance(first: StatedBrine, second: StatedBrine) -> float:
     """How much a metal may change between two brines, in units of its specimens' scatter."""
     celsius, molar = np.transpose([assumed(first), assumed(second)])
     return float(np.hypot(np.ptp(celsius) / _KELVIN, np.ptp(np.log(molar))))
+
+
+def possible_change(measured: StatedBrine, wanted: Brine) -> float:
+    """The `distance`, widened for each value of `measured` that is not stated."""
+    unstated = [step for step, value in zip(_UNSTATED, measured, strict=True) if value is None]
+    return float(np.linalg.norm([distance(measured, wanted), *unstated]))
 
 
 def carry_anode(scans: Scans, cell: Cell, measured: StatedBrine, wanted: Brine) -> MetalFit:

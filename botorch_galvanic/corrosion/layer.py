@@ -10,7 +10,7 @@ from botorch_galvanic.corrosion.draws import Scores
 _THICKEST_STILL = 0.3  # log of how much thicker than usual a still cell's layer may be
 # A cell with a thicker layer than the first was probably still; below the second, stirred.
 _STILL, _STIRRED = 0.5e-3, 0.3e-3  # m
-_CONVECTION_SPREAD = 0.12
+_CONVECTION_SPREAD = 0.18  # of log(layer): real still cells give 0.6 to 1.2 of the usual plateau
 _OXIDE_LIMITED = 0.3
 
 _THINNEST_LAYER = 5e-6  # m: a disk at 14,000 rpm
@@ -43,11 +43,11 @@ def still_layer(layer: Array, cell: Cell, scores: Scores) -> Array:
     That is the given layer, or else still brine's if the plateau shows stirring. For a thin layer
     the draws reach from one to the other, since a film may or may not be stirred like its cell.
     """
+    usual = CONVECTION_LAYER * np.exp(_CONVECTION_SPREAD * scores["stirring"])
     if cell.rpm is not None:
-        return np.full_like(layer, CONVECTION_LAYER)
+        return usual
     stirred = np.log(_STILL / layer[0]) / np.log(_STILL / _STIRRED)
     stirred = min(stirred, 0 if cell.is_known else 1) + 0.6 * scores["stirring"]
-    usual = CONVECTION_LAYER * np.exp(_CONVECTION_SPREAD * scores["stirring"])
     return layer * np.maximum(usual / layer, 1) ** np.clip(stirred, 0, 1)
 
 

@@ -14,15 +14,14 @@ from botorch_galvanic.corrosion.curves import PolarizationCurve
 from botorch_galvanic.corrosion.draws import Spread, scores
 from botorch_galvanic.corrosion.kinetics import BEST, EVERY_DRAW, Kinetics, potential_grid
 from botorch_galvanic.corrosion.layer import plateau_fault
-from botorch_galvanic.corrosion.replicates import POTENTIAL_SCATTER, combine
+from botorch_galvanic.corrosion.likeness import strangers
+from botorch_galvanic.corrosion.replicates import combine
 from botorch_galvanic.corrosion.scan_fit import ScanFit, fit_scan
 
 Scans = PolarizationCurve | Sequence[PolarizationCurve]
 
 SHORTEST_BRANCH = 0.02  # V
 MOST_REPLICATES = 50
-# Two specimens of one metal lie this far apart once in 2,500 pairs.
-_OTHER_METAL = 3.5 * np.sqrt(2) * POTENTIAL_SCATTER
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,24 +56,7 @@ class MetalFit:
 
     @cached_property
     def doubts(self) -> dict[int, str]:
-        if len(self.scans) < 2:
-            return {}
-        sign = 1 if self.role == "anode" else -1
-        # Compare where every scan is on its rise: past rest, and short of a plateau or a bend.
-        level = min(float(np.max(sign * scan.sampled.current)) for scan in self.scans) / 2
-        level = min(level, 1.0 if sign > 0 else min(scan.plateau for scan in self.scans) / 4)
-        reached = np.array([scan.sampled.reaches(sign * level) for scan in self.scans])
-        # Of two that disagree, the later one is questioned.
-        typical = reached[np.abs(reached - reached[:, None]).sum(axis=1).round(9).argmin()]
-        return {
-            int(position): (
-                f"This scan of the {self.role} reaches {sign * level:.2g} A/m² at "
-                f"{reached[position]:.3f} V, {1e3 * abs(reached[position] - typical):.0f} mV from "
-                f"its replicates, while specimens differ by about {1e3 * POTENTIAL_SCATTER:.0f} "
-                "mV. Check that it is the same metal, against the same reference electrode."
-            )
-            for position in np.flatnonzero(np.abs(reached - typical) > _OTHER_METAL)
-        }
+        return strangers(self.scans, self.role)
 
     def kinetics(self, potential: Array) -> Kinetics:
         """The typical specimen's reactions and their draws, at even steps of `potential` in V."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from botorch_galvanic.corrosion.carrying import distance
+from botorch_galvanic.corrosion.carrying import assumed, possible_change
 from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.draws import DRAWS, ROLES, SCATTER, Spread, explained
@@ -37,15 +37,13 @@ def pooled_doubt(
     options |= {"shape": shape, "strict": False}
     variances = []
     for place in np.unique(np.linspace(0, len(cathodes) - 1, _PAIRS).round()).astype(int):
-        cathode, celsius, molar = cathodes[place]
-        distances = np.abs([np.subtract(scan[1:], (celsius, molar)) for scan in anodes]).sum(axis=1)
-        nearest = anodes[distances.argmin()]
+        cathode, brine = cathodes[place][0], assumed(cathodes[place][1:])
+        changes = [possible_change(scan[1:], brine) for scan in anodes]
+        nearest = anodes[np.argmin(changes)]
         anode, own = nearest[0], nearest[1:]
-        found = simulate_scans(
-            anode, cathode, Cell(), celsius, molar, films, anode_brine=own, **options
-        )
+        found = simulate_scans(anode, cathode, Cell(), *brine, films, anode_brine=own, **options)
         # The anode's change between two brines is drawn as scatter, but does not average out.
-        specimens = 1 / (1 + distance(own, (celsius, molar)) ** 2)
+        specimens = 1 / (1 + min(changes) ** 2)
         shares = specimens * (1 - 1 / len(anodes)), 1 - 1 / len(cathodes)
         current = _left(found.current, found.draws.current, shares)
         junction = _left(found.junction_rate(), found.draws.junction_rate(), shares)

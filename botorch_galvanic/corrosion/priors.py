@@ -28,7 +28,8 @@ _ANY_METAL = {
     "log_sharpness": (0.0, 0.12),
     "log_hydrogen_rate": (np.log(_HYDROGEN_RATE), 0.17),
 }
-# A passive metal rests far up its oxygen line. Steel, zinc and cadmium rest on the plateau.
+# In still brine, a passive metal rests far up its oxygen line, and steel, zinc and cadmium rest on
+# the plateau.
 _OXYGEN_LEAD = {"passive": (-4.5, 1.5), "active": (2.2, 1.0)}
 _HYDROGEN_DEPTH = {"passive": 0.8, "active": 0.5}  # V below rest, where the scan stops short of it
 _STEEPEST = 0.003  # V an e-fold, for a branch whose own slope is lost in the noise of its drop
@@ -46,11 +47,16 @@ class Explanations(NamedTuple):
 
 
 def explanations(
-    scan: SampledScan, plateau: float, resistance: float | None, conductivity: float
+    scan: SampledScan,
+    plateau: float,
+    stirring: float,
+    resistance: float | None,
+    conductivity: float,
 ) -> Explanations:
     """A passive and an active metal, each with a few guesses at which part is the plateau.
 
-    `plateau` is the one that the cell should give, and `resistance` is None if it is unknown.
+    `plateau` is the one that the cell should give, which is `stirring` times that of still brine.
+    `resistance` is None if it is unknown.
     """
     usual = USUAL_RESISTANCE * np.sqrt(SEAWATER_CONDUCTIVITY / conductivity)
     ohmic = (usual, 0.8 * usual) if resistance is None else (resistance, 0.0)
@@ -62,7 +68,10 @@ def explanations(
     x = x - resistance * current
     rows = []
     for kind, guess in product(_OXYGEN_LEAD, _plateau_guesses(x, current, plateau)):
-        at_rest = guess if kind == "active" else min(scan.scale, guess / 2)
+        # Stirring raises the plateau, and leaves the metal's own oxygen line where it is.
+        lead, lead_spread = _OXYGEN_LEAD[kind]
+        lead -= np.log(stirring)
+        at_rest = guess * min(np.exp(lead), 1) if kind == "active" else min(scan.scale, guess / 2)
         active = _onset(x, current, at_rest, _ACTIVE_RATE)
         if active is None:
             unseen = max(x[-1], 0) + _UNSEEN
@@ -72,7 +81,7 @@ def explanations(
             hydrogen = max(_UNSEEN - x[0], _HYDROGEN_DEPTH[kind])
         prior = _ANY_METAL | {
             "active_onset": (active, _ONSET_SPREAD),
-            "oxygen_lead": _OXYGEN_LEAD[kind],
+            "oxygen_lead": (lead, lead_spread),
             "log_plateau": (np.log(plateau), _PLATEAU_SPREAD),
             "hydrogen_onset": (-hydrogen, _ONSET_SPREAD),
             "resistance": ohmic,

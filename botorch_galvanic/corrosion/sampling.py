@@ -33,11 +33,6 @@ class SampledScan:
     fit_current: Array
     readings: float  # how many independent readings those are worth
 
-    def reaches(self, current: float) -> float:
-        """The potential in V, nearest to rest, at which the scan has this current or more."""
-        beyond = self.potential[(self.current / current >= 1) & (self.potential * current > 0)]
-        return self.rest + float(beyond[np.abs(beyond).argmin()] if beyond.size else 0)
-
 
 def sample_scan(scan: PolarizationCurve) -> SampledScan:
     """Average `scan` over cells of potential, and over equal lengths of its logarithmic plot."""

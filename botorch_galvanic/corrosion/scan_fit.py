@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.cell import Cell
+from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, Cell
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.curves import PolarizationCurve
 from botorch_galvanic.corrosion.draws import DRAWS, Scores, interval, scores
@@ -231,7 +231,7 @@ def _fit_scan(
     own = {source: column[: 1 + draws] for source, column in scores(role).items()}
     expected = float(brine.limiting_current(temperature, chloride, layer))
     conductivity = float(brine.conductivity(temperature, chloride))
-    options = explanations(sampled, expected, resistance, conductivity)
+    options = explanations(sampled, expected, CONVECTION_LAYER / layer, resistance, conductivity)
     ensemble = fit_reactions(sampled, options, own)
     plateaus = np.exp(ensemble.reactions.log_plateau[:, 0])
     layers = scan_layer(plateaus, cell, temperature, chloride, own)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.axis import ChebyshevAxis
+from botorch_galvanic.corrosion.carrying import assumed
 from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array, finite, flattened
 from botorch_galvanic.corrosion.couple import SolverError, solve_coarsely
@@ -24,7 +25,8 @@ from botorch_galvanic.corrosion.rates import (
 )
 from botorch_galvanic.corrosion.scan_fit import fit_scan
 
-Measured = tuple[PolarizationCurve, float, float]  # a scan, its °C and its mol/L
+# A scan, its °C and its mol/L. Either is None if it is not known.
+Measured = tuple[PolarizationCurve, float | None, float | None]
 Columns = Mapping[str, ArrayLike]
 
 FORMAT = 1
@@ -167,6 +169,7 @@ def fit_trend(
 
     Args:
         anodes: One (curve, temperature in °C, chloride in mol/L) for each scan of the anode.
+            A value of None is taken as 25 °C, or as 0.6 mol/L.
         cathodes: Likewise, on the same reference scale.
         cell: The cell of the scans that do not carry their own.
         ranges: A (low, high) pair or a fixed value for "temperature", "chloride",
@@ -233,14 +236,14 @@ def _pooled(
     anodes: Sequence[Measured], cathodes: Sequence[Measured], cell: Cell, environments: Array
 ) -> list[Kinetics]:
     fits = [
-        [fit_scan(curve, role, cell, celsius, molar, _FEW_DRAWS) for curve, celsius, molar in scans]
+        [fit_scan(scan[0], role, cell, *assumed(scan[1:]), _FEW_DRAWS) for scan in scans]
         for role, scans in (("anode", anodes), ("cathode", cathodes))
     ]
     grid = potential_grid(*(fit.rest_potential for each in fits for fit in each))
     return [
         pool(
             [fit.kinetics(grid) for fit in each],
-            np.array([scan[1:] for scan in scans]),
+            np.array([assumed(scan[1:]) for scan in scans]),
             environments,
         )
         for each, scans in zip(fits, (anodes, cathodes), strict=True)

@@ -87,6 +87,33 @@ def test_a_replicate_on_another_reference_scale_is_questioned():
     assert list(fit_anode([ANODE, on_she, ANODE]).doubts) == [1]
 
 
+def test_metals_whose_oxygen_rises_at_one_potential_are_told_apart():
+    titanium, steel = Lab(0, "passive", scatter=0), Lab(0, "active", scatter=0)
+    titanium.half_wave, titanium.passive, titanium.oxygen_slope = -0.72, 1e-3, 0.16
+    steel.half_wave, steel.steel = -0.45, -0.6
+    curves = [lab.scans(25, 0.6)[1][0] for lab in (titanium, steel)]
+    rises = [c.potential[c.current_density < -0.06].max() for c in curves]
+    assert np.ptp(rises) < 0.05
+    assert "at rest" in fit_cathode(curves, Cell(), 25, 0.6).doubts[1]
+
+
+def test_replicates_that_cover_other_ranges_are_not_questioned():
+    parts = [SCAN.potential < -0.6, SCAN.potential > -0.45]
+    curves = [PolarizationCurve(SCAN.potential[p], SCAN.current_density[p]) for p in parts]
+    assert not fit_cathode([SCAN, *curves], Cell(), 25, 0.6).doubts
+
+
+@pytest.mark.parametrize("seed", [50013, 50037])
+def test_an_active_metal_on_a_disk_is_the_same_metal_as_in_still_brine(seed):
+    lab = Lab(seed, "active", scatter=0)
+    still = lab.scans(25, 0.6)[1][0]
+    lab.layer = Cell(rpm=1600).layer(25, 0.6)
+    disk = lab.scans(25, 0.6)[1][0].replace(rpm=1600)
+    assert not fit_cathode([still, disk], Cell(), 25, 0.6).doubts
+    rest = fit_cathode(disk, Cell(), 25, 0.6).curve(0.01).corrosion_potential
+    assert rest == pytest.approx(still.corrosion_potential, abs=0.09)
+
+
 @pytest.mark.parametrize(
     ("scan", "cell", "message"),
     [

@@ -1,5 +1,7 @@
 """Published curves, instrument files, and an independent lab's scans with known true values."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -100,6 +102,7 @@ def test_duplicates_that_rest_apart_give_a_current_between_their_own():
 def test_the_cell_is_found_from_the_scans():
     found = fit_anode(scans("al7075_a al7075_ohmic"))
     assert [scan.resistance for scan in found.scans] == pytest.approx([12e-4, 50e-4], rel=0.1)
+    assert not found.doubts
     found = fit_cathode(scans("steel316 steel316_bubbled"), Cell(), 25, 0.6)
     assert [scan.layer for scan in found.scans] == pytest.approx([6e-4, 3e-4], rel=0.1)
     assert not found.doubts
@@ -111,6 +114,12 @@ def test_titanium_is_questioned_as_a_replicate_of_stainless_steel():
     with pytest.warns(ScanWarning, match="same metal"):
         found = couple("al7075_a", "titanium steel316 steel316_bubbled", accept=True)
     assert list(found.cathode_fit.doubts) == [0]
+
+
+def test_each_cathode_is_questioned_as_a_replicate_of_each_other():
+    curves = scans("steel316 titanium carbon_steel cadmium zinc_nickel")
+    for pair in combinations([*curves, published("alloy625"), published("AE44")], 2):
+        assert list(fit_cathode(pair, Cell(), 25, 0.6).doubts) == [1]
 
 
 def test_a_hidden_oxygen_line_asks_for_a_disk():

@@ -159,6 +159,13 @@ def test_a_disk_narrows_the_interval_of_an_active_cathode():
     assert width(solved(*lab.scans(25, 0.6), Cell(rpm=1600)))[0] < 0.7 * width(still)[0]
 
 
+def test_a_disk_leaves_the_layer_of_a_deep_film_in_doubt():
+    cell = Cell(rpm=1600)
+    found = simulate_scans(*synthetic_scans(25, 0.6, cell), cell, 25, 0.6, [5e-4, 5e-3], 0.02)
+    assert width(found)[1] > 1.25 * width(found)[0]
+    assert any("was stirred" in message for message in found.messages)
+
+
 def test_intervals_nest_and_agree_with_the_standard_deviations():
     found = solved()
     for interval, best, sd in (

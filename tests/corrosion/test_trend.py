@@ -58,6 +58,15 @@ def test_pooling_learns_how_the_kinetics_vary():
     assert error((22, 0.4), (48, 0.5), (25, 5), (45, 4)) < min(0.04, error((22, 0.4)) / 2)
 
 
+def test_a_brine_that_is_not_stated_is_the_usual_one():
+    ranges = LARGE_BOX | {"temperature": 40, "chloride": 3.0, "cathode_length": 0.1}
+    stated, unstated = (
+        fit_trend([(ANODE, *brine)], SCANS[1], Cell(), ranges).current(ROWS)
+        for brine in ((25, 0.6), (None, None))
+    )
+    assert np.array_equal(stated, unstated)
+
+
 def test_the_trend_survives_json(trend):
     again = CoupleTrend.from_dict(json.loads(json.dumps(trend.to_dict())))
     assert np.array_equal(again.junction_rate(ROWS), trend.junction_rate(ROWS))
@@ -104,3 +113,5 @@ def test_replicates_of_an_anode_from_another_brine_leave_the_doubt_about_its_cha
     averaged_out = variance(1, 45, 4.0) - variance(4, 45, 4.0)
     assert variance(1, 25, 0.6) - variance(4, 25, 0.6) == pytest.approx(averaged_out, rel=0.25)
     assert variance(4, 25, 0.6) > variance(1, 45, 4.0) + 2 * averaged_out
+    # A brine that is not stated is taken as the usual one, with more doubt.
+    assert variance(4, None, None) > variance(4, 25, 0.6) + averaged_out
