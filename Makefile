@@ -4,7 +4,7 @@ QUICK := tests/space tests/corrosion tests/io tests/campaign tests/ax/compat tes
 	tests/study/test_format.py tests/study/test_protocol.py
 BIN := .venv/bin
 
-.PHONY: demo test test-newest lint tutorials
+.PHONY: demo test test-newest install-newest lint tutorials
 
 demo: .venv/.runtime
 	$(BIN)/botorch-galvanic demo
@@ -13,12 +13,14 @@ test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
 # The demo and the quick tests on another Python, with the newest dependencies that it gets.
-test-newest:
+test-newest: install-newest
+	.venv-newest/bin/botorch-galvanic demo --rounds 1 --out .venv-newest/demo
+	.venv-newest/bin/pytest -n 2 --dist worksteal $(QUICK)
+
+install-newest:
 	$(NEWEST) -m venv --clear .venv-newest
 	.venv-newest/bin/python -m pip install --quiet uv
 	.venv-newest/bin/uv pip install --quiet --python .venv-newest ".[test]"
-	.venv-newest/bin/botorch-galvanic demo --rounds 1 --out .venv-newest/demo
-	.venv-newest/bin/pytest -n 2 --dist worksteal $(QUICK)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
@@ -35,7 +37,7 @@ tutorials: .venv/.development
 	touch $@
 
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install --no-compile -c constraints.txt -e ".[dev]"
 	touch $@ .venv/.runtime
 
 $(BIN)/python:

@@ -1,6 +1,6 @@
 """Checks of plain arguments, which every layer shares."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 MAX_ROUND = 2_000
@@ -37,6 +37,13 @@ def by_output(option: Any, name: str, outputs: Collection[Hashable]) -> dict[Any
     """An `option` that is given by output, or else is meant for the first of the `outputs`."""
     if not isinstance(option, Mapping):
         return {} if option is None else {next(iter(outputs)): option}
-    if unknown := [output for output in option if output not in outputs]:
-        raise ValueError(f"{name} names {unknown}, but the outputs are {list(outputs)}.")
+    refuse_unknown_outputs(option, name, outputs)
     return dict(option)
+
+
+def refuse_unknown_outputs(
+    named: Iterable[Hashable], option: str, outputs: Collection[Hashable]
+) -> None:
+    """The `option` may name only some of the `outputs`."""
+    if unknown := [output for output in named if output not in outputs]:
+        raise ValueError(f"{option} names {unknown}, but the outputs are {list(outputs)}.")

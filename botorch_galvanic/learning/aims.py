@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from botorch_galvanic.checks import by_output, checked_choice
+from botorch_galvanic.checks import by_output, checked_choice, refuse_unknown_outputs
 from botorch_galvanic.design import GOALS, Accuracy, Aim, Belief, Limit, Optimum, Region, Threshold
 from botorch_galvanic.design.goals import Goal
 from botorch_galvanic.learning.scales import log_columns
@@ -70,7 +70,7 @@ def aim_of(
     """
     check_goal(goal, threshold)
     names = list(surrogates if outputs is None else outputs)
-    by_output(dict.fromkeys(names), "outputs", surrogates)
+    refuse_unknown_outputs(names, "outputs", surrogates)
     limits, targets = (
         by_output(limits, "limits", surrogates),
         by_output(targets, "targets", surrogates),

@@ -28,11 +28,11 @@ def correlation(r2: Tensor, nu: float, *, slope: bool = False) -> tuple[Tensor, 
     decay = r.neg().exp_()
     if nu == 0.5:
         return decay, (decay / r).mul_(-0.5).masked_fill_(r < 1e-7, 0) if slope else None
-    linear = torch.addcmul(decay, r, decay)
     if nu == 1.5:
-        return linear, decay.mul_(-1.5) if slope else None
-    value = torch.addcmul(linear, r.square_(), decay, value=1 / 3)
-    return value, linear.mul_(-5 / 6) if slope else None
+        return r.add_(1).mul_(decay), decay.mul_(-1.5) if slope else None
+    derivative = torch.addcmul(decay, r, decay).mul_(-5 / 6) if slope else None
+    # 1 + r + r² / 3 as a square, in place: fresh memory would cost more than the arithmetic.
+    return r.add_(1.5).square_().div_(3).add_(0.25).mul_(decay), derivative
 
 
 def _slope(r2: Tensor, nu: float) -> Tensor:

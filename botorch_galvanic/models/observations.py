@@ -93,7 +93,7 @@ class Observations:
             columns.append(rounded((self.trend - self.trend.mean()) / self.trend.std()))
         return np.column_stack(columns)
 
-    @property
+    @cached_property
     def unexplained(self) -> float:
         """The share of the outputs' variance that the trend leaves, and at least 1e-4."""
         misfit = np.linalg.lstsq(self.basis, self.targets)[1].sum()

@@ -100,7 +100,7 @@ class Process:
     def variance(self, view: View) -> Tensor:
         """`... x q`, never below round-off."""
         prior = view.prior_variance
-        left = prior - view.whitened.square().sum(-1)
+        left = prior - torch.einsum("...n,...n->...", view.whitened, view.whitened)
         return torch.maximum(left, (ROUND_OFF * prior).clamp_min(1e-300))
 
     def marginals(self, X: Tensor) -> tuple[Tensor, Tensor]:
@@ -188,7 +188,7 @@ class Process:
 
         `width` counts the values that the function holds for each point, beside the data's.
         """
-        points = max(256, 2 * BLOCK_ENTRIES // (len(self.root) + width + 64))
+        points = max(256, BLOCK_ENTRIES // (len(self.root) + width + 64))
         size = max(1, points // X.shape[1])
         if len(X) <= size:
             return function(X)
