@@ -47,7 +47,10 @@ class ExpectedError:
 
 @dataclass
 class Fit:
-    """Everything is on the model's scales here. `sd_scale` calibrates the GP's SD."""
+    """Everything is on the model's scales here. `sd_scale` calibrates the GP's SD.
+
+    If the rows are the first ones of a `longer` fit, its factorizations serve.
+    """
 
     data: ScaledData
     estimate: Estimate
@@ -56,6 +59,7 @@ class Fit:
     sd_scale: float = 1.0
     ensemble: NeuralEnsemble | None = None
     fusion: Fusion | None = None
+    longer: "Fit | None" = None
 
     @cached_property
     def kept(self) -> np.ndarray:
@@ -73,6 +77,8 @@ class Fit:
 
     @cached_property
     def uncalibrated(self) -> Process:
+        if self.longer is not None:
+            return self.longer.uncalibrated.first(int(self.kept.sum()))
         return conditioned(self.estimate, self._observations, self._bounds, self._latent_trend)
 
     @property
@@ -98,6 +104,8 @@ class Fit:
 
     @cached_property
     def precision(self) -> Precision:
+        if self.longer is not None:
+            return self.longer.precision.first(self.uncalibrated)
         return Precision.of(self.uncalibrated)
 
     def held_out(self, folds: np.ndarray) -> HeldOut:
@@ -176,7 +184,9 @@ class Fit:
     def given(self, rows: np.ndarray) -> "Fit":
         """The same GP and calibration, given only these positions of the rows."""
         suspects = np.flatnonzero(np.isin(rows, self.suspects))
-        return Fit(self.data.rows(rows), self.estimate, self.trend, suspects, self.sd_scale)
+        longer = self if np.array_equal(rows, np.arange(len(rows))) else None
+        data = self.data.rows(rows)
+        return Fit(data, self.estimate, self.trend, suspects, self.sd_scale, longer=longer)
 
     @cached_property
     def _observations(self) -> Observations:

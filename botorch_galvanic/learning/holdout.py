@@ -48,6 +48,11 @@ class Precision:
     def of(cls, process: Process) -> "Precision":
         return cls(dtrtri(process.root.numpy(), lower=1)[0], process.alpha.numpy(), process.scale)
 
+    def first(self, process: Process) -> "Precision":
+        """That of `process`, which is given only the first of these rows."""
+        n = len(process.root)
+        return Precision(self.factor[:n, :n], process.alpha.numpy(), self.scale)
+
     @cached_property
     def diagonal(self) -> np.ndarray:
         return np.einsum("ij,ij->j", self.factor, self.factor)

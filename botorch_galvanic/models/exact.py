@@ -1,11 +1,11 @@
 """A stock exact GP, taken apart into its mean, kernel, noise and transforms."""
 
+import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 from botorch.models import SingleTaskGP
-from botorch.models.fully_bayesian import AbstractFullyBayesianSingleTaskGP
 from botorch.models.kernels import CategoricalKernel
 from botorch.models.transforms import Standardize
 from botorch.models.transforms.input import ChainedInputTransform
@@ -23,11 +23,17 @@ from botorch_galvanic.models.priors import ClosedFormPrior, Prior, QuadraturePri
 from botorch_galvanic.models.process import Process
 
 
+def fully_bayesian_gps() -> tuple[Any, ...]:
+    """Their base class, once a model could be of it. To import it would load JAX, in seconds."""
+    module = sys.modules.get("botorch.models.fully_bayesian")
+    return (module.AbstractFullyBayesianSingleTaskGP,) if module else ()
+
+
 def is_plain_gp(model: Any) -> bool:
     """Whether the mean, kernel, noise and transforms tell all that there is to the posterior."""
     transform = getattr(model, "outcome_transform", None)
     return (
-        type(model).forward in (SingleTaskGP.forward, AbstractFullyBayesianSingleTaskGP.forward)
+        type(model).forward in [stock.forward for stock in (SingleTaskGP, *fully_bayesian_gps())]
         and type(model.likelihood) in (GaussianLikelihood, FixedNoiseGaussianLikelihood)
         and type(model.likelihood.noise_covar)
         in (HomoskedasticNoise, FixedGaussianNoise, SharedNoise)

@@ -63,7 +63,13 @@ class Process:
         cls, prior: Prior, data: Sites, centred: Tensor, noise: Tensor, shared: SharedError | None
     ) -> "Process":
         """The prior, given `n` values less their prior mean, each with its own `noise` variance."""
-        covariance = (prior if shared is None else RunPrior(prior, shared)).covariance(data, data)
+        joint, n = prior if shared is None else RunPrior(prior, shared), len(centred)
+        covariance, size = centred.new_empty(n, n), max(1, BLOCK_ENTRIES // n)
+        for start in range(0, n, size):
+            # Half of the matrix is the mirror of the other.
+            block = joint.covariance(data[start : start + size], data[: start + size])
+            covariance[: start + size, start : start + size] = block.mT
+            covariance[start : start + size, : start + size] = block
         covariance.diagonal().add_(noise)
         root = psd_safe_cholesky(covariance)
         residual = torch.linalg.solve_triangular(root, centred[:, None], upper=False)[:, 0]
@@ -156,6 +162,11 @@ class Process:
         root[len(self.root) :, : len(self.root)] = view.whitened
         residual = torch.cat([self.residual, self.residual.new_zeros(len(view.whitened))])
         return replace(self, data=(*self.data, view.sites), root=root, residual=residual)
+
+    def first(self, n: int) -> "Process":
+        """The process given only its first `n` data, whose factor is a corner of the whole one."""
+        root, residual = self.root[:n, :n], self.residual[:n]
+        return replace(self, data=(self.data[0][:n],), root=root, residual=residual)
 
     def calibrated(self, factor: float) -> "Process":
         """The process with the same mean, and every SD `factor` times as large."""

@@ -8,7 +8,6 @@ from typing import Any
 from botorch.acquisition.objective import PosteriorTransform, ScalarizedPosteriorTransform
 from botorch.exceptions import BotorchWarning
 from botorch.models import ModelList, SingleTaskGP
-from botorch.models.fully_bayesian import AbstractFullyBayesianSingleTaskGP
 from botorch.models.model import Model
 from botorch.models.transforms import ChainedOutcomeTransform
 from botorch.utils.transforms import is_ensemble
@@ -16,7 +15,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 from botorch_galvanic.models.compat import is_linear
-from botorch_galvanic.models.exact import Member, is_plain_gp
+from botorch_galvanic.models.exact import Member, fully_bayesian_gps, is_plain_gp
 from botorch_galvanic.models.opaque import Opaque
 from botorch_galvanic.models.process import Process
 from botorch_galvanic.models.process_model import ProcessModel
@@ -83,7 +82,7 @@ class _DetachedCopies(TorchFunctionMode):
 
 def _snapshot(model: Model) -> Any:
     """A frozen double-precision copy, with any nonlinear outcome transform taken off."""
-    if isinstance(model, AbstractFullyBayesianSingleTaskGP) and model.covar_module is None:
+    if isinstance(model, fully_bayesian_gps()) and model.covar_module is None:
         raise ValueError("The fully Bayesian model has no samples yet; fit it first.")
     with _DetachedCopies():
         snapshot: Any = deepcopy(model)

@@ -48,6 +48,14 @@ class SharedError:
 
     def covariance(self, A: Tensor, first: Tensor, B: Tensor, second: Tensor) -> Tensor:
         """`... x p x d` and `... x q x d` runs, each with their labels -> `... x p x q`."""
+        if second.ndim > 1:
+            return self._masked(A, first, B, second)
+        # Most of the data rest on other specimens, and need no kernel values.
+        related = torch.isin(second, first).nonzero()[:, 0]
+        part = self._masked(A, first, B[related], second[related])
+        return part.new_zeros(*part.shape[:-1], len(B)).index_copy_(-1, related, part)
+
+    def _masked(self, A: Tensor, first: Tensor, B: Tensor, second: Tensor) -> Tensor:
         together = first[..., None] == second[..., None, :]
         if (second == FRESH).any():
             together = together & self._same(A[..., self.columns], B[..., self.columns])

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -277,3 +279,13 @@ def test_an_environment_that_swings_is_not_taken_for_scatter(count):
     X = np.c_[generator.random(2 * count)[groups], generator.random(len(groups))]
     found = Surrogate().fit(X, swinging(X), groups=groups).predict(X)
     assert np.abs(found - swinging(X)).mean() < 0.01
+
+
+def test_the_first_rows_share_the_factor_of_the_whole_fit_and_predict_as_a_fresh_one(trended):
+    shared = trended.given(range(27))
+    fresh = copy(shared)
+    fresh.fit_ = replace(shared.fit_, longer=None)
+    assert shared.fit_.uncalibrated.root.data_ptr() == trended.fit_.uncalibrated.root.data_ptr()
+    pd.testing.assert_frame_equal(shared.predict_table(TEST), fresh.predict_table(TEST), rtol=1e-5)
+    checks = [cross_validate(part, "loo").predictions for part in (shared, fresh)]
+    pd.testing.assert_frame_equal(*checks, rtol=1e-5)
