@@ -1,5 +1,6 @@
 """A make-believe lab: SYNTHETIC scans and results from the assumed kinetics, as files."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -52,6 +53,13 @@ def edit_settings(folder, *changes):
         assert old in text
         text = text.replace(old, new, 1)
     (folder / "study.toml").write_text(text, "utf-8")
+
+
+def small_rounds(folder):
+    """Two environments with four runs each, which are much quicker to plan."""
+    file = folder / "study.toml"
+    text = re.sub(r"(?m)^environments = \d+", "environments = 2", file.read_text("utf-8"))
+    file.write_text(re.sub(r"(?m)^geometries = \d+", "geometries = 4", text), "utf-8")
 
 
 def ledger_dump(folder):

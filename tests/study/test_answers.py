@@ -2,8 +2,6 @@
 
 import json
 import sqlite3
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -16,7 +14,7 @@ from botorch_galvanic.corrosion import assumed_couple
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from tests.comparison.test_comparison import DATA, needs_data
-from tests.study.lab import queue
+from tests.study.lab import queue, small_rounds
 
 GAINS = {"steel": 1.0, "titanium": 0.2}
 AT = {"cathode": "steel", "temperature": 15, "chloride": 2, "film_thickness": 2e-4}
@@ -37,6 +35,7 @@ def fasteners(tmp_path_factory):
     runs["current (A/m)"] = couple.current * runs["cathode"].map(GAINS)
     runs["junction_rate (mm/year)"] = couple.junction_rate() * runs["cathode"].map(GAINS)
     study = Study.create(tmp_path_factory.mktemp("fasteners"), cathode=list(GAINS))
+    small_rounds(study.folder)
     study.expand(bounds)
     study.record(runs)
     return study
@@ -152,12 +151,8 @@ def test_a_faulty_question_names_its_cause(
     assert message in terminal.refused(command, fasteners.folder, *arguments, *flags(values))
 
 
-def test_the_report_opens_with_the_metals_and_needs_no_ax(fasteners, tmp_path):
-    code = (
-        "import sys; from botorch_galvanic.study import Study; "
-        "Study(sys.argv[1]).report(sys.argv[2]); assert 'ax' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code, fasteners.folder, tmp_path / "r.html"], check=True)
+def test_the_report_opens_with_the_metals(fasteners, tmp_path):
+    fasteners.report(tmp_path / "r.html")
     _, glance, accuracy, *_ = (tmp_path / "r.html").read_text("utf-8").split('<section id="')
     assert glance.index("<td>titanium") < glance.index("<td>steel")
     assert "The cathode is steel or titanium" in glance
@@ -172,6 +167,7 @@ def test_the_report_names_a_metal_that_rests_on_one_environment(tmp_path):
     study = Study.create(
         tmp_path, runs.assign(wear=runs.eval("heat + load")), costly=["metal", "heat"]
     )
+    small_rounds(tmp_path)
     page = study.report().read_text("utf-8")
     assert "brass rest on one environment" in page and "steel rest on" not in page
 
@@ -215,6 +211,7 @@ def test_a_study_that_cannot_be_written_to_still_reports(tmp_path, monkeypatch):
 @needs_data
 def test_published_curves_go_through_predict_and_the_report(tmp_path):
     study = Study.create(tmp_path)
+    small_rounds(tmp_path)
     study.record_scans(DATA / "curves" / "AA5083.csv", environment="all", metal="anode")
     brine = {"temperature": 25, "chloride": 0.6}
     steel = DATA / "curves" / "AISI4340.csv"

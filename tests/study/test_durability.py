@@ -11,7 +11,7 @@ import pytest
 
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
-from tests.study.lab import earlier_runs, gamry_file, ledger_dump
+from tests.study.lab import earlier_runs, gamry_file, ledger_dump, small_rounds
 
 COMMAND = [sys.executable, "-m", "botorch_galvanic.cli"]
 
@@ -86,6 +86,7 @@ def test_a_process_that_dies_while_recording_leaves_no_trace(study, tmp_path):
 
 
 def test_next_killed_while_planning_plans_the_same_afterwards(study, tmp_path):
+    small_rounds(study.folder)
     study.simulate()
     before, twin = (
         ledger_dump(study.folder),
@@ -93,7 +94,7 @@ def test_next_killed_while_planning_plans_the_same_afterwards(study, tmp_path):
     )
     # By then the assessment and the runs are entered, and only the commit is left.
     stalled = (
-        "import sys; from botorch_galvanic.study import Study; "
+        "import gc, sys; gc.disable(); from botorch_galvanic.study import Study; "
         "from botorch_galvanic.study.plan import rounds; "
         "rounds.to_do = lambda book: print(flush=True) or input(); "
         "Study(sys.argv[1]).next(geometries=True)"

@@ -11,7 +11,15 @@ from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.store.book import open_book
-from tests.study.lab import CURRENT, INPUTS, earlier_runs, edit_settings, gamry_file, true_current
+from tests.study.lab import (
+    CURRENT,
+    INPUTS,
+    earlier_runs,
+    edit_settings,
+    gamry_file,
+    small_rounds,
+    true_current,
+)
 
 GOALS = {
     "accuracy": "",
@@ -33,12 +41,6 @@ def same_batch(study, client=None):
         through_ax.to_numpy(), rel=1e-12
     )
     return sheet
-
-
-def small_rounds(folder):
-    edit_settings(
-        folder, ("environments = 4", "environments = 2"), ("geometries = 10", "geometries = 4")
-    )
 
 
 @pytest.mark.parametrize("goal", GOALS)
@@ -80,16 +82,18 @@ def test_one_fit_with_the_solver_as_trend_serves_a_round_through_either_front(
 
 def test_a_study_plans_predicts_and_reports_without_ax(tmp_path):
     earlier_runs(20).to_csv(tmp_path / "old.csv", index=False)
+    small_rounds(Study.create(tmp_path / "j", tmp_path / "old.csv").folder)
     code = (
-        "import sys; from botorch_galvanic.study import Study; s = Study.create('j', 'old.csv'); "
-        "s.next(); s.predict('old.csv'); s.report(); assert 'ax' not in sys.modules"
+        "import gc, sys; gc.disable(); from botorch_galvanic.study import Study; s = Study('j'); "
+        "s.next(); s.predict('old.csv'); s.report(); assert 'ax' not in sys.modules; gc.freeze()"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 def test_a_round_stops_at_the_budget_unless_the_user_goes_on(tmp_path):
     study = Study.create(tmp_path / "joint", earlier_runs(20))
-    edit_settings(study.folder, ("# budget = 450", "budget = 33"))
+    small_rounds(study.folder)
+    edit_settings(study.folder, ("# budget = 450", "budget = 25"))
 
     def play(**options):
         for number in study.next(**options).environments["environment"]:
@@ -98,15 +102,16 @@ def test_a_round_stops_at_the_budget_unless_the_user_goes_on(tmp_path):
         study.record(runs[["run", *INPUTS]].assign(**{CURRENT: true_current(runs)}))
         return len(runs)
 
-    assert play() == 13
-    assert "budget of 33 runs is spent" in str(study.next())
-    assert play(anyway=True) == 40
+    assert play() == 5
+    assert "budget of 25 runs is spent" in str(study.next())
+    assert play(anyway=True) == 8
 
 
 def test_a_slip_is_named_until_it_is_confirmed_and_ends_no_study(tmp_path, terminal):
     runs = earlier_runs(100)
     runs.loc[16, CURRENT] *= 10
     study = Study.create(tmp_path / "joint", runs, accept=True)
+    small_rounds(study.folder)
     said = terminal("next", study.folder)
     assert "slip: the current of run 17" in said and "--run 17 --confirm" in said
     assert "Stop:" not in said

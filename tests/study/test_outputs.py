@@ -6,7 +6,7 @@ from ax.api.client import Client
 from botorch_galvanic.io import read_table, write_table
 from botorch_galvanic.study import Study
 from tests.browser import opened
-from tests.study.lab import CURRENT, INPUTS, edit_settings, gamry_file
+from tests.study.lab import CURRENT, INPUTS, edit_settings, gamry_file, small_rounds
 
 HOSTILE = "=1+1 </script><img src=x onerror=alert(1)>"
 
@@ -65,6 +65,7 @@ def test_the_client_holds_the_record(study):
 
 def test_the_report_in_a_browser(study, terminal, tmp_path):
     edit_settings(study.folder, ("Synthetic scans of assumed kinetics", HOSTILE))
+    small_rounds(study.folder)
     scan = gamry_file(tmp_path / "a&amp;b %{x}.DTA", "cathode", 28, 0.87)
     study.record_scans(scan, environment=4, metal="cathode", note=HOSTILE)
     study.simulate()

@@ -82,6 +82,7 @@ def comsol_table(sweep, path):
 def test_two_rounds_with_a_filled_in_bench_sheet_and_comsol_tables(tmp_path, terminal):
     folder = tmp_path / "joint"
     terminal("init", folder)
+    edit_settings(folder, ("geometries = 10", "geometries = 5"))
     for round_ in (1, 2):
         terminal("next", folder)
         sheet = newest(folder, "*-bench.xlsx")
@@ -106,7 +107,7 @@ def test_two_rounds_with_a_filled_in_bench_sheet_and_comsol_tables(tmp_path, ter
         assert "'cd.Il (A/m)' is taken as current" in terminal(
             "record", folder, *tables, "--absolute"
         )
-        assert status(terminal, folder)["runs"] == 40 * round_ - 10
+        assert status(terminal, folder)["runs"] == 20 * round_ - 5
 
     # On the plateau the thinnest film passes far more oxygen than the beaker did.
     beaker = np.loadtxt(files / "environment-5-cathode.txt", comments="%")
