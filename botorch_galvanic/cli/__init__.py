@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `--help` and `status` start at once.
 """
 
+import atexit
+import gc
 import logging
 import sys
 import warnings
@@ -48,6 +50,11 @@ app.command("map")(showcase.regime_map)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. Bad input ends in one message and the status 1."""
+    if arguments is None:
+        # The process is ours. Sweeping torch's objects for cycles, as they load and again at the
+        # exit, would take over a second.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     with suppress(AttributeError):
         # A pipe on Windows may have no way to write a µ.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -5,6 +5,7 @@ import json
 import logging
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -57,6 +58,10 @@ class Ledger:
         self._held: dict[type, dict[int, Any]] = {}
         self.environments = self._load(EnvironmentEntry)
         self.scans = self._load(ScanEntry)
+        # A scan never changes its place, so the numbers at each place are only ever added to.
+        self._placed: dict[tuple[int | None, str], list[int]] = defaultdict(list)
+        for scan in self.scans.values():
+            self._placed[scan.environment, scan.metal].append(scan.id)
         self.runs = self._upgrade() if version == 1 else self._load(RunEntry)
         if version != FORMAT:
             self._change(f"PRAGMA user_version = {FORMAT}")
@@ -91,6 +96,8 @@ class Ledger:
         """Add or replace `record`, and keep both versions in the history."""
         held = self._held[type(record)]
         before = held.get(record.id)
+        if before is None and isinstance(record, ScanEntry):
+            self._placed[record.environment, record.metal].append(record.id)
         if record != before:
             held[record.id] = record
             self.store(record)
@@ -147,11 +154,8 @@ class Ledger:
         return [entry for entry in self.environments.values() if entry.status in statuses]
 
     def own_scans(self, environment: int | None, metal: str) -> list[ScanEntry]:
-        return [
-            scan
-            for scan in self.scans.values()
-            if (scan.environment, scan.metal, scan.status) == (environment, metal, "done")
-        ]
+        scans = (self.scans[number] for number in self._placed.get((environment, metal), ()))
+        return [scan for scan in scans if scan.status == "done"]
 
     def scans_in_use(self, environment: int, metal: str) -> list[ScanEntry]:
         """An environment's own scans of a metal, or else the shared ones that fit it best."""
