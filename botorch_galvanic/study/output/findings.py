@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from botorch_galvanic.learning import cross_validate, sobol_indices
+from botorch_galvanic.learning import sobol_indices
 from botorch_galvanic.report.accuracy import learning_curve, parity_plot, sensitivity_plot
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.study.output.maps import response_maps
 from botorch_galvanic.study.plan.learner import Learner
+from botorch_galvanic.study.plan.validation import Validator
 
 _ERRORS = {"validation_error": "Cross-validated", "expected_error": "Expected over the domain"}
 _MOST_POINTS = 1000
@@ -25,13 +26,15 @@ def _learning(learner: Learner) -> list[Block]:
     output = learner.settings.output
     about = (
         f"The error of {output.name} after each round: today's model, given only the runs up to "
-        "then. The cross-validated error includes the runs' scatter; the expected error does not."
+        "then. The expected error leaves out the scatter of single specimens and runs."
     )
-    return [about, learning_curve(learner.history(), errors=_ERRORS, unit=output.unit)]
+    history = learner.history()
+    errors = {name: title for name, title in _ERRORS.items() if history[name].notna().any()}
+    return [about, learning_curve(history, errors=errors, unit=output.unit)]
 
 
 def _validation(learner: Learner) -> list[Block]:
-    settings, rows, figures = learner.settings, [], []
+    settings, validator, rows, figures = learner.settings, Validator(learner), [], []
     for name in learner.predictable:
         points = [run.point for run in learner.campaign.records.with_result(name)]
         environments = [repr([point[costly] for costly in settings.costly]) for point in points]
@@ -41,7 +44,7 @@ def _validation(learner: Learner) -> list[Block]:
             left_out = "one run"
         else:
             continue
-        check = cross_validate(learner.surrogate(name), "loo", groups)
+        check = validator.check(name, groups)
         rows.append(
             {
                 "output": settings.label(name),
@@ -61,8 +64,8 @@ def _validation(learner: Learner) -> list[Block]:
     about = "Each run is predicted from the others."
     if settings.costly:
         about += " Runs in one environment share its scans, so they are left out together."
-    if learner.campaign.strategy.trend:
-        about += " The solver's trend still rests on all the scans, so this check is optimistic."
+    if validator.trends:
+        about += " Those scans are left out of the solver's trend too."
     return [about, pd.DataFrame(rows), *figures]
 
 

@@ -21,7 +21,7 @@ from botorch_galvanic.learning.stopping import shown_error
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.study.plan.assessment import Assessment
 from botorch_galvanic.study.plan.cache import FolderFits, cached
-from botorch_galvanic.study.plan.trend import SolverTrend, pool_kinetics, pooled_scans
+from botorch_galvanic.study.plan.trend import SolverTrend, StudyScan, pool_kinetics, pooled_scans
 from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.edits import SOLVER
@@ -41,7 +41,8 @@ class Learner:
         self.book, self.settings, self._limited = book, book.settings, limited
         self.predictable = book.predictable
         settings, outputs = book.settings, {output.name: output for output in book.outputs}
-        trend_basis, trends = _trends(book)
+        self.scans = pooled_scans(book)
+        trend_basis, trends = _trends(book, self.scans)
         rounds, goal = settings.rounds, settings.goal
         self.campaign = Campaign(
             settings.space,
@@ -85,10 +86,14 @@ class Learner:
         return self.campaign.surrogate(output)
 
     def history(self) -> pd.DataFrame:
-        """The error after each round, or in a long study after some of them."""
+        """The error after each round, or in a long study after some of them.
+
+        A trend has seen every round's scans, so with one there is no cross-validated error.
+        """
         rounds = rounds_with_results(self.campaign)
         shown = np.linspace(0, len(rounds) - 1, min(len(rounds), MOST_ROUNDS_SHOWN)).round()
-        return history(self.campaign, self.budget, [rounds[int(k)] for k in shown])
+        chosen, trends = [rounds[int(k)] for k in shown], self.campaign.strategy.trend
+        return history(self.campaign, self.budget, chosen, validate=not trends)
 
     def assess(self, *, advise: bool = True) -> Assessment:
         campaign = self.campaign
@@ -152,10 +157,10 @@ def _records(book: Book) -> Records:
     return replace(records, runs=[vouched(book.ledger.runs[run.id]) for run in records.runs])
 
 
-def _trends(book: Book) -> tuple[Sequence, dict[str, SolverTrend]]:
+def _trends(book: Book, scans: Sequence[StudyScan]) -> tuple[Sequence, dict[str, SolverTrend]]:
     """All that the trends depend on, and the trend of each output that the solver gives."""
     settings = book.settings
-    if not (scans := pooled_scans(book)):
+    if not scans:
         return (), {}
     conditions = [(scan.entry, *scan.measured[1:], scan.choices) for scan in scans]
     basis = (conditions, settings.inputs, settings.couple, settings.metals, settings.cell)

@@ -1,23 +1,28 @@
 """The built-in solver, on kinetics pooled over a study's own scans, as its surrogate's trend."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import Cell, CoupleTrend, assumed_anode, fit_trend
-from botorch_galvanic.corrosion.carrying import assumed
 from botorch_galvanic.corrosion.pooled_doubt import pooled_doubt
 from botorch_galvanic.corrosion.trend import Measured
 from botorch_galvanic.io import convert
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import RATE_UNIT, SOLVER_UNITS
-from botorch_galvanic.study.store.records import ROLES, ScanEntry
+from botorch_galvanic.study.store.records import ROLES, EnvironmentEntry, ScanEntry
 from botorch_galvanic.study.store.settings import Settings
+
+# Pooling fits every scan. Beyond this many environments of one metal, the runs teach the surrogate
+# what further scans would add to the trend.
+MOST_POOLED = 16
+Item = TypeVar("Item")
 
 
 class StudyScan(NamedTuple):
@@ -96,21 +101,36 @@ def pooled_scans(book: Book) -> list[StudyScan]:
     settings, ledger = book.settings, book.ledger
     if settings.solver.obstacle or getattr(settings.couple, "trend", None) != "solver":
         return []
-    served = {None, *(run.environment for run in ledger.runs_with("done"))}
-    found: dict[int, StudyScan] = {}
-    for environment in ledger.environments_with("done"):
-        choices = {name: v for name, v in environment.point.items() if isinstance(v, str)}
-        for scan in map(ledger.scans.__getitem__, ledger.scan_numbers(environment.id)):
-            if scan.id not in found and scan.environment in served:
-                brine = book.measured_in(ledger.scans_in_use(environment.id, scan.metal))
-                measured = book.curve(scan), *assumed(brine)
-                own = choices if scan.environment else scan.serves
-                found[scan.id] = StudyScan(scan, measured, own)
-    scans = list(found.values())
-    return scans if any(scan.entry.metal == "cathode" for scan in scans) else []
+    served = {run.environment for run in ledger.runs_with("done")}
+    # By role and metal, the replicates of each environment. Those that are shared count once.
+    kinds: dict[tuple, dict[int, tuple[list[ScanEntry], Point]]] = defaultdict(dict)
+    for environment, role in product(ledger.environments_with("done"), ROLES):
+        if environment.id in served and (scans := ledger.scans_in_use(environment.id, role)):
+            choices = _choices(environment) if scans[0].environment else scans[0].serves
+            metal = choices.get(settings.solver.metal_input(role) or "")
+            kinds[role, metal][scans[0].id] = scans, choices
+    found = [
+        StudyScan(scan, (book.curve(scan), *book.measured_in(scans)), choices)
+        for kind in kinds.values()
+        for scans, choices in _spread([*kind.values()])
+        for scan in scans
+    ]
+    return found if any(scan.entry.metal == "cathode" for scan in found) else []
 
 
-def pool_kinetics(settings: Settings, scans: Sequence[StudyScan]) -> list[dict[str, Any]]:
+def _choices(environment: EnvironmentEntry) -> Point:
+    return {name: value for name, value in environment.point.items() if isinstance(value, str)}
+
+
+def _spread(items: list[Item]) -> list[Item]:
+    """Up to `MOST_POOLED` of them, at even steps from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(len(items), MOST_POOLED))
+    return [items[round(place)] for place in places]
+
+
+def pool_kinetics(
+    settings: Settings, scans: Sequence[StudyScan], *, with_doubt: bool = True
+) -> list[dict[str, Any]]:
     """The `couples` of a `SolverTrend`."""
     metals = {role: settings.solver.metal_input(role) for role in ROLES}
     names = [name for name in (*metals.values(), "shape") if name in settings.inputs]
@@ -128,6 +148,6 @@ def pool_kinetics(settings: Settings, scans: Sequence[StudyScan]) -> list[dict[s
         anodes = found["anode"] or [(assumed_anode(), *found["cathode"][0][1:])]
         shape = choices.get("shape", settings.solver.shapes[0])
         kinetics = fit_trend(anodes, found["cathode"], Cell(), ranges, shape)
-        doubt = pooled_doubt(anodes, found["cathode"], ranges, shape)
+        doubt = pooled_doubt(anodes, found["cathode"], ranges, shape) if with_doubt else None
         couples.append({"choices": choices, "kinetics": kinetics.to_dict(), "doubt": doubt})
     return couples
