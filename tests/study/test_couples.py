@@ -213,7 +213,7 @@ def test_a_shared_anode_is_fitted_in_its_own_brine(tmp_path, terminal, files):
         with open_book(study.folder, write=False) as book:
             brine = book.measured_in(book.ledger.scans_in_use(1, "anode"))
             pooled = {scan.entry.metal: scan.measured[1:] for scan in pooled_scans(book)}
-            assert pooled == {"anode": (brine[0] or 25, brine[1] or 0.6), "cathode": (48, 4.4)}
+            assert pooled == {"anode": brine, "cathode": (48, 4.4)}
             return brine, book.ledger.runs[1].results["junction_rate"].shared_sd, said
 
     assert "Nothing states its temperature or chloride" in terminal(*shared)
