@@ -11,7 +11,7 @@ from botorch_galvanic.design import Aim
 from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.learning.aims import Limits, aim_of
 from botorch_galvanic.models.methods import method_named
-from botorch_galvanic.space import Output, Space
+from botorch_galvanic.space import ChoiceInput, Output, Space
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ class Campaign:
             limits={name: ends for name, ends in self.limits.items() if name in surrogates},
             targets={o.name: o.target for o in self.outputs if o.target and o.name in outputs},
             outputs=outputs,
+            compared=[k for k in self.space.costly if isinstance(self.space[k], ChoiceInput)],
         )
 
     @property

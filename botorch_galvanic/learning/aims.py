@@ -44,6 +44,7 @@ def aim_of(
     limits: Limits | None = None,
     targets: Mapping[Any, float | None] | None = None,
     outputs: Sequence[Hashable] | None = None,
+    compared: Sequence[Hashable] = (),
 ) -> Aim:
     """What to plan for. Its points are those of the first output's `Surrogate.scaled_inputs`.
 
@@ -58,6 +59,8 @@ def aim_of(
         limits: Outcome constraints, as `{name: (low, high)}` with None for no limit.
         targets: The error that is good enough for each output.
         outputs: The outputs to learn; by default all. The others serve `limits` alone.
+        compared: Choices, such as the metal, each of whose values is learned to the same relative
+            accuracy. An output that has a target is learned in its units all the same.
 
     Example:
         >>> import numpy as np
@@ -90,7 +93,8 @@ def aim_of(
             return Optimum(
                 belief, bool(directions[name]) == _rises(surrogates[name]), target=target
             )
-        return Accuracy(belief, target=target)
+        columns = () if target else surrogates[names[0]].space_.positions(compared)
+        return Accuracy(belief, compared=columns, target=target)
 
     def limit_of(name: Hashable) -> Limit:
         low, high = limits[name]

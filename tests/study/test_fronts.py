@@ -143,3 +143,13 @@ def test_a_relative_target_ends_a_study(tmp_path):
     study = Study.create(tmp_path / "joint", earlier_runs(30))
     edit_settings(study.folder, ("# target_relative_error = 0.1", "target_relative_error = 0.9"))
     assert "meets the target of 90%" in str(study.next())
+
+
+@pytest.mark.parametrize(("target", "wanted"), [("", "titanium"), ("target_error = 1e-3", "steel")])
+def test_the_less_known_metal_is_scanned_unless_the_error_counts_in_units(tmp_path, target, wanted):
+    runs = earlier_runs(36).assign(cathode=["steel"] * 28 + ["titanium"] * 8)
+    runs.loc[28:, CURRENT] *= 0.04 * (runs.loc[28:, INPUTS[0]] / 30)
+    study = Study.create(tmp_path, runs, accept=True)
+    small_rounds(tmp_path)
+    edit_settings(tmp_path, ("# target_error = 0.1", target))
+    assert study.next().environments["cathode"].tolist() == [wanted] * 2

@@ -1,9 +1,10 @@
 """The goal of a small error everywhere."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from botorch_galvanic.acquisition.variance_reduction import INTEGRATION_POINTS
@@ -11,6 +12,9 @@ from botorch_galvanic.design.belief import log_feasible
 from botorch_galvanic.design.goals.base import Goal, Shortfall
 from botorch_galvanic.design.goals.variance import VarianceScore, normalized
 from botorch_galvanic.design.region import Region
+
+# An alternative whose output is next to nothing counts as having this share of the mean size.
+LEAST_SIZE = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Accuracy(Goal):
         beliefs: The output.
         weights: Maps `m x d` points to the weight of their latent variance. By default that is
             the squared slope of the output's scale, which is y² on a log scale.
+        compared: Columns whose values name alternatives, such as metals. The error of each then
+            counts as a share of its own mean size, so that a small one is learned as well.
         target: The error that is good enough. It sets this goal's share among several.
         limits: The outcome constraints. Only points that meet them count.
 
@@ -35,6 +41,7 @@ class Accuracy(Goal):
     """
 
     weights: Callable[[Tensor], Tensor] | None = None
+    compared: Sequence[int] = ()
 
     name = "accuracy"
     error_name = "error"
@@ -47,8 +54,11 @@ class Accuracy(Goal):
         weights = (self.weights or self._squared_slopes)(points).to(points.device).double()
         if weights.shape != (len(points),) or not (weights >= 0).all() or not weights.any():
             raise ValueError("weights must give one value a point: none negative, not all zero.")
-        log_weights = weights.log() + log_feasible(self.limits, points)
-        return VarianceScore(self.beliefs, points, normalized(log_weights))
+        log_counts = log_feasible(self.limits, points)
+        if self.compared:
+            values = self.beliefs[0].output(self.beliefs[0].means(points))
+            weights = weights / self._sizes(points, values, normalized(log_counts)).square()
+        return VarianceScore(self.beliefs, points, normalized(weights.log() + log_counts))
 
     def shortfall(self, region: Region, seed: int = 0) -> Shortfall:
         """The mean absolute error that the SD implies over `region`; `seed` fixes its points."""
@@ -56,9 +66,19 @@ class Accuracy(Goal):
         counts = normalized(log_feasible(self.limits, points))
         mean, sd = belief.moments(points)
         values = belief.output(mean)
-        error = float(counts @ belief.spread(mean, sd)) * math.sqrt(2 / math.pi)
+        errors = belief.spread(mean, sd) * math.sqrt(2 / math.pi)
+        error, shares = float(counts @ errors), errors / self._sizes(points, values, counts)
         size, spread = counts @ values.abs(), (counts @ (values - counts @ values) ** 2).sqrt()
-        return Shortfall(error, error / (float(size) or math.inf), max(float(spread), error))
+        relative = float(counts @ shares) / (float(size) or math.inf)
+        return Shortfall(error, relative, max(float(spread), error))
+
+    def _sizes(self, points: Tensor, values: Tensor, counts: Tensor) -> Tensor:
+        """At each point, the mean size of its alternative's `values` over that of them all."""
+        if not (self.compared and (overall := counts @ values.abs())):
+            return torch.ones_like(values)
+        kinds = points[:, list(self.compared)].unique(dim=0, return_inverse=True)[1]
+        means = kinds.bincount(counts * values.abs()) / kinds.bincount(counts).clamp_min(1e-300)
+        return (means / overall).clamp_min(LEAST_SIZE)[kinds]
 
     def _squared_slopes(self, points: Tensor) -> Tensor:
         belief = self.beliefs[0]
