@@ -39,10 +39,10 @@ def run_demo(out: Path, seed: int = 0, rounds: int = 3) -> str:
     seed, rounds = checked_count(seed, "seed", least=0), checked_count(rounds, "rounds")
     Path(out).mkdir(parents=True, exist_ok=True)
     console, progress = Console(highlight=False), Console(stderr=True)
-    console.print("SS304 coupled to AA7050, simulated with assumed kinetics.")
+    console.print("Stainless steel on an aluminium alloy, simulated with assumed kinetics.")
     strategy = staggered_strategy(ENVIRONMENT, N_ENVIRONMENTS, N_GEOMETRIES, seed)
     surrogates, history = [], []
-    with quiet_ax(), progress.status(f"Simulating {STARTING_RUNS} runs in the small box") as status:
+    with quiet_ax(), progress.status(f"Simulating {STARTING_RUNS} starting runs") as status:
         client, held_out = starting_client(strategy, seed), held_out_runs(seed)
         for round_ in range(rounds + 1):
             if round_:
@@ -58,7 +58,7 @@ def run_demo(out: Path, seed: int = 0, rounds: int = 3) -> str:
         report, campaign = Path(out, "report.html"), Path(out, "campaign.json")
         write_file(report, page)
         save_client(client, campaign)
-    return f"Wrote {report}, and the Ax client as {campaign}."
+    return f"Open {report} in a browser. The Ax client is saved as {campaign}."
 
 
 def starting_client(strategy: GenerationStrategy, seed: int) -> Client:

@@ -19,9 +19,9 @@ GEOMETRY = ("film_thickness", "cathode_length")
 LABELS = {
     "temperature": "Temperature (°C)",
     "chloride": "Chloride (mol/L)",
-    "film_thickness": "Film thickness (m)",
-    "cathode_length": "Cathode length (m)",
-    "gain": "Information gain (nats)",
+    "film_thickness": "Film thickness (µm)",
+    "cathode_length": "Cathode length (mm)",
+    "gain": "Information gain",
 }
 
 
@@ -41,21 +41,23 @@ def demo_page(
     ]
     notice = (
         "Synthetic data. The currents come from the built-in solver with assumed kinetics for "
-        "SS304 and AA7050, not from measurements. Do not size a real joint with them."
+        "304 stainless steel on aluminium alloy 7050. Do not size a real joint with them."
     )
-    return render_page("A staggered campaign on a galvanic couple", sections, notice=notice)
+    return render_page("Learning a galvanic couple from few scans", sections, notice=notice)
 
 
 def _errors(history: pd.DataFrame, n_held_out: int) -> Section:
     first, last = history["error"].iloc[[0, -1]]
     table = history.assign(share=(history["error"] / first).map("{:.0%}".format))
-    headings = ["Round", "Runs", "Held-out error (mA/m)", "Share of the starting error"]
+    headings = ["Round", "Runs", "Error (mA/m)", "Share of the starting error"]
     text = (
-        f"The campaign starts from {history['runs'].iloc[0]} runs in a small box of conditions, "
-        "and learns a larger box around it. Each round chooses a few environments, which would "
-        "each need a lab scan, and then the geometries to simulate in them. The mean absolute "
-        f"error at {n_held_out:,} random points of the large box went from {first:.3g} to "
-        f"{last:.3g} mA/m."
+        "A model learns the galvanic current between two metals under a film of brine. It starts "
+        f"from {history['runs'].iloc[0]} simulations, or runs, in narrow ranges of temperature, "
+        "chloride, film thickness and cathode length, and must learn wider ones. Each round "
+        "chooses a few environments (a temperature and a chloride level), which would each need "
+        "a lab scan. It then chooses the geometries to simulate in them. The mean absolute error, "
+        f"at {n_held_out:,} random points of the wider ranges that the model never saw, went from "
+        f"{first:.3g} to {last:.3g} mA/m."
     )
     curve = learning_curve(history, unit="mA/m")
     return Section("Learning curve", [text, table.set_axis(headings, axis=1), curve])
@@ -64,13 +66,13 @@ def _errors(history: pd.DataFrame, n_held_out: int) -> Section:
 def _chosen_points(runs: pd.DataFrame, environments: pd.DataFrame) -> Section:
     def plot(points: pd.DataFrame, x: str, y: str) -> go.Figure:
         names = points["round_index"].map(lambda index: f"Round {index}" if index else "Start")
-        return design_plot(points.assign(name=names), x, y, "name", LOG_INPUTS, LABELS)
+        return design_plot(_shown(points).assign(name=names), x, y, "name", LOG_INPUTS, LABELS)
 
     start = runs[runs["round_index"] == 0]
     return Section(
         "Chosen points",
         [
-            "The environments of each round. The starting runs, in grey, fill the small box.",
+            "The environments of each round. The starting runs, in grey, fill the narrow ranges.",
             plot(pd.concat([start, environments]), *ENVIRONMENT),
             "The geometries that were simulated in them.",
             plot(runs, *GEOMETRY),
@@ -89,18 +91,24 @@ def _acquisition_maps(start: Surrogate, runs: pd.DataFrame, chosen: pd.DataFrame
         geometries["gain"] = stage_two(start.scaled_inputs(geometries)[:, None]).numpy()
     children = runs[runs["environment_id"] == chosen.index[0]]
     return Section(
-        "Acquisition maps of round 1",
+        "How round 1 was chosen",
         [
-            "Stage one: what an environment, averaged over all geometries, would teach about the "
-            "mean over the large box. Weighted K-means spreads the batch over this map, and "
-            "refinement then moves it to leave the least variance, so the dots need not sit on "
-            "the peaks.",
+            "First the environments. The lighter the map, the more a scan there would teach about "
+            "the mean current over all conditions. The dots are the environments that were chosen. "
+            "They avoid each other, since close ones would teach the same, so they need not sit "
+            "on the peak.",
             heat_map(environments, *ENVIRONMENT, "gain", LOG_INPUTS, LABELS, chosen),
-            f"Stage two: the same for geometries, at {first['temperature']:.1f} °C and "
+            f"Then the geometries in each environment, here at {first['temperature']:.1f} °C and "
             f"{first['chloride']:.2g} mol/L.",
-            heat_map(geometries, *GEOMETRY, "gain", LOG_INPUTS, LABELS, children),
+            heat_map(_shown(geometries), *GEOMETRY, "gain", LOG_INPUTS, LABELS, _shown(children)),
         ],
     )
+
+
+def _shown(points: pd.DataFrame) -> pd.DataFrame:
+    """`points` in the units of `LABELS`."""
+    film, cathode = (points[name] for name in GEOMETRY)
+    return points.assign(film_thickness=1e6 * film, cathode_length=1e3 * cathode)
 
 
 def _grid(pair: Sequence[str], others: pd.Series) -> pd.DataFrame:
@@ -117,8 +125,8 @@ def _parity(surrogate: Surrogate, held_out: pd.DataFrame) -> Section:
     table = surrogate.predict_table(held_out[[*LARGE_BOX]])
     coverage = held_out["current"].between(table["low"], table["high"]).mean()
     text = (
-        "The last model against the solver at the held-out points. Its 95% intervals hold "
-        f"{coverage:.0%} of them."
+        "This compares the last model with the solver, at the points that the model never saw. "
+        f"Its 95% intervals contain the solver's current at {coverage:.0%} of them."
     )
     plot = parity_plot(held_out["current"], table["predicted"], label="current (mA/m)")
-    return Section("Parity", [text, plot])
+    return Section("A check of the predictions", [text, plot])

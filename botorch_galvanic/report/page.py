@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 
 Block: TypeAlias = "str | pd.DataFrame | Sketch | go.Figure"
 
+_CONFIG = {
+    "displaylogo": False,
+    "responsive": True,
+    "showSendToCloud": False,  # That button would upload the user's data to Plotly.
+    "modeBarButtonsToRemove": ["select2d", "lasso2d"],
+}
 _SHORT_ROWS = 30
 _SHORT = '<div class="table">{table}</div>'
 # Browsers hide scroll bars, so a table that is cut off would look complete.
@@ -62,8 +68,7 @@ def _html(block: Block) -> Markup:
         frame = _LONG if len(block) > _SHORT_ROWS else _SHORT
         return Markup(frame).format(table=_table(block), rows=len(block))
     figure = block if isinstance(block, dict) else block.to_dict()
-    config = {"displaylogo": False, "responsive": True}
-    return Markup(to_html(figure, config, include_plotlyjs=False, full_html=False, validate=False))
+    return Markup(to_html(figure, _CONFIG, include_plotlyjs=False, full_html=False, validate=False))
 
 
 def _table(frame: pd.DataFrame) -> Markup:
