@@ -1,5 +1,6 @@
 """Every map of one set of tests, with the next tests to run."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,12 +15,14 @@ from botorch_galvanic.report.regimes import CLUSTER_COLOURS, cluster_plot, selec
 from botorch_galvanic.tribocorrosion import accounting
 from botorch_galvanic.tribocorrosion.checks import checked_tests
 from botorch_galvanic.tribocorrosion.cluster_map import ClusterMap
-from botorch_galvanic.tribocorrosion.ratio import LEAST_SCATTER, without_zeros
+from botorch_galvanic.tribocorrosion.ratio import fit_noisy, without_zeros
 from botorch_galvanic.tribocorrosion.regime_map import RegimeMap
 from botorch_galvanic.tribocorrosion.slices import Classifier, Slicer
 
 MOST_CONDITIONS = 8
 SET_ASIDE = "set aside"
+# A ratio that seems to scatter more than this holds zeros or a step, which other maps do not.
+MOST_SCATTER = 0.2
 
 
 @dataclass(frozen=True)
@@ -129,7 +132,8 @@ def draw_maps(
     template = Surrogate(log_inputs=log or "auto", log_output=False, nonnegative=False, seed=seed)
     total = without_zeros(wear + corrosion)
     loss = clone(template).set_params(log_output=True)
-    loss.fit(sound, total, y_sd=min(regime_map.scatter_, 0.2) * total, confirmed=everyone)
+    scatter = min(regime_map.scatter_, MOST_SCATTER)
+    loss.fit(sound, total, y_sd=scatter * total, confirmed=everyone, ensemble=False)
     maps: dict[str, tuple[Classifier, Sequence[str], np.ndarray]] = {
         "mechanism": (mechanism, accounting.REGIMES, accounting.regime(wear, corrosion)),
         "wastage": (
@@ -139,7 +143,7 @@ def draw_maps(
         ),
     }
     if {"ΔKw", "ΔKc"} <= set(losses):
-        classify, observed = _synergy_map(template, sound, losses[kept], synergy)
+        classify, observed = _synergy_map(template, sound, losses[kept], synergy, scatter)
         maps["synergy"] = (classify, accounting.SYNERGIES, observed)
     names = list(cluster_map.classes_)
     members = cluster_map.classes_[cluster_map.labels_]
@@ -162,18 +166,27 @@ def draw_maps(
 
 
 def _synergy_map(
-    template: Surrogate, tests: pd.DataFrame, losses: pd.DataFrame, thresholds: Sequence[float]
+    template: Surrogate,
+    tests: pd.DataFrame,
+    losses: pd.DataFrame,
+    thresholds: Sequence[float],
+    scatter: float,
 ) -> tuple[Classifier, np.ndarray]:
     """The map, and each test's class.
 
     ΔKw and ΔKc are fitted as shares of the four losses that they come from. That keeps their signs
-    and their ratio, and gives every test about the same scatter.
+    and their ratio, and gives every test about the same scatter. That is at least the relative
+    `scatter` of one loss, which the losses themselves show better than their differences do.
     """
     parts, extras = (losses[names].to_numpy() for names in (["Kw", "Kc"], ["ΔKw", "ΔKc"]))
-    shares = extras.T / without_zeros(np.linalg.norm([parts, parts - extras], axis=(0, 2)))
+    sizes = np.hypot(parts, parts - extras).T
+    whole = without_zeros(np.hypot(*sizes))
+    shares, noises = extras.T / whole, scatter * np.sqrt(np.mean((sizes / whole) ** 2, axis=1))
     everyone = np.ones(len(tests), dtype=bool)
-    models = [clone(template).fit(tests, share, confirmed=everyone) for share in shares]
-    scatter = max(float(np.hypot(*(model.noise_sd_ for model in models))), LEAST_SCATTER)
+    fits = [
+        fit_noisy(template, tests, *part, everyone) for part in zip(shares, noises, strict=True)
+    ]
+    models, scatter = [model for model, _ in fits], math.hypot(*(noise for _, noise in fits))
 
     def classify(grid: pd.DataFrame) -> tuple[np.ndarray, None]:
         means, sds = np.swapaxes([model.predict(grid, return_std=True) for model in models], 0, 1)

@@ -104,9 +104,9 @@ def _synergy(maps: Maps) -> list[Block]:
         return ["This map needs the pure-wear and pure-corrosion losses, Kwo and Kco."]
     return [
         "ΔKw is the wear that corrosion adds, and ΔKc the corrosion that wear adds. Their effect "
-        "is additive while ΔKw/ΔKc is up to {:g}, synergistic above {:g}, and antagonistic where "
-        "their sum is negative. Where both together are within twice the scatter of the tests, "
-        "there is no measurable interaction, and the map is grey.".format(*maps.synergy),
+        "is additive while ΔKw/ΔKc is up to {:g}, additive-synergistic up to {:g}, and synergistic "
+        "beyond. It is antagonistic where their sum is negative. The map is grey where they are "
+        "too small to tell from the scatter of the tests.".format(*maps.synergy),
         *figures,
     ]
 
@@ -114,15 +114,18 @@ def _synergy(maps: Maps) -> list[Block]:
 def _clusters(maps: Maps) -> list[Block]:
     model = maps.cluster_map
     settings = ", ".join(f"{name} = {value}" for name, value in model.settings_.items())
-    reason = "the highest silhouette" if model.n_clusters is None else "as asked"
+    reason = "separates them best" if model.n_clusters is None else "was asked for"
     return [
-        f"Ramachandran's method: K-means groups the standardized losses, here with K = "
-        f"{model.n_clusters_} ({reason}; the elbow is at {model.elbow_}). A cluster is named by "
-        "the regime of its mean, so it can hold tests of other regimes.",
+        "Tests with similar losses are sorted into clusters by K-means, as in Ramachandran's "
+        f"method. There are {model.n_clusters_}, because that number {reason}. The silhouette "
+        "measures the separation, and the spread within the clusters bends most at "
+        f"K = {model.elbow_}. A cluster is named by the regime of its mean, so it can hold tests "
+        "of other regimes.",
         maps.figures["selection"],
         maps.figures["clusters"],
         _listed(model.clusters_, maps.unit),
-        f"A support vector machine ({settings}) spreads the clusters over the conditions.",
+        "The map shows which cluster to expect under any conditions. It is drawn by a support "
+        f"vector machine ({settings}).",
         *_figures(maps, "cluster map"),
     ]
 

@@ -74,16 +74,26 @@ def _fitted(
     template: Surrogate, tests: pd.DataFrame, parts: Sequence[np.ndarray], confirmed: np.ndarray
 ) -> LogRatio:
     sd_per_scatter = np.sqrt(2 / len(parts)) / np.log(10)
-    terms, scatters = [], []
-    for values in parts:
-        term = clone(template).fit(tests, values, confirmed=confirmed)
-        noise = term.noise_sd_
-        if noise < LEAST_SCATTER * sd_per_scatter:
-            # With few tests a GP can pass through all of them, and then be far too sure.
-            term.fit(tests, values, y_sd=LEAST_SCATTER * sd_per_scatter, confirmed=confirmed)
-        terms.append(term)
-        scatters.append(max(noise / sd_per_scatter, LEAST_SCATTER))
-    return LogRatio(terms, float(np.sqrt(np.mean(np.square(scatters)))))
+    least = LEAST_SCATTER * sd_per_scatter
+    terms, noises = zip(
+        *(fit_noisy(template, tests, values, least, confirmed) for values in parts), strict=True
+    )
+    return LogRatio(terms, float(np.sqrt(np.mean(np.square(noises))) / sd_per_scatter))
+
+
+def fit_noisy(
+    template: Surrogate,
+    tests: pd.DataFrame,
+    values: np.ndarray,
+    least: float,
+    confirmed: np.ndarray,
+) -> tuple[Surrogate, float]:
+    """A GP of `values`, and the SD of their noise, which is taken to be at least `least`."""
+    model = clone(template).fit(tests, values, confirmed=confirmed, ensemble=False)
+    if (noise := model.noise_sd_) < least:
+        # With few tests a GP can pass through all of them, and then be far too sure.
+        model.fit(tests, values, y_sd=least, confirmed=confirmed, ensemble=False)
+    return model, max(noise, least)
 
 
 def log_ratio(wear: np.ndarray, corrosion: np.ndarray) -> np.ndarray:

@@ -98,15 +98,14 @@ class RegimeMap(BaseEstimator):
     def predict_proba(self, conditions: Table) -> np.ndarray:
         """The `n x 4` probabilities of `classes_` at `conditions`, beneath the tests' scatter."""
         table = self._table(conditions)
-        mean, sd = self.ratio_.moments(table)
-        below = ndtr((BOUNDARIES - mean[:, None]) / sd[:, None])
-        return np.diff(below, prepend=0, append=1)
+        return _probabilities(*self.ratio_.moments(table))
 
     def predict_table(self, conditions: Table) -> pd.DataFrame:
         """The `conditions`, with the predicted `regime` and its `probability`."""
         table = self._table(conditions)
-        names = self.predict(table)
-        chances = self.predict_proba(table)[names[:, None] == self.classes_]
+        mean, sd = self.ratio_.moments(table)
+        names = _regime_of(mean)
+        chances = _probabilities(mean, sd)[names[:, None] == self.classes_]
         return table.assign(regime=names, probability=chances)
 
     def suggest(self, n: int = 4) -> pd.DataFrame:
@@ -153,6 +152,10 @@ def _belief(term: Surrogate, axes: Space) -> Belief:
         return torch.where(further, points.clamp_min(1e-300).log10(), points)
 
     return Belief(term.fit_.process, inputs=inputs)
+
+
+def _probabilities(mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    return np.diff(ndtr((BOUNDARIES - mean[:, None]) / sd[:, None]), prepend=0, append=1)
 
 
 def _regime_of(log_ratios: ArrayLike) -> np.ndarray:

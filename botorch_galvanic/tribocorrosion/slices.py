@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
+from scipy.ndimage import maximum_filter, minimum_filter
 
 from botorch_galvanic.report.regimes import Panel, class_map
 
 PIXELS = 40_000
 MOST_PANELS = 4
+STRIDE = 4  # Pixels between the points of a first, coarse look at a map.
 
 # Conditions -> each row's class, and its probability where the model has one.
 Classifier = Callable[[pd.DataFrame], tuple[ArrayLike, ArrayLike | None]]
@@ -72,14 +74,14 @@ class Slicer:
         for level in levels:
             for column, value in {**held, **({} if varied is None else {varied: level})}.items():
                 grid[column] = value
-            classes, chances = classify(grid[self.tests.columns])
+            classes, chances = _image(classify, grid[self.tests.columns], side)
             tests = nearest(self.tests, level)
             yield Panel(
                 "" if varied is None else f"{varied} = {level:.3g}",
                 xs,
                 ys,
-                np.asarray(classes, dtype=str).reshape(len(ys), -1),
-                None if chances is None else np.reshape(chances, (len(ys), -1)),
+                classes,
+                chances,
                 tests.assign(label=observed[tests.index]),
                 nearest(stars, level),
             )
@@ -87,3 +89,26 @@ class Slicer:
     def _spaced(self, column: str, count: int) -> np.ndarray:
         space = np.geomspace if column in self.log else np.linspace
         return space(self.tests[column].min(), self.tests[column].max(), count)
+
+
+def _image(
+    classify: Classifier, grid: pd.DataFrame, side: int
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The classes and their probabilities on a square `grid`.
+
+    Most of a map is of one colour, so it is worked out in full only where a coarse look varies.
+    """
+    pixels = np.arange(side**2).reshape(side, side)
+    lines = np.unique([*range(0, side, STRIDE), side - 1])
+    nearest = np.abs(np.arange(side)[:, None] - lines).argmin(axis=1)
+    shape, enlarged = (len(lines), len(lines)), np.ix_(nearest, nearest)
+    names, chances = classify(grid.iloc[pixels[np.ix_(lines, lines)].ravel()])
+    names = np.reshape(np.asarray(names, dtype=object), shape)
+    shades = np.ones(shape) if chances is None else np.reshape(chances, shape)
+    colours = 2 * pd.factorize(names.ravel())[0].reshape(shape) + shades
+    varies = (maximum_filter(colours, 3) - minimum_filter(colours, 3) > 0.01)[enlarged]
+    names, shades = names[enlarged], shades[enlarged]
+    if varies.any():
+        names[varies], closer = classify(grid.iloc[pixels[varies]])
+        shades[varies] = 1 if closer is None else closer
+    return names.astype(str), None if chances is None else shades

@@ -12,6 +12,8 @@ from sklearn.svm import SVC
 from botorch_galvanic.learning.tables import group_numbers
 
 SvmSettings = dict[str, Any]
+Rows = np.ndarray | slice
+Faults = tuple[int, int]
 
 # From smooth to flexible, since the first of equally good settings is taken.
 GRIDS: dict[str, SvmSettings] = {
@@ -52,17 +54,26 @@ def tune(
     X, labels = X[rows], labels[rows]
     splits = folds(X, seed)
 
-    def merit(settings: SvmSettings) -> tuple[int, int]:
-        kept = labels[fit_svm(X, labels, settings).predict(X) == labels]
-        right = sum(
-            np.sum(fit_svm(X[train], labels[train], settings).predict(X[test]) == labels[test])
-            for train, test in splits
-        )
-        return len(set(kept)), right
+    def misses(settings: SvmSettings, train: Rows, test: Rows) -> np.ndarray:
+        return fit_svm(X[train], labels[train], settings).predict(X[test]) != labels[test]
 
+    def faults(settings: SvmSettings, to_beat: Faults) -> Faults:
+        """The classes that are lost and the tests that are missed, counted up to `to_beat`."""
+        missed = 0
+        for train, test in splits:
+            missed += misses(settings, train, test).sum()
+            if (0, missed) >= to_beat:
+                return to_beat
+        kept = labels[~misses(settings, slice(None), slice(None))]
+        return len(set(labels) - set(kept)), missed
+
+    best, least = candidates[0], (len(X) + 1, 0)
     # Hundreds of tiny fits would spend most of their time on checks.
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        return max(candidates, key=merit)
+        for settings in candidates:
+            if (found := faults(settings, least)) < least:
+                best, least = settings, found
+    return best
 
 
 def folds(X: np.ndarray, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:

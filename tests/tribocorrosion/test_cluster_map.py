@@ -3,11 +3,12 @@ from itertools import product
 import numpy as np
 import pytest
 from sklearn.metrics import silhouette_score
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
-from botorch_galvanic.tribocorrosion import PAPER_SETTINGS, ClusterMap
+from botorch_galvanic.tribocorrosion import PAPER_SETTINGS, ClusterMap, svm
 
 CONDITIONS = np.array(list(product([0.05, 0.1, 0.15, 0.2], [1, 2, 3, 4, 5])))
 PROBES = np.random.default_rng(0).uniform([0.05, 1], [0.2, 5], (300, 2))
@@ -41,14 +42,14 @@ def test_a_cluster_of_one_stays_on_the_map_and_is_missed_in_validation(fitted):
 
 
 @pytest.mark.parametrize(
-    ("name", "svm"),
+    ("name", "machine"),
     [
         ("titanium", SVC(kernel="poly", gamma=2, C=10, degree=2, coef0=0)),
         ("cobalt-chromium", SVC(kernel="rbf", gamma=7, C=10)),
     ],
 )
-def test_the_papers_settings(name, svm):
-    expected = make_pipeline(StandardScaler(), svm).fit(CONDITIONS, GROUP).predict(PROBES)
+def test_the_papers_settings(name, machine):
+    expected = make_pipeline(StandardScaler(), machine).fit(CONDITIONS, GROUP).predict(PROBES)
     model = ClusterMap(**PAPER_SETTINGS[name]).fit(CONDITIONS, *LOSSES.T)
     assert model.predict(PROBES).tolist() == NAMES[expected].tolist()
 
@@ -58,6 +59,17 @@ def test_every_kernel_separates_two_clusters(kernel):
     model = ClusterMap(kernel=kernel).fit(CONDITIONS[:-1], *LOSSES[:-1].T)
     assert model.settings_["kernel"] == kernel
     assert np.mean(model.predict(CONDITIONS[:-1]) == NAMES[GROUP[:-1]]) > 0.9
+
+
+def test_tuning_takes_what_a_full_search_would(fitted):
+    X = scale(CONDITIONS)
+
+    def merit(settings):
+        kept = GROUP[SVC(**settings).fit(X, GROUP).predict(X) == GROUP]
+        held = cross_val_predict(SVC(**settings), X, GROUP, cv=svm.folds(X, 0))
+        return len(set(kept)), np.sum(held == GROUP)
+
+    assert fitted.settings_ == max(svm.candidate_settings(None, {}), key=merit)
 
 
 def test_many_clusters_of_one_mechanism_are_graded():

@@ -76,7 +76,9 @@ def test_losses_from_a_total_and_a_charge_in_other_units(tmp_path):
     table["Kwc (µg)"] = 1000 * (TESTS["Kw (mg)"] + TESTS["Kc (mg)"])
     table["Q (mC)"] = TESTS["Kc (mg)"] * 96485.33 / 12
     table["Kwo (mg)"] = TESTS["Kwo (mg)"]
-    maps = mapped(tmp_path, table, charge="Q", equivalent_weight=12, wastage=(50, 90)).maps
+    maps = mapped(
+        tmp_path, table, charge="Q", equivalent_weight=12, wastage=(50, 90), suggest=0
+    ).maps
     assert maps.tests["Kw"].tolist() == pytest.approx(1000 * TESTS["Kw (mg)"], rel=1e-4)
     extra = 1000 * (TESTS["Kw (mg)"] - TESTS["Kwo (mg)"])
     assert maps.tests["ΔKw"].tolist() == pytest.approx(extra, abs=0.01)
@@ -224,6 +226,20 @@ def test_no_synergy_class_is_named_where_nothing_corrodes(duplicates):
             if np.isfinite(layer.z[np.abs(layer.y - volts).argmin()]).any():
                 names.add("no measurable interaction" in layer.hovertemplate)
     assert drawn == {-1: {True}, 0: {False}}
+
+
+@pytest.mark.parametrize("seed", [0, 4])
+def test_few_tests_show_no_interaction_where_the_scatter_hides_it(seed):
+    """Below -0.45 V the example's interaction is smaller than its scatter."""
+    tests = example_tests(14, seed=seed)
+    parts = dict(
+        zip(("wear", "corrosion", "pure_wear", "pure_corrosion"), tests.columns[2:6], strict=True)
+    )
+    losses = mass_balance(**{part: tests[column] for part, column in parts.items()})
+    maps = draw_maps(tests.iloc[:, :2], losses, *tests.columns[:2], kernel="linear", suggest=0)
+    for layer in maps.figures["synergy"].select_traces({"type": "heatmap"}):
+        is_drawn = np.isfinite(layer.z[layer.y < -0.45][:, layer.x > 5]).any()
+        assert is_drawn == ("no measurable interaction" in layer.hovertemplate)
 
 
 def test_replicates_that_disagree_are_both_visible(duplicates):
