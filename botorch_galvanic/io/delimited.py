@@ -18,6 +18,7 @@ SPACES = " "
 ASK_FOR_MARK = "Say which mark is decimal with `decimal=`."
 _BESIDE_NUMBER = re.compile(r'\t|\d"? *[;|,]|[;|,] *"?[-+−]?[.\d]')
 _LONG_NUMBER = re.compile(r"\d[.\d]\d")
+_GROUPED, _HUNDREDS = re.compile(r"-?\d{1,3}\.\d\d0"), re.compile(r"-?\d{3}")
 # From pandas 3.1 every digit is kept without asking, and asking is deprecated.
 _EXACT = {"float_precision": "round_trip"} if NumpyVersion(pd.__version__) < "3.1.0" else {}
 
@@ -72,7 +73,14 @@ def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
         if not decimal:
             raise FileError(name, f"a comma may separate cells or mark decimals. {ASK_FOR_MARK}")
         best = best[:-1] if decimal == "," else best
-    return max(reversed(best), key=lambda reading: len(reading.numbers))
+    reading = max(reversed(best), key=lambda reading: len(reading.numbers))
+    if not reading.marks and reading.separator != ",":
+        for cells in zip(*reading.layout.sample, strict=True):
+            # A program that writes 1.250 for 1.25 also writes 800.000 for 800.
+            if all(any(map(form.fullmatch, cells)) for form in (_GROUPED, _HUNDREDS)):
+                problem = f"the point in {next(filter(_GROUPED.fullmatch, cells))!r} may mark"
+                raise FileError(name, f"{problem} decimals or thousands. {ASK_FOR_MARK}")
+    return reading
 
 
 def _end_of_line(text: str, number: int) -> int:

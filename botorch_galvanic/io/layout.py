@@ -31,6 +31,11 @@ def is_comment(row: list[str], spaced: bool = False) -> bool:
     return row[0].startswith(("#", "%")) and (spaced or row[0][1:2] == " " or not any(row[1:]))
 
 
+def without_apostrophe(text: str) -> str:
+    """`text` less the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+
+
 def find_layout(rows: Rows, spaced: bool = False) -> Layout:
     """`spaced` says that spaces separate the cells, so that a row of names is still one cell."""
     plain = [row for row in rows.values() if not is_comment(row)] or [rows[max(rows)]]
@@ -56,7 +61,7 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
         # Outside COMSOL's block of comments, "% NaCl" is a unit and a name.
         marks = "[#%]" if rows.get(number - 1, [""])[0].startswith("%") else "#"
         names = [re.sub(rf"^{marks}+(\s+|(?=[A-Za-z]))", "", names[0]), *names[1:]]
-        return [re.sub(r"^'(?=[=+\-@])", "", " ".join(name.split())) for name in names]
+        return [without_apostrophe(" ".join(name.split())) for name in names]
 
     def merit(number: int) -> int:
         """Names differ from each other and from the cells beneath them, and may state units."""

@@ -28,6 +28,8 @@ _BRINE = {
     "chloride": (r"(?:chloride|NaCl)(?: concentration)?(?=.*(?:M\b|mol))", "mol/L"),
 }
 _BIOLOGIC_REST = 3  # In its column "mode".
+_MOST_PASSIVE = 10.0  # A/m²
+_FEWEST_STUCK = 10
 
 
 class Scan(PolarizationCurve):
@@ -120,7 +122,9 @@ def read_polarization(
         raise table.error(problem, at, potential_column)
 
     with table.blaming(column=current_column):
-        curve, notes = sweep_of(potential, density, *_logged(table))
+        resting, segments, flagged = _logged(table)
+        overloaded = flagged | _stuck(potential, density)
+        curve, notes = sweep_of(potential, density, resting, segments, overloaded)
         signed, sign_note = anodic_positive(curve, export.signs, sign)
     resistance, resistance_note = _resistance(export, resistance_ohm, area or area_cm2)
     if rpm := stated(export.head, "RPM|rotation(?: (?:rate|speed))?", "rpm"):
@@ -144,6 +148,18 @@ def _logged(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Gamry writes a letter for each overload, of which these mean that a limit was reached.
     overloaded = flags.isin([flag for flag in flags.unique() if re.search("[eciv1-9]", str(flag))])
     return mode.to_numpy() == _BIOLOGIC_REST, pd.factorize(segment)[0], overloaded.to_numpy()
+
+
+def _stuck(potential: np.ndarray, density: np.ndarray) -> np.ndarray:
+    """Anodic points that repeat the record's greatest current exactly, as at the end of a range.
+
+    Many files flag no overload. No passive metal passes so much, and no active one so steadily.
+    """
+    size = np.nan_to_num(np.abs(density))
+    stuck = size == max(size.max(initial=0), _MOST_PASSIVE)
+    if stuck.sum() < _FEWEST_STUCK:
+        return np.zeros_like(stuck)
+    return stuck & (potential > potential[np.where(size > 0, size, np.inf).argmin()])
 
 
 def _resistance(

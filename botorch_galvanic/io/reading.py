@@ -10,7 +10,8 @@ import pandas as pd
 
 from botorch_galvanic.io.delimited import ASK_FOR_MARK, Reading, choose_reading, split_body
 from botorch_galvanic.io.files import HEAD_ROWS, FileError, Source
-from botorch_galvanic.io.numbers import is_missing, is_number, marks_shown, parse_number
+from botorch_galvanic.io.layout import without_apostrophe
+from botorch_galvanic.io.numbers import MISSING, is_number, marks_shown, parse_number
 from botorch_galvanic.io.rows import check_width, other_rows, texts
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_same_unit, is_unit, split_header, with_unit
@@ -121,15 +122,15 @@ def _parse(header: str, column: pd.Series, marks: set[str]) -> tuple[str, np.nda
         raise FileError("", problem, column.index[codes == cells.index(UNSAVED)][0])
     words, unit = [cell for cell in cells if isinstance(cell, str)], split_header(header)[1]
     shares = {text: text[:-1].strip() for text in words if text[-1] == "%" and is_number(text[:-1])}
-    is_bare = any(is_number(cell) and cell == cell for cell in cells)
-    if shares and ("%" in unit or not (unit or is_bare)):
+    bare = (is_number(cell) and cell == cell for cell in cells)
+    if shares and ("%" in unit or not (unit or any(bare))):
         header = header if unit else with_unit(header, "%")
         cells = [shares.get(cell, cell) for cell in cells]
     counts, filled = np.bincount(codes), np.array([cell == cell for cell in cells], dtype=bool)
     numbers = np.array(list(map(is_number, cells)), dtype=bool) & filled
     if 2 * counts[numbers].sum() >= counts[filled].sum():
         shown = marks | marks_shown(cells)
-        for at in np.flatnonzero(numbers):
+        for at in np.flatnonzero(numbers).tolist():
             try:
                 cells[at] = parse_number(cells[at], shown) if type(cells[at]) is str else cells[at]
             except ValueError as error:
@@ -139,12 +140,11 @@ def _parse(header: str, column: pd.Series, marks: set[str]) -> tuple[str, np.nda
 
 
 def _tidy(cell: Any) -> Any:
-    """Text without the apostrophe that keeps a spreadsheet from running it as a formula."""
-    if cell is None or is_missing(cell):
-        return np.nan
     if not isinstance(cell, str):
-        return cell
-    return re.sub(r"^'(?=[=+\-@])", "", unicodedata.normalize("NFC", cell.strip()))
+        return np.nan if cell is None else cell
+    if (text := cell.strip()).lower() in MISSING:
+        return np.nan
+    return unicodedata.normalize("NFC", without_apostrophe(text))
 
 
 def _are_integers(values: np.ndarray, sample: list[list[str]], at: int) -> bool:

@@ -55,11 +55,11 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
             places = next(filter(None, row)), *(row[at] for at in reading.layout.numeric)
             if label := next(filter(None, map(statistics.get, places)), None):
                 labels[number] = label
-    rows = cells.index.drop(list(found))
+    rows = cells.index.drop(list(found)) if found else cells.index
     while len(rows) and _is_remark(texts(cells.loc[rows[-1]]), reading):
         found[int(rows[-1])], rows = "a closing remark", rows[:-1]
     names = [label[0] for label in labels.values()]
-    for is_labelled, group in groupby(rows if labels else (), labels.__contains__):
+    for is_labelled, group in groupby(rows.tolist() if labels else (), labels.__contains__):
         if is_labelled and (run := list(group)):
             last = labels[run[-1]]
             closes = run[-1] == rows[-1] and names.count(last[0]) == 1 and not last["weak"]
@@ -70,12 +70,12 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
 
 def _statistics(words: set[str]) -> dict[str, re.Match[str]]:
     """Those of a column's `words` that name a statistic, alone or of another: "Zinc Total"."""
-    found = {text: _STATISTIC.fullmatch(text) for text in words}
-    for text in (text for text in words if " " in text and not found[text]):
+    found = {label[0]: label for label in map(_STATISTIC.fullmatch, words) if label}
+    for text in [text for text in words if " " in text and text not in found]:
         for group, name in (text.rsplit(" ", 1), text.split(" ", 1)[::-1]):
             if group in words and (label := _STATISTIC.fullmatch(name)) and label["sure"]:
                 found[text] = label
-    return {text: label for text, label in found.items() if label}
+    return found
 
 
 def _is_remark(row: list[str], reading: Reading) -> bool:

@@ -278,6 +278,22 @@ def test_clipped_points_go_and_smooth_flagged_ones_stay(tmp_path):
     assert curve.notes == ("Points clipped by an overload were left out: 50.",)
 
 
+@pytest.mark.parametrize("sign", [np.positive, np.negative, np.abs])
+def test_an_anodic_current_stuck_at_its_greatest_goes_without_a_flag(tmp_path, sign):
+    density = 20 * np.minimum(tafel(POTENTIAL), tafel(-0.3401))
+    text = "E (V),j (A/m2)\n" + rows("{E},{A}", POTENTIAL, sign(density))
+    curve = read_polarization(saved(tmp_path, text))
+    np.testing.assert_allclose(curve.current_density, density[:230])
+    assert "Points clipped by an overload were left out: 20." in curve.notes
+
+
+@pytest.mark.parametrize(("low", "high"), [(-0.01, 0.05), (-20, 1)])
+def test_an_exactly_flat_passive_current_or_oxygen_plateau_stays(tmp_path, low, high):
+    density = np.clip(20 * tafel(POTENTIAL), low, high)
+    text = "E (V),j (A/m2)\n" + rows("{E},{A}", POTENTIAL, density)
+    np.testing.assert_allclose(read_polarization(saved(tmp_path, text)).current_density, density)
+
+
 def test_gamrys_names_carry_gamrys_units(tmp_path):
     text = "Pt,Vf,Im\n" + rows("{n},{E},{A}")
     assert_is_the_curve(read_polarization(saved(tmp_path, text), 2))

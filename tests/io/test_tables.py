@@ -151,6 +151,7 @@ def test_two_sheets_of_data_need_a_choice(tmp_path):
         ("", "empty"),
         ("a\tb\n1\t2\n1,234\t3\n", r"row 3, column 'a'.*decimal="),
         ('a,b\n1,x\n2,"\n3,"\n4,y\n', "row 3.*quotation mark"),
+        ("run;film\n1;800\n2;1.250\n", "'1.250' may mark decimals or thousands.*decimal="),
         ("1,5\n2,25\n", "separate cells or mark decimals.*decimal="),
         ('a,b\n"1,234",1\n"0,5",1.5\n', "row 2, column 'a'.*decimal="),
         ("E,I\n1,5,2,5\n1,6,2,6\n", "row 2: it has 4 cells under 2 names"),
@@ -170,6 +171,8 @@ def test_refusals_name_the_cause(tmp_path, content, message):
 def test_the_decimal_option_settles_an_ambiguous_file(tmp_path):
     path = saved(tmp_path, "a\tb\n1,234\t3\n")
     assert [read_table(path, decimal=mark)["a"][0] for mark in ",."] == [1.234, 1234]
+    path = saved(tmp_path, "run;film\n1;800\n2;1.250\n")
+    assert [read_table(path, decimal=mark)["film"][1] for mark in ",."] == [1250, 1.25]
 
 
 @pytest.mark.parametrize(("limit", "word"), [("MAX_BYTES", "MB"), ("MAX_ROWS", "rows")])
