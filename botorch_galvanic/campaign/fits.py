@@ -35,8 +35,14 @@ class Fits:
         strategy: Strategy,
         trend: Trend | None,
         levels: Sequence[Any],
+        *,
+        planning: bool = False,
     ) -> Surrogate:
-        """The surrogate of `output` on `runs`, which all have it. `levels` are its limits."""
+        """The surrogate of `output` on `runs`, which all have it. `levels` are its limits.
+
+        It allows for an error of each environment, unless it is for `planning` and the planner
+        does better without. So a surrogate for planning is never one to show.
+        """
         if len(runs) < LEAST_RUNS:
             raise ResultsNeeded(
                 f"A model of {output.name} needs {LEAST_RUNS} completed runs, "
@@ -47,9 +53,10 @@ class Fits:
         data = np.array([(r.value, r.sd, r.shared_sd, r.confirmed) for r in results], dtype=float)
         y, sd, shared_sd, confirmed = data.T
         groups = specimens(runs, space)
-        settings, unstated = X[list(space.costly)], np.isnan(shared_sd).all()
-        if groups and unstated and _taken_as_exact(settings, max(groups) + 1, space, strategy):
-            groups = None
+        exact = (
+            planning and np.isnan(shared_sd).all() and _plans_as_exact(X, groups, space, strategy)
+        )
+        slot, groups = (f"{output.name}, exact", None) if exact else (output.name, groups)
         scale: dict[str, Any] = (
             {"nonnegative": True} if output.positive else scale_options(y, *levels)
         )
@@ -66,11 +73,13 @@ class Fits:
                 trend=trend,
                 seed=strategy.seed,
                 **scale,
-            ).fit(X, y, sd, groups, shared_sd=shared_sd, confirmed=confirmed > 0)
+            ).fit(
+                X, y, sd, groups, shared_sd=shared_sd, confirmed=confirmed > 0, ensemble=not exact
+            )
 
-        if self._latest.get(output.name, [None])[0] != key:
-            self._latest[output.name] = key, self.kept(output.name, key, fit)
-        return self._latest[output.name][1]
+        if self._latest.get(slot, [None])[0] != key:
+            self._latest[slot] = key, self.kept(slot, key, fit)
+        return self._latest[slot][1]
 
     def kept(self, output: str, key: str, fit: Callable[[], Surrogate]) -> Surrogate:
         """The surrogate that `fit` makes. With the same trend, equal keys mean equal fits."""
@@ -86,31 +95,21 @@ def specimens(runs: Sequence[Run], space: Space) -> list[int] | None:
     return [numbers.setdefault(label, len(numbers)) for label in labels]
 
 
-def _taken_as_exact(settings: pd.DataFrame, count: int, space: Space, strategy: Strategy) -> bool:
-    """Whether an error of each of `count` environments is left out, as the data cannot show it.
+def _plans_as_exact(
+    X: pd.DataFrame, groups: list[int] | None, space: Space, strategy: Strategy
+) -> bool:
+    """Whether the planner leaves out the environments' errors, while the data cannot show them.
 
-    Nothing tells it from the effect of a choice that was measured once. And a setting that is
-    revisited, such as a furnace's, rests on no specimen, so its error waits for evidence.
+    Nothing tells them from the effect of choices that were each measured once. Among a few
+    environments, a search for an optimum would put its best result down to luck and never close in.
+    And a setting that is revisited, such as a furnace's, rests on no specimen.
     """
-    if all(isinstance(space[name], ChoiceInput) for name in space.costly):
-        return count == len(settings.drop_duplicates())
-    return strategy.revisit and count < LEAST_SPECIMENS
-
-
-def hopeful(surrogate: Surrogate) -> Surrogate:
-    """For a search among a few environments, the fit in which they have no errors of their own.
-
-    The honest fit would put the best result down to luck, and the search would never close in.
-    """
-    data = surrogate.fit_.data
-    if (
-        data.groups is None
-        or data.shared_sd is not None
-        or data.groups.max() + 1 >= LEAST_SPECIMENS
-    ):
-        return surrogate
-    exact = Surrogate(**surrogate.get_params(deep=False))
-    return exact.fit(data.table, data.y, data.y_sd, confirmed=data.confirmed, ensemble=False)
+    if groups is None:
+        return False
+    count, hopeful = max(groups) + 1, strategy.revisit or strategy.goal == "optimum"
+    choices = all(isinstance(space[name], ChoiceInput) for name in space.costly)
+    once_each = count == len(X[list(space.costly)].drop_duplicates())
+    return (choices and once_each) or (hopeful and count < LEAST_SPECIMENS)
 
 
 def announce(step: str, runs: int) -> None:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from botorch_galvanic.campaign.budget import Budget
 from botorch_galvanic.campaign.domain import region_of
-from botorch_galvanic.campaign.fits import announce, hopeful
+from botorch_galvanic.campaign.fits import announce
 from botorch_galvanic.campaign.records import State, having
 from botorch_galvanic.campaign.schedule import (
     ENVIRONMENT,
@@ -181,9 +181,7 @@ class Planning:
             return torch.from_numpy(self.space.encode(points))
 
         # With fewer runs than a plane has coefficients, filling space is the better guide.
-        surrogates = self.campaign.surrogates(least=len(self.space.columns) + 1)
-        if self.strategy.goal == "optimum":
-            surrogates = {name: hopeful(surrogate) for name, surrogate in surrogates.items()}
+        surrogates = self.campaign.surrogates(least=len(self.space.columns) + 1, planning=True)
         aim = self.campaign.aim(surrogates)
         announce("Planning the batch.", len(self.records.runs) + self.strategy.round_size)
         return Evidence(done=runs("done"), pending=runs("pending"), failed=runs("failed"), aim=aim)

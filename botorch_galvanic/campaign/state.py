@@ -37,7 +37,7 @@ class Campaign:
     limits: Limits = field(default_factory=dict)
     further: Sequence[Output] = ()
     fits: Fits = field(default_factory=Fits)
-    _fitted: dict[str, Surrogate] = field(default_factory=dict, init=False, repr=False)
+    _fitted: dict[tuple, Surrogate] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not method_named(self.strategy.method).log_scales:
@@ -55,27 +55,33 @@ class Campaign:
             return list(by_output(self.strategy.threshold, "threshold", self.names))
         return list(self.maximize) if self.strategy.goal == "optimum" else self.names[:1]
 
-    def surrogate(self, name: str | None = None) -> Surrogate:
-        """The model of any result that the runs report; by default, of the first output."""
+    def surrogate(self, name: str | None = None, *, planning: bool = False) -> Surrogate:
+        """The model of any result that the runs report; by default, of the first output.
+
+        The one for `planning` may take the environments as exact, so its intervals are not to show.
+        """
         name = self.names[0] if name is None else name
-        if name not in self._fitted:
+        if (name, planning) not in self._fitted:
             known = {output.name: output for output in (*self.outputs, *self.further)}
             trend = by_output(self.strategy.trend, "trend", [*known, *self.limits]).get(name)
             threshold = by_output(self.strategy.threshold, "threshold", self.names).get(name)
             output, runs = known.get(name, Output(name)), self.records.with_result(name)
-            self._fitted[name] = self.fits.surrogate(
-                output, runs, self.space, self.strategy, trend, (threshold, self.limits.get(name))
+            levels = threshold, self.limits.get(name)
+            self._fitted[name, planning] = self.fits.surrogate(
+                output, runs, self.space, self.strategy, trend, levels, planning=planning
             )
-        return self._fitted[name]
+        return self._fitted[name, planning]
 
-    def surrogates(self, least: int = LEAST_RUNS, last_round: float = 1e9) -> dict[str, Surrogate]:
+    def surrogates(
+        self, least: int = LEAST_RUNS, last_round: float = 1e9, *, planning: bool = False
+    ) -> dict[str, Surrogate]:
         """Those of the outputs and limited results that had `least` runs after `last_round`."""
         found = {}
         for name in self._modelled:
             runs = self.records.with_result(name)
             rows = [row for row, run in enumerate(runs) if run.round <= last_round]
             if len(rows) >= least:
-                whole = self.surrogate(name)
+                whole = self.surrogate(name, planning=planning)
                 found[name] = whole if len(rows) == len(runs) else whole.given(rows)
         return found
 

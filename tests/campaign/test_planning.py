@@ -6,13 +6,14 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from botorch_galvanic.campaign.budget import Budget
+from botorch_galvanic.campaign.fits import Fits
 from botorch_galvanic.campaign.planning import Planning
 from botorch_galvanic.campaign.records import Environment, Records, Result, Run
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, BudgetSpent, SpaceExhausted
 from botorch_galvanic.campaign.state import Campaign
 from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.learning import StopRule
-from botorch_galvanic.space import NumberInput, Output, Space
+from botorch_galvanic.space import ChoiceInput, NumberInput, Output, Space
 
 
 def play(space, stages, budget=None, sizes=(3, 3)):
@@ -97,3 +98,46 @@ def test_a_search_for_an_optimum_leaves_the_specimens_errors_in_the_intervals():
     table = campaign.surrogate().predict_table(space.table([run.point for run in records.runs]))
     assert table["sd"].min() > 0.02
     assert Planning(campaign).next_batch().proposals[0].point["a"] < 0.15
+
+
+def scattered(first, strategy, **fields):
+    """Synthetic: four specimens with errors of 8%, and the truth at their runs."""
+    settings = first.values or (0.1, 0.4, 0.6, 0.9)
+    k, b = np.arange(24) // 6, np.random.default_rng(0).random(24)
+    truth = (1 + k / 3) * (1.5 + np.sin(3 * b))
+    y = truth * np.array([1.08, 0.92, 1.08, 0.92])[k]
+    runs = [
+        Run(id=i, round=0, point=point, status="done", results={"y": Result(y[i])})
+        for i, point in enumerate({"a": settings[j], "b": x} for j, x in zip(k, b, strict=True))
+    ]
+    space = Space([first, NumberInput("b", 0, 1)], ["a"])
+    return Campaign(space, [Output("y")], Records([], runs), strategy, **fields), truth
+
+
+@pytest.mark.parametrize(
+    ("first", "revisit"), [(NumberInput("a", 0, 1), True), (ChoiceInput("a", (*"wxyz",)), False)]
+)
+def test_intervals_hold_the_environments_errors_though_the_planner_leaves_them_out(first, revisit):
+    campaign, truth = scattered(first, Strategy(revisit=revisit))
+    X = campaign.space.table([run.point for run in campaign.records.runs])
+    covered = {}
+    for planning in (False, True):
+        low, high = campaign.surrogate(planning=planning).predict_interval(X, noise=False)
+        covered[planning] = np.mean((low < truth) & (truth < high))
+    assert covered[False] > 0.9 and covered[True] < 0.5
+
+
+@pytest.mark.parametrize(("goal", "count"), [("accuracy", 1), ("optimum", 2)])
+def test_planning_and_showing_fit_no_model_twice(goal, count):
+    class Counted(Fits):
+        made = 0
+
+        def kept(self, output, key, fit):
+            self.made += 1
+            return fit()
+
+    fits = Counted()
+    for planning in (True, False, True, False):
+        campaign, _ = scattered(NumberInput("a", 0, 1), Strategy(goal=goal), fits=fits)
+        campaign.surrogates(planning=planning)
+    assert fits.made == count
