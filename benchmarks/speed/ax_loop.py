@@ -170,21 +170,22 @@ def large_round(seed: int) -> Contest:
     return Contest(partial(one_round, large_client(large_table(seed))))
 
 
-def saving(seed: int, load: bool = False) -> Contest:
-    client, folder = large_client(large_table(seed)), tempfile.TemporaryDirectory()
+def saving(n: int, seed: int, load: bool = False) -> Contest:
+    """Stock Ax's time grows with the square of the trials, so it joins only up to 1,000."""
+    client, folder = large_client(large_table(seed, n)), tempfile.TemporaryDirectory()
 
     def path(name: str) -> str:
         return str(Path(folder.name, name))
 
-    saves = Contest(
-        lambda: save_client(client, path("ours")), lambda: client.save_to_json_file(path("stock"))
-    )
-    if not load:
-        return saves
-    saves.ours(), saves.peer()
-    return Contest(
-        lambda: load_client(path("ours")), lambda: Client.load_from_json_file(path("stock"))
-    )
+    saves = [
+        lambda: save_client(client, path("ours")),
+        lambda: client.save_to_json_file(path("stock")),
+    ]
+    loads = [lambda: load_client(path("ours")), lambda: Client.load_from_json_file(path("stock"))]
+    sides = 2 if n <= 1000 else 1
+    for save in saves[:sides] if load else ():
+        save()
+    return Contest(*(loads if load else saves)[:sides])
 
 
 JOBS = [
@@ -206,6 +207,8 @@ JOBS = [
     ),
     Job("attach_tables, 5,000 runs, 12 inputs", attaching, repeats=1),
     Job("Ax round, 20 x 50, on 5,000 trials, 12 inputs", large_round, repeats=1),
-    Job("save_client, 5,000 trials", saving, "save_to_json_file", repeats=1),
-    Job("load_client, 5,000 trials", partial(saving, load=True), "A stock file", repeats=1),
+    Job("save_client, 1,000 trials", partial(saving, 1000), "save_to_json_file", repeats=1),
+    Job("load_client, 1,000 trials", partial(saving, 1000, load=True), "A stock file", repeats=1),
+    Job("save_client, 5,000 trials", partial(saving, 5000), repeats=1),
+    Job("load_client, 5,000 trials", partial(saving, 5000, load=True), repeats=1),
 ]
