@@ -16,7 +16,7 @@ from botorch_galvanic.ax.outcomes import Outcomes
 from botorch_galvanic.ax.parameters import Parameters
 from botorch_galvanic.ax.precision import restore_outcomes, warn_if_rounded
 from botorch_galvanic.ax.settings import NodeSettings
-from botorch_galvanic.ax.trials import ArmRun, read_records
+from botorch_galvanic.ax.trials import ArmRun, Reader, problem_of
 from botorch_galvanic.campaign import schedule
 from botorch_galvanic.campaign.fits import Fits
 from botorch_galvanic.campaign.planning import Planning
@@ -27,26 +27,27 @@ from botorch_galvanic.space import Point
 
 
 class Front:
-    """What the nodes of one strategy share, with the digits that Ax's storage dropped."""
+    """What the nodes of one strategy share. `saved_outcomes` are digits still to be restored."""
 
     def __init__(self, settings: NodeSettings, saved_outcomes: list[list]) -> None:
-        self.settings, self._saved_outcomes = settings, saved_outcomes
+        self.settings, self.saved_outcomes = settings, saved_outcomes
         self.requested: Batch | None = None
         self.fits = Fits()
+        self.reader = Reader()
         self._basis: tuple[object, object] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Front) and self.settings.to_data() == other.settings.to_data()
 
     def __reduce__(self) -> tuple:
-        return Front, (self.settings, self._saved_outcomes)
+        return Front, (self.settings, self.saved_outcomes)
 
     def at(self, experiment: Experiment) -> "Snapshot":
         """The same snapshot for as long as the experiment stays as it is."""
         self.restore(experiment)
         # Trials only move on in status, and attaching data replaces the Data object.
         counts = [len(trials) for trials in experiment.trial_indices_by_status.values()]
-        state = counts, repr((experiment.search_space, experiment.optimization_config))
+        state = counts, problem_of(experiment)
         if not self._basis or self._basis[0] is not experiment.data or self._basis[1] != state:
             self._basis, self._snapshot = (experiment.data, state), Snapshot(self, experiment)
         return self._snapshot
@@ -56,8 +57,8 @@ class Front:
         self._basis = None
 
     def restore(self, experiment: Experiment) -> None:
-        restore_outcomes(experiment, self._saved_outcomes)
-        self._saved_outcomes = []
+        restore_outcomes(experiment, self.saved_outcomes)
+        self.saved_outcomes = []
 
 
 class Snapshot:
@@ -75,7 +76,7 @@ class Snapshot:
     @cached_property
     def campaign(self) -> Campaign:
         outcomes, settings = self.outcomes, self.front.settings
-        records = read_records(self.experiment, self.parameters, outcomes)
+        records = self.front.reader.records(self.experiment, self.parameters, outcomes)
         for name in outcomes.metrics:
             values = [run.results[name].value for run in records.with_result(name)]
             warn_if_rounded(np.array(values), name)

@@ -18,7 +18,6 @@ from botorch_galvanic.ax.compat.client import experiment_of, strategy_of
 from botorch_galvanic.ax.compat.node import SelfFittingNode
 from botorch_galvanic.ax.front import Front, Snapshot
 from botorch_galvanic.ax.notes import HandOut
-from botorch_galvanic.ax.precision import exact_outcomes
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, GEOMETRY
 
@@ -39,7 +38,7 @@ class StageNode(SelfFittingNode):
     """One stage of a strategy. Ax asks for one arm at a time, so it hands a batch out in turn.
 
     From a saved campaign, `settings` are plain values, and `exact_outcomes` has the digits that
-    Ax's own storage drops.
+    version 0.1.0 kept apart from the outcomes.
     """
 
     def __init__(
@@ -69,9 +68,9 @@ class StageNode(SelfFittingNode):
         if self is self.first_node:
             saved["settings"] = self.front.settings.to_data()
             # Database servers give the nodes 4,096 characters, too few for the outcomes.
-            if (experiment := self.experiment_if_set) is not None and experiment.db_id is None:
-                self.front.restore(experiment)
-                saved["exact_outcomes"] = exact_outcomes(experiment.data)
+            experiment = self.experiment_if_set
+            if self.front.saved_outcomes and experiment is not None and experiment.db_id is None:
+                saved["exact_outcomes"] = self.front.saved_outcomes
         return saved
 
     def new_trial_limit(self, raise_generation_errors: bool = False) -> int:

@@ -1,4 +1,4 @@
-"""Ax's JSON and SQL storage keep ten decimals of an outcome, which ruins small ones."""
+"""Outcomes that were stored with ten decimals: by version 0.1.0, or by Ax without this package."""
 
 import warnings
 
@@ -11,15 +11,6 @@ _STEP = 10.0**-_DECIMALS
 _KEY = ["trial_index", "arm_name", "metric_name"]
 # Below this typical size, ten decimals leave at most five significant digits.
 _SMALL = 1e-5
-
-
-def exact_outcomes(data: Data) -> list[list]:
-    """The rows that ten decimals would change, as plain lists, which Ax stores exactly."""
-    frame = data.full_df.drop_duplicates(_KEY, keep=False)
-    values = frame[["mean", "sem"]].fillna(0.0)
-    changed = frame[(values != values.round(_DECIMALS)).any(axis=1) & np.isfinite(frame["mean"])]
-    rows = changed[[*_KEY, "mean", "sem"]].astype(object)
-    return rows.where(rows.notna(), None).to_numpy().tolist()
 
 
 def restore_outcomes(experiment: Experiment, exact: list[list]) -> None:
@@ -38,7 +29,7 @@ def restore_outcomes(experiment: Experiment, exact: list[list]) -> None:
 
 
 def warn_if_rounded(outcomes: np.ndarray, name: str) -> None:
-    """For what cannot be restored: results that were loaded from SQL, for example."""
+    """For what cannot be restored."""
     rounded = outcomes[_is_rounded(outcomes)]
     # Values that were typed with a few digits mostly end before the tenth decimal.
     cut_off = not _is_rounded(rounded, _DECIMALS - 1).all() or np.sum(outcomes == 0) > 1
@@ -46,9 +37,8 @@ def warn_if_rounded(outcomes: np.ndarray, name: str) -> None:
     if cut_off and typical < _SMALL:
         warnings.warn(
             f"{len(rounded)} values of {name} have no digits past the tenth decimal, at a typical "
-            f"size of {typical:.1g}. Ax's SQL storage and save_to_json_file round them so. If they "
-            "went through either, attach them again, and save with "
-            "botorch_galvanic.ax.save_client or report them in a smaller unit.",
+            f"size of {typical:.1g}. Ax's storage rounds them so, unless botorch_galvanic.ax is "
+            "imported. If they were stored that way, attach them again.",
             stacklevel=2,
         )
 

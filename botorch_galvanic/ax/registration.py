@@ -16,6 +16,7 @@ from torch import Tensor
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 from botorch_galvanic.ax.compat.analyses import skip_environments_in_analyses
+from botorch_galvanic.ax.compat.digits import store_every_digit
 from botorch_galvanic.ax.compat.measured import use_measured_values
 from botorch_galvanic.ax.compat.node import save_without_fitting
 from botorch_galvanic.ax.nodes import StageIsDue, StageNode
@@ -83,3 +84,4 @@ def register() -> None:
     skip_environments_in_analyses()
     use_measured_values()
     save_without_fitting()
+    store_every_digit()

@@ -1,4 +1,4 @@
-"""Saving a client to JSON without losing digits or an earlier file."""
+"""Saving a client to JSON quickly, and without losing an earlier file."""
 
 import copy
 import json
@@ -19,6 +19,7 @@ from ax.storage.json_store.encoder import object_to_json
 from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
 
 from botorch_galvanic.ax.compat.client import experiment_of, storage_registries, strategy_of
+from botorch_galvanic.ax.compat.digits import exact_data
 from botorch_galvanic.ax.nodes import front_if_ours, front_of
 from botorch_galvanic.learning.trends import Trend
 from botorch_galvanic.saving import write_file
@@ -27,8 +28,8 @@ from botorch_galvanic.saving import write_file
 def save_client(client: Client, path: str | Path) -> None:
     """Write a file that `Client.load_from_json_file` reads, whatever the client's strategy.
 
-    Unlike `Client.save_to_json_file`, it keeps every digit of the outcomes, and a save that fails
-    leaves the earlier file as it was. Of a trend, it keeps the name.
+    Unlike `Client.save_to_json_file`, it stays quick with thousands of trials, and a save that
+    fails leaves the earlier file as it was. Of a trend, it keeps the name.
 
     Args:
         client: A client with any strategy.
@@ -44,7 +45,7 @@ def save_client(client: Client, path: str | Path) -> None:
     stock = registries.get("encoder_registry", CORE_ENCODER_REGISTRY)
     registries["encoder_registry"] = stock | {
         type(experiment): lambda whole: _with_one_table(whole, stock),
-        Data: _exact_table,
+        Data: exact_data,
         # The loader hands the strategy the client's experiment, so a second copy is never read.
         GenerationStrategy: lambda whole: stock[GenerationStrategy](whole) | {"experiment": None},
     }
@@ -88,14 +89,18 @@ def load_client(
 
 
 def restore_digits(client: Client) -> None:
-    """Our strategy carries the digits that a stock save drops; hand them back to the experiment."""
+    """In a file of version 0.1.0 the strategy carries the outcomes' last digits. Hand them back."""
     if front := front_if_ours(client):
         front.restore(experiment_of(client))
 
 
 def make_predictive(client: Client) -> None:
-    """A stock strategy has no model until it next generates, unless it is told to fit one."""
-    if (strategy := strategy_of(client)) and not strategy.experiment.data.empty:
+    """A stock strategy has no model until it next generates, unless it is told to fit one.
+
+    Ours fit when a model is first needed.
+    """
+    strategy = None if front_if_ours(client) else strategy_of(client)
+    if strategy and not strategy.experiment.data.empty:
         with suppress(DataRequiredError):
             strategy.fit(strategy.experiment)
 
@@ -106,11 +111,3 @@ def _with_one_table(experiment: Experiment, stock: dict) -> dict[str, Any]:
     without_data.data = Data()
     tables = {} if experiment.data.empty else {0: OrderedDict({0: experiment.data})}
     return stock[type(experiment)](without_data) | {"data_by_trial": tables}
-
-
-def _exact_table(data: Data) -> dict[str, Any]:
-    """Numbers go as text: pandas rounds them both ways in JSON, and `Data` converts text."""
-    frame = data.full_df.copy()
-    for column in frame.select_dtypes(float):
-        frame[column] = [repr(number) for number in frame[column].tolist()]
-    return {"__type": "Data", "df": frame}

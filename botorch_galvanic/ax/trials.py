@@ -16,6 +16,7 @@ from botorch_galvanic.ax.notes import NOTE_KEY, note_of
 from botorch_galvanic.ax.outcomes import Outcomes
 from botorch_galvanic.ax.parameters import Parameters
 from botorch_galvanic.campaign.records import Environment, Records, Result, Run, State, having
+from botorch_galvanic.space import Point
 
 MAX_LISTED = 10
 # Every other status counts as failed. A trial that was stopped early has no final result.
@@ -35,47 +36,46 @@ class ArmRun(Run):
     measured: frozenset[str]
 
 
-def read_records(experiment: Experiment, parameters: Parameters, outcomes: Outcomes) -> Records:
-    """The trials at the values really used. An arm of just the costly ones is an environment."""
-    environments, runs, problems, left_out = [], [], [], []
-    reported, costly = latest_results(experiment.data), set(parameters.environment)
-    for index, round_, note in _rounds(experiment):
-        trial = experiment.trials[index]
-        abandoned = {arm.name for arm in trial.abandoned_arms}
-        for arm in trial.arms:
-            status = "failed" if arm.name in abandoned else _STATES.get(trial.status, "failed")
-            values, results = arm.parameters, reported.get((index, arm.name), {})
-            is_run = values.keys() != costly
-            asked = parameters.point(values, parameters.names if is_run else parameters.environment)
-            if asked is None:
-                means = (results[name][0] for name in outcomes.metrics if name in results)
-                if status == "done" and any(map(math.isfinite, means)):
-                    left_out.append(index)
-                continue
-            report = Report(index, values, results if status == "done" else {}, parameters)
-            if status == "done" and (problem := report.problem(outcomes.metrics, is_run=is_run)):
-                problems.append(problem)
-                continue
-            # What was asked for elsewhere never holds a round up, which round 0 stands for.
-            late = status == "pending" and "round" not in note
-            shared: dict[str, Any] = {"id": index, "round": 0 if late else round_, "status": status}
-            shared["point"] = asked | report.measured
-            if not is_run:
-                environments.append(Environment(**shared, proposed=note.get("proposed", asked)))
-                continue
-            found = _results(report.results, trial.run_metadata.get(NOTE_KEY, {}))
-            shared |= {"environment": note.get("parent"), "results": outcomes.with_sums(found)}
-            runs.append(ArmRun(**shared, arm=arm.name, measured=frozenset(report.measured)))
-    _refuse(problems)
-    if left_out:
-        warnings.warn(
-            f"The model leaves out {len(left_out)} completed trials, starting with "
-            f"{left_out[:MAX_LISTED]}: each lacks a parameter, has a choice or fixed value that "
-            "is not in the search space, or is not positive on a log scale.",
-            stacklevel=2,
-        )
-    _warn_of_late_corrections(environments, runs)
-    return Records(environments, runs)
+Reading = Environment | ArmRun | str | int | None
+"""An arm's record; else what is wrong with its data, or its trial if a result is left out."""
+
+
+class Reader:
+    """Ax asks again after every result, so an arm is read anew only when its facts have changed."""
+
+    def __init__(self) -> None:
+        self._problem: object = None
+        self._readings: dict[tuple[int, str], tuple[tuple, Reading]] = {}
+
+    def records(
+        self, experiment: Experiment, parameters: Parameters, outcomes: Outcomes
+    ) -> Records:
+        """The trials at the values really used."""
+        if (problem := problem_of(experiment)) != self._problem:
+            self._problem, self._readings = problem, {}
+        reported, readings = latest_results(experiment.data), []
+        for index, round_, note in _rounds(experiment):
+            trial = experiment.trials[index]
+            abandoned = {arm.name for arm in trial.abandoned_arms}
+            known = trial.run_metadata.get(NOTE_KEY, {})
+            for arm in trial.arms:
+                status = "failed" if arm.name in abandoned else _STATES.get(trial.status, "failed")
+                key = index, arm.name
+                facts = arm.parameters, status, round_, note, known, reported.get(key, {})
+                if key not in self._readings or self._readings[key][0] != facts:
+                    self._readings[key] = facts, _read(parameters, outcomes, *key, *facts)
+                readings.append(self._readings[key][1])
+        _refuse([reading for reading in readings if isinstance(reading, str)])
+        _warn_of_left_out([reading for reading in readings if isinstance(reading, int)])
+        environments = [reading for reading in readings if isinstance(reading, Environment)]
+        runs = [reading for reading in readings if isinstance(reading, ArmRun)]
+        _warn_of_late_corrections(environments, runs)
+        return Records(environments, runs)
+
+
+def problem_of(experiment: Experiment) -> str:
+    """It changes whenever the search space, the objective or a constraint does."""
+    return repr((experiment.search_space, experiment.optimization_config))
 
 
 def latest_results(data: Data) -> dict[tuple[int, str], dict[str, tuple[float, float]]]:
@@ -86,7 +86,8 @@ def latest_results(data: Data) -> dict[tuple[int, str], dict[str, tuple[float, f
     results: dict = defaultdict(dict)
     columns = (frame[name].tolist() for name in ("trial_index", "arm_name", "metric_name"))
     for trial, arm, metric, mean, sem in zip(*columns, frame["mean"], frame["sem"], strict=True):
-        results[trial, arm][metric] = (mean, sem)
+        # One NaN object for all, so that unchanged results compare equal.
+        results[trial, arm][metric] = (mean, math.nan if math.isnan(sem) else sem)
     return results
 
 
@@ -104,6 +105,38 @@ def _rounds(experiment: Experiment) -> Iterator[tuple[int, int, dict]]:
         latest = max(latest, note.get("round", 0))
 
 
+def _read(
+    parameters: Parameters,
+    outcomes: Outcomes,
+    index: int,
+    arm: str,
+    values: Point,
+    status: State,
+    round_: int,
+    note: dict,
+    known: dict,
+    results: dict[str, tuple[float, float]],
+) -> Reading:
+    """An arm of just the costly parameters is an environment."""
+    is_run = values.keys() != set(parameters.environment)
+    asked = parameters.point(values, parameters.names if is_run else parameters.environment)
+    if asked is None:
+        means = (results[name][0] for name in outcomes.metrics if name in results)
+        return index if status == "done" and any(map(math.isfinite, means)) else None
+    report = Report(index, values, results if status == "done" else {}, parameters)
+    if status == "done" and (problem := report.problem(outcomes.metrics, is_run=is_run)):
+        return problem
+    # What was asked for elsewhere never holds a round up, which round 0 stands for.
+    late = status == "pending" and "round" not in note
+    shared: dict[str, Any] = {"id": index, "round": 0 if late else round_, "status": status}
+    shared["point"] = asked | report.measured
+    if not is_run:
+        return Environment(**shared, proposed=note.get("proposed", asked))
+    found = outcomes.with_sums(_results(report.results, known))
+    shared |= {"environment": note.get("parent"), "results": found}
+    return ArmRun(**shared, arm=arm, measured=frozenset(report.measured))
+
+
 def _results(reported: dict[str, tuple[float, float]], known: dict) -> dict[str, Result]:
     """`known` has the shared errors, and the values that the user has confirmed."""
     shared, confirmed = known.get("shared_sd", {}), known.get("confirmed", {})
@@ -112,7 +145,7 @@ def _results(reported: dict[str, tuple[float, float]], known: dict) -> dict[str,
             mean,
             None if math.isnan(sem) else sem,
             shared.get(metric),
-            # SQL storage keeps ten decimals.
+            # Older SQL storage kept ten decimals.
             metric in confirmed and round(confirmed[metric], 10) == round(mean, 10),
         )
         for metric, (mean, sem) in reported.items()
@@ -126,6 +159,16 @@ def _refuse(problems: list[str]) -> None:
     if problems:
         last = "To give a trial up, call botorch_galvanic.ax.discard_trial(client, trial_index)."
         raise ValueError("\n".join([*problems, last]))
+
+
+def _warn_of_left_out(trials: list[int]) -> None:
+    if trials:
+        warnings.warn(
+            f"The model leaves out {len(trials)} completed trials, starting with "
+            f"{trials[:MAX_LISTED]}: each lacks a parameter, has a choice or fixed value that "
+            "is not in the search space, or is not positive on a log scale.",
+            stacklevel=3,
+        )
 
 
 def _warn_of_late_corrections(environments: list[Environment], runs: list[ArmRun]) -> None:

@@ -38,3 +38,16 @@ def test_a_released_campaign_opens_whole_and_resumes(client, tmp_path):
     save_client(client, tmp_path / "again.json")
     following = next_batch(load_client(tmp_path / "again.json"))
     assert [list(point) for point in following.values()] == [["temperature"]] * 2
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_digits_that_a_released_file_kept_apart_come_back_unless_corrected(tmp_path, saved_again):
+    exact = read_tables(load_client(FOLDER / "campaign.json"))[0]["current"].dropna()
+    client = Client.load_from_json_file(str(FOLDER / "campaign_stock.json"))
+    if saved_again:
+        client.save_to_json_file(str(tmp_path / "again.json"))
+        client = Client.load_from_json_file(str(tmp_path / "again.json"))
+    client.attach_data(int(exact.index[3]), {"current": 0.25})
+    assert (exact != exact.round(10)).any()
+    exact.iloc[3] = 0.25
+    assert read_tables(client)[0]["current"].dropna().tolist() == exact.tolist()

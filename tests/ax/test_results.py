@@ -179,3 +179,16 @@ def test_a_run_of_another_alloy_is_left_out_with_a_warning():
     client.complete_trial(client.attach_trial(point), {"current": 9.0})
     with pytest.warns(UserWarning, match=r"leaves out 1 completed trials, starting with \[5\]"):
         assert len(read_tables(client)[0]) == 5
+
+
+def test_trials_that_were_read_before_follow_each_later_change():
+    client = campaign(6)
+    assert read_tables(client)[0]["trial_status"].eq("completed").all()
+    client.attach_data(1, {"current": (0.5, 0.1), "length_measured": 0.75})
+    discard_trial(client, 2)
+    runs = read_tables(client)[0]
+    assert runs.loc[1, ["current", "current_sem", "length"]].tolist() == [0.5, 0.1, 0.75]
+    assert runs.loc[2, "trial_status"] == "failed"
+    client.configure_optimization("mass")
+    with pytest.raises(ValueError, match="Trial 0 was completed without mass"):
+        read_tables(client)

@@ -14,6 +14,7 @@ from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.generation_strategy.generator_spec import GeneratorSpec
 from ax.storage.sqa_store.db import create_all_tables, get_engine, init_engine_and_session_factory
+from ax.storage.sqa_store.encoder import Encoder
 
 from botorch_galvanic.acquisition import VarianceReduction
 from botorch_galvanic.ax import (
@@ -104,31 +105,31 @@ def test_saving_after_every_step_changes_nothing_even_for_tiny_outputs(tmp_path,
     pd.testing.assert_frame_equal(read_tables(client)[0], read_tables(steady)[0], check_exact=True)
 
 
-def test_every_digit_survives_under_a_stock_strategy_too(tmp_path):
-    client, results = configured(), [(math.pi * 1e-13, 1e-15 / 3), (1e22 / 7, math.nan)]
+@pytest.mark.parametrize("save", [*SAVES, "sql"])
+def test_every_digit_survives_under_a_stock_strategy_too(tmp_path, database, save):
+    client = configured(storage=database if save == "sql" else None)
+    results = [(math.pi * 1e-13, 1e-15 / 3), (1e22 / 7, math.nan)]
     for trial, result in zip(client.get_next_trials(2), results, strict=True):
         client.complete_trial(trial, {"current": result}, progression=trial or None)
-    save_client(client, tmp_path / "saved.json")
-    loaded = Client.load_from_json_file(str(tmp_path / "saved.json"))
+    if save == "sql":
+        loaded = Client.load_from_database("campaign", database)
+    else:
+        SAVES[save](client, tmp_path / "saved.json")
+        loaded = Client.load_from_json_file(str(tmp_path / "saved.json"))
     tables = (part._experiment.data.full_df for part in (loaded, client))
     pd.testing.assert_frame_equal(*tables, check_exact=True)
+    loaded.attach_data(0, {"current": 0.25})
+    assert loaded._experiment.data.full_df["mean"].tolist() == [0.25, 1e22 / 7]
     assert len(loaded.get_next_trials(1)) == 1
 
 
-def test_an_outcome_corrected_after_a_stock_load_is_not_restored(tmp_path):
-    campaign(10).save_to_json_file(str(tmp_path / "saved.json"))
-    client = Client.load_from_json_file(str(tmp_path / "saved.json"))
-    client.attach_data(3, {"current": 0.25})
-    expected = random_runs(10)["current"].tolist()
-    assert read_tables(client)[0]["current"].tolist() == [*expected[:3], 0.25, *expected[4:]]
-
-
 @pytest.mark.parametrize("scale", [1e-7, 1e-12])
-def test_outcomes_that_sql_has_rounded_are_detected(database, scale):
+def test_outcomes_that_stock_sql_has_rounded_are_detected(database, monkeypatch, scale):
+    monkeypatch.setattr(Encoder, "data_to_sqa", Encoder.data_to_sqa.__wrapped__)
     campaign(10, scale=scale, client=configured(storage=database))
     client = Client.load_from_database("campaign", database)
     with pytest.warns(UserWarning, match="values of current have no digits past the tenth"):
-        client.get_next_trials(2)
+        read_tables(client)
 
 
 @pytest.mark.parametrize("outputs", [lambda y: 1e-9 * y, lambda y: (1e-5 * y).round(8)])
@@ -157,13 +158,14 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path):
 
 
 @pytest.mark.parametrize("save", SAVES)
-def test_a_save_fits_nothing_and_keeps_a_misreported_trial(tmp_path, monkeypatch, save):
+def test_a_save_and_a_load_fit_nothing_and_keep_a_misreported_trial(tmp_path, monkeypatch, save):
     client = campaign(5)
     client.attach_data(2, {"current": math.nan})
     monkeypatch.delattr("botorch_galvanic.campaign.fits.Surrogate")
     SAVES[save](client, tmp_path / "saved.json")
+    loaded = load_client(tmp_path / "saved.json")
     with pytest.raises(ValueError, match="Trial 2 has current = nan"):
-        load_client(tmp_path / "saved.json").get_next_trials(2)
+        loaded.get_next_trials(2)
 
 
 @pytest.mark.parametrize("text", ["", '{"_type": "Cli', "{}", "[1]"])

@@ -17,6 +17,7 @@ from ax.generators.torch.botorch_modular.surrogate import Surrogate
 from ax.service.utils import best_point
 from ax.service.utils.best_point_mixin import BestPointMixin
 from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
+from ax.storage.sqa_store.encoder import Encoder
 
 import botorch_galvanic
 from botorch_galvanic.ax import registration
@@ -32,6 +33,7 @@ WRAPPED = [
     (BestPointMixin._to_best_point_tuple, "experiment"),
     (best_point.get_best_parameters_from_model_predictions_with_trial_index, "experiment"),
     (CORE_ENCODER_REGISTRY[GenerationStrategy], "generation_strategy"),
+    (Encoder.data_to_sqa, "self"),
 ]
 
 
