@@ -85,7 +85,10 @@ class Segment:
 
 
 class Surface:
-    """The anode, the gap and the cathode as one line of nodes, from the anode's far end."""
+    """The anode, the gap and the cathode as one line of nodes, from the anode's far end.
+
+    The nodes inside the gap pass no current, so they are eliminated, and `size` counts the rest.
+    """
 
     def __init__(self, cases: Cases, finest: Array, elements: Elements) -> None:
         self.cases = cases
@@ -118,12 +121,15 @@ class Surface:
                 backwards = slice(last, first - 1 if first else None, -1)
                 nodes = slice(first, last + 1) if direction > 0 else backwards
                 self._parts.append((segment(edge, direction, length, count), nodes))
-        self.size = last + 1
-        (self.anode, self.on_anode), *_, (self.cathode, self.on_cathode) = self._parts
+        (self.anode, self.on_anode), *_, (self.cathode, on_line) = self._parts
+        self._line_size = last + 1
+        self._in_gap = np.arange(self.on_anode.start + 1, on_line.start)
+        self.size = self._line_size - len(self._in_gap)
+        self.on_cathode = slice(on_line.start - len(self._in_gap), self.size)
         self.is_gradual = np.all([part.is_gradual for part, _ in self._parts], axis=0)
 
     def join(self, anode: Array, cathode: Array) -> Array:
-        """Nodal terms of the two metals on the whole line. The gap gets none."""
+        """Nodal terms of the two metals side by side. Without a gap they share a node."""
         line = np.zeros((len(anode), self.size))
         line[:, self.on_anode] = anode
         line[:, self.on_cathode] += cathode
@@ -136,8 +142,8 @@ class Surface:
         M, they conserve charge and keep their digits however strongly the mesh is graded.
         """
         count, thickness = len(self.cases), self.cases.film_thickness[:, None]
-        gradient = np.zeros((count, self.size - 1, self.size))
-        weights = np.zeros((count, self.size))
+        gradient = np.zeros((count, self._line_size - 1, self._line_size))
+        weights = np.zeros((count, self._line_size))
         row = 0
         for part, nodes in self._parts:
             block = part.gradient()[:, :: nodes.step]
@@ -151,5 +157,9 @@ class Surface:
         drowned = wavenumber[:, -1] * thickness[:, 0] > 1e6
         modes[drowned], wavenumber[drowned], _ = np.linalg.svd(scaled[drowned], full_matrices=False)
         gain = self.cases.conductivity[:, None] * np.tanh(wavenumber * thickness) / wavenumber
-        factor = np.sqrt(gain)[..., None] * (modes.mT @ gradient)
+        factor = modes.mT @ gradient
+        factor *= np.sqrt(gain)[..., None]
+        if self._in_gap.size:
+            gap, factor = factor[..., self._in_gap], np.delete(factor, self._in_gap, axis=2)
+            factor -= gap @ np.linalg.solve(gap.mT @ gap, gap.mT @ factor)
         return factor.mT @ factor
