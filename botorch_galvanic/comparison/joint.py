@@ -1,7 +1,7 @@
 """The conditions and the geometry that all couples of a comparison share."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from botorch_galvanic.checks import checked_choice
@@ -23,6 +23,13 @@ _UNITS = {
     "conductivity": "S/m",
     "density": "g/cm3",
     "equivalent_weight": "",
+}
+# The values that have no default, each with an example.
+_NEEDED = {
+    "temperature": 25,
+    "chloride": 0.6,
+    "film_thickness": "100 um",
+    "cathode_length": "50 mm",
 }
 
 
@@ -59,12 +66,12 @@ class Joint:
         if unknown := [typed for typed in values if name_key(typed) not in names]:
             raise ValueError(f"{unknown[0]!r} is none of: {', '.join(names.values())}.")
         given = {names[name_key(typed)]: value for typed, value in values.items()}
-        for field in fields(cls):
-            if field.default is MISSING and field.name not in given:
-                raise ValueError(
-                    f"Give the {field.name}, in {_UNITS[field.name]} or with its unit: "
-                    f"`values={{{field.name!r}: VALUE}}`."
-                )
+        if missing := [name for name in _NEEDED if name not in given]:
+            wanted = ", ".join(f"{name} ({_UNITS[name]})" for name in missing)
+            examples = " ".join(f"`values={{{name!r}: {_NEEDED[name]!r}}}`" for name in missing)
+            raise ValueError(
+                f"Give the {wanted}. A number may also carry its own unit. For example: {examples}."
+            )
         return cls(**{name: _parsed(name, value) for name, value in given.items()})
 
     @property

@@ -54,7 +54,9 @@ def _evans(comparison: Comparison) -> list[Block]:
     about = (
         "Points are the scans as measured. Lines are the curves that were solved: corrected for "
         "ohmic drop, with oxygen reduction carried from the cell to the film. They are dotted "
-        "where no scan reached. Large dots show where each metal works at the junction."
+        "where no scan reached. Large dots show where each metal works at the junction. A "
+        "couple's two dots need not lie where its lines cross: the metals pass the same total "
+        "current, but the anode gathers it at its edge."
     )
     return [about, evans_diagram(anode, cathodes, wording.volts(comparison))]
 

@@ -42,7 +42,8 @@ def doubts(comparison: "Comparison") -> list[str]:
 
 
 def setting(comparison: "Comparison") -> list[str]:
-    rates = f"The anode's rates are for {comparison.joint.metal('anode')} (`anode_metal`)."
+    metal = comparison.joint.metal("anode")
+    rates = f"The rates take the anode to be {metal}; set `anode_metal` for another metal."
     intervals = f"In brackets are {100 * comparison.level:g}% intervals."
     return [*comparison.joint.describe(), f"{rates} {intervals}"]
 
@@ -77,8 +78,9 @@ def ranking(comparison: "Comparison") -> pd.DataFrame:
 
 def verdict(comparison: "Comparison") -> list[str]:
     lines = [
-        f"With {answer.cathode} the couple is reversed: it corrodes and protects the anode for as "
-        f"long as it lasts. Its rates are for {answer.rates_for} (`cathode_metal`)."
+        f"With {answer.cathode} the couple is reversed. That metal is less noble than the anode, "
+        "so it corrodes instead, and protects the anode for as long as it lasts. The rates take it "
+        f"to be {answer.rates_for}; set `cathode_metal` for another metal."
         for answer in comparison.ranked
         if answer.reversed
     ]

@@ -13,8 +13,8 @@ from botorch_galvanic.corrosion.solution import CoupleSolution
 _REMEDIES = {
     (*SCATTER, *REPLICATES): "{specimens}",
     ("oxygen_lead", "log_oxygen_rate", "log_sharpness", "oxygen_bend", "explanation"): (
-        "The {role}'s scan shows little of the rise of oxygen reduction, which a thin film "
-        "uncovers. A cathodic scan of it on a rotating disk"
+        "Under a thin film the {role} can reduce oxygen faster than its scan could show. "
+        "A cathodic scan of it on a rotating disk"
     ),
     ("log_plateau", "blocking"): (
         "The {role}'s scan does not show its oxygen plateau clearly. A scan down to hydrogen "
@@ -78,9 +78,10 @@ def _specimens(fit: MetalFit) -> str:
             return f"The {fit.role} was scanned in another brine. A scan of it in this one"
         if fit.measured[1] is None:
             return f"The brine of the {fit.role}'s scan is not stated. Stating it, or a replicate,"
-    typical = (
-        f": with one scan, a typical scatter of {1e3 * POTENTIAL_SCATTER:.0f} mV, and of "
-        f"{PLATEAU_SCATTER:.0%} in the plateau, is assumed"
+    if len(fit.scans) > 1:
+        return f"Specimens of the {fit.role} differ. Scanning more of them"
+    return (
+        f"The {fit.role} has only one scan, so a typical scatter of {1e3 * POTENTIAL_SCATTER:.0f} "
+        f"mV between specimens is assumed, and of {PLATEAU_SCATTER:.0%} in the oxygen plateau. "
+        "Scanning more specimens"
     )
-    count = len(fit.scans)
-    return f"Specimens of the {fit.role} differ{typical * (count == 1)}. More replicates of it"

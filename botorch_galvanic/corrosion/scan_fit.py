@@ -196,8 +196,8 @@ class ScanFit:
                 f"({low:.0f} to {high:.0f}), estimated from the scan's bend."
             )
         return (
-            f"The scan does not show its uncompensated resistance, which is taken as "
-            f"{1e4 * self.resistance:.0f} Ω·cm² (up to {np.ceil(high):.0f})."
+            f"The scan shows no clear ohmic drop. Its uncompensated resistance may be up to "
+            f"{np.ceil(high):.0f} Ω·cm², and {1e4 * self.resistance:.0f} is assumed."
         )
 
 

@@ -63,7 +63,8 @@ def test_options_reach_the_scans_that_they_name(couple, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (flags(chloride=""), "Give the chloride, in mol/L or with its unit: --set chloride=VALUE"),
+        (flags(chloride=""), "Give the chloride (mol/L). A number may also carry its own unit."),
+        (flags(chloride="", film_thickness=""), '--set chloride=0.6 --set "film_thickness=100 um"'),
         (flags(film_thickness="1 kg"), "film_thickness: the unit 'kg' cannot"),
         (flags(temperature=298), "Error: temperature must be 0 to 60"),
         (flags(chloride="3.5%"), "Write 'wt%' or '% w/v' of NaCl"),

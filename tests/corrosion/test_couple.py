@@ -272,6 +272,7 @@ def test_branches_that_stop_just_short_of_zero_are_enough():
 
 def test_an_unconverged_solve_raises(monkeypatch):
     monkeypatch.setattr(newton, "MAX_STEPS", 2)
+    monkeypatch.setattr("botorch_galvanic.corrosion.couple.REFINEMENTS", {1: 5e-4, 4: 1e-2})
     with pytest.raises(SolverError, match=r"did not converge for a film of 0\.0001 m"):
         solve_couple(ANODE, CATHODE, 5.5, 1e-4, 0.01, 0.1)
     size, cases = geometries(5.5, 1e-4, 0.01, 0.1)
