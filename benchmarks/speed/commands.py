@@ -170,7 +170,7 @@ JOBS = [
             ("report, {:,} runs", partial(_report, _study), (500, 5_000)),
             ("report, {:,} runs with scans", partial(_report, _scanned), (120, 1_200)),
             ("predict {:,} rows from 500 runs", partial(_predict, _study), (10_000, 1_000_000)),
-            ("predict {:,} rows with scans", partial(_predict, _scanned), (1_000_000,)),
+            ("predict {:,} rows with scans", partial(_predict, _scanned), (100_000,)),
         )
         for size in sizes
     ),

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -53,29 +54,36 @@ class SolverTrend:
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
         values = np.zeros(len(table))
-        for part, rows, arguments in self._by_couple(table):
-            values[rows] = self._values(CoupleTrend.from_dict(part["kinetics"]), arguments)
+        for number, rows, arguments in self._by_couple(table):
+            values[rows] = self._values(self._kinetics[number], arguments)
         return values
 
     def doubt(self, table: pd.DataFrame) -> np.ndarray:
         """The SD of the error that the scans have in common, and so share with the results."""
         shares = np.zeros(len(table))
         quantity = "current" if self.output == self.settings.solver.current else "junction"
-        for part, rows, arguments in self._by_couple(table):
-            doubt, films = part["doubt"], np.log(arguments["film_thickness"].to_numpy())
+        for number, rows, arguments in self._by_couple(table):
+            doubt, films = (
+                self.couples[number]["doubt"],
+                np.log(arguments["film_thickness"].to_numpy()),
+            )
             shares[rows] = np.interp(films, np.log(doubt["film_thickness"]), doubt[quantity])
         return shares * np.abs(self(table))
 
-    def _by_couple(self, table: pd.DataFrame) -> Iterator[tuple[Mapping, np.ndarray, pd.DataFrame]]:
+    @cached_property
+    def _kinetics(self) -> list[CoupleTrend]:
+        return [CoupleTrend.from_dict(part["kinetics"]) for part in self.couples]
+
+    def _by_couple(self, table: pd.DataFrame) -> Iterator[tuple[int, np.ndarray, pd.DataFrame]]:
         """Each couple that `table` has, which rows are its own, and their solver's arguments."""
         table = table.assign(**{name: table[name] / by for name, by in self.factors.items()})
         arguments = self.settings.solver.arguments(table)
-        for part in self.couples:
+        for number, part in enumerate(self.couples):
             rows = np.ones(len(table), dtype=bool)
             for name, label in part["choices"].items():
                 rows &= (table[name] == label).to_numpy()
             if rows.any():
-                yield part, rows, arguments[rows]
+                yield number, rows, arguments if rows.all() else arguments[rows]
 
     def _values(self, kinetics: CoupleTrend, arguments: pd.DataFrame) -> np.ndarray:
         if self.output == self.settings.solver.current:
@@ -86,7 +94,8 @@ class SolverTrend:
         return convert(rate, RATE_UNIT, self.settings.unit(self.output))
 
     def to_data(self) -> dict[str, Any]:
-        return vars(self) | {"settings": self.settings.model_dump(mode="json")}
+        data = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        return data | {"settings": self.settings.model_dump(mode="json")}
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:

@@ -143,14 +143,14 @@ class SolverTerms:
         settings, table = self.settings, self.settings.space.table(rows)
         columns = {name: table[name].to_numpy() for name in table}
         values = {name: self.value(columns, name) for name in SOLVER_UNITS if self.knows(name)}
-        arguments = pd.DataFrame(values, index=table.index, dtype=float)
-        arguments["shape"] = columns.get("shape", self.shapes[0])
+        values = {name: np.asarray(value, dtype=float)[()] for name, value in values.items()}
+        values["shape"] = columns.get("shape", self.shapes[0])
         chosen = self.metal_input("anode")
         for key in ("density", "equivalent_weight"):
-            arguments[key] = getattr(settings.couple, key)
+            values[key] = np.full(len(table), getattr(settings.couple, key), dtype=float)
             for name, metal in settings.metals.items() if chosen else ():
-                arguments.loc[table[chosen] == name, key] = getattr(metal, key)
-        return arguments
+                values[key][columns[chosen] == name] = getattr(metal, key)
+        return pd.DataFrame(values, index=table.index)
 
     def current_factor(self, arguments: pd.DataFrame) -> np.ndarray:
         """By row of `arguments`, what turns the solver's current into the study's.
