@@ -101,3 +101,22 @@ def test_a_row_of_units_may_repeat_the_header_but_not_contradict_it(start):
     with pytest.raises(ValueError, match=r"row 2.*header says mg, but the row of units says g"):
         start(text.format("g"))
     assert start(text.format("mg")).results()["T (°C)"].tolist() == [20, 30]
+
+
+@pytest.mark.parametrize(
+    ("name", "density"),
+    [
+        ("Zinc", 7.14),
+        ("galvanized steel", 7.14),
+        ("AZ31B", 1.74),
+        ("mild_steel", 7.87),
+        ("AA7075", 2.7),
+    ],
+)
+def test_an_anode_has_the_density_of_the_metal_that_it_names(tmp_path, name, density):
+    alone = Study.create(tmp_path / "one", anode=name)
+    assert alone.settings.couple.density == density and "does not say" not in str(alone.notes)
+    several = Study.create(tmp_path / "two", anode=["magnesium", name, "sample B"])
+    metals = several.settings.metals
+    assert (metals["magnesium"].equivalent_weight, metals[name].density) == (12.15, density)
+    assert "'sample B' does not say which metal" in several.notes[-1]

@@ -14,6 +14,7 @@ from botorch_galvanic.study.record.conditions import Conditions
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.record.intake import Handed, TableOptions, record_table
 from botorch_galvanic.study.record.survey import draft_from, extend_galvanic, is_galvanic
+from botorch_galvanic.study.store.anodes import metal_named
 from botorch_galvanic.study.store.book import (
     LEDGER_FILE,
     SETTINGS_FILE,
@@ -61,7 +62,7 @@ def start_study(
     folder: Path, data: Handed | None, wishes: Wishes, reading: TableOptions, consent: Consent
 ) -> list[str]:
     """A study.toml that is already in `folder` is kept, so settings can be copied or prepared."""
-    file, left_out = folder / SETTINGS_FILE, {}
+    file, left_out, unknown = folder / SETTINGS_FILE, {}, []
     if kept := file.is_file():
         for option in filter(vars(wishes).get, vars(wishes)):
             raise FileError(str(file), f"it exists, so edit it in place of giving `{option}=`.")
@@ -69,6 +70,7 @@ def start_study(
     else:
         draft = wishes.draft(data.table if data and not reading.columns else None)
         text, left_out = draft.text(folder.resolve().name[:200]), draft.left_out
+        unknown = [name for name in draft.anodes or [draft.anode] if not metal_named(name)]
     settings = checked_settings(text, folder)
     read_candidates(folder, settings)
 
@@ -82,6 +84,11 @@ def start_study(
             check_meaning(settings, ledger, str(file))
             book.say(f"{'Kept' if kept else 'Wrote'} {file}. Check it, then run `next`.")
             book.say(_overview(settings))
+            for name in unknown:
+                book.say(
+                    f"The name {name!r} does not say which metal it is. Unless it is aluminium, "
+                    "enter its density and equivalent_weight, which turn its current into a rate."
+                )
             for column, reason in left_out.items():
                 book.say(f"The column {column!r} is left out: {reason}.")
             if data is not None:

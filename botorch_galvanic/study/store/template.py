@@ -9,8 +9,10 @@ import tomlkit
 
 from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, REFERENCE_ELECTRODES
 from botorch_galvanic.corrosion.geometry import SHAPES, shape_named
+from botorch_galvanic.corrosion.rates import METALS
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
+from botorch_galvanic.study.store.anodes import metal_named
 from botorch_galvanic.study.store.couple import BRINE, CURRENT_UNIT, SOLVER_UNITS
 from botorch_galvanic.study.store.sections import JUNCTION_RATE, JUNCTION_SECTION
 
@@ -30,6 +32,11 @@ class Draft:
     anode: str = "aluminium alloy"
     cathode: str = "stainless steel"
     left_out: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def anodes(self) -> Sequence[str]:
+        """Those that are compared."""
+        return self.inputs.get("anode", {}).get("choices", ()) if self.is_galvanic else ()
 
     def mark_costly(self, names: Sequence[str]) -> None:
         """Make just `names` costly or, if there are none, the brine and a couple's metals."""
@@ -55,7 +62,9 @@ class Draft:
             name=name,
             galvanic=self.is_galvanic,
             couple=self.is_galvanic or any(is_convertible(unit, CURRENT_UNIT) for unit in units),
-            anodes=choices.get("anode", ()) if self.is_galvanic else (),
+            anodes=self.anodes,
+            constants=METALS,
+            taken_for=lambda anode: metal_named(anode) or "aluminium",
             # So that the first round can try each fastener.
             environments=min(max(4, len(choices.get("cathode", ()))), 50),
             shapes=SHAPES,
