@@ -45,7 +45,7 @@ def setting(comparison: "Comparison") -> list[str]:
     metal = comparison.joint.metal("anode")
     rates = f"The rates take the anode to be {metal}; set `anode_metal` for another metal."
     intervals = f"In brackets are {100 * comparison.level:g}% intervals."
-    return [*comparison.joint.describe(), f"{rates} {intervals}"]
+    return [*comparison.joint.describe(), rates, intervals]
 
 
 def volts(comparison: "Comparison") -> str:
