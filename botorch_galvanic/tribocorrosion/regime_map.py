@@ -123,9 +123,14 @@ class RegimeMap(BaseEstimator):
         planner = StaggeredPlanner(Region.of(axes), seed=self.seed)
         evidence = Evidence(done=done, aim=Aim({"ratio": goal}))
         batch = planner.batch(evidence, n)
-        # On a flat map, refinement piles tests on one spot. Then K-means alone spreads them.
-        if (torch.pdist(batch / planner.region.bounds.diff(dim=0)) < LEAST_GAP).any():
-            batch = replace(planner, refine=False).batch(evidence, n)
+        # Refinement may pile tests on one spot, as on a flat map. The spare ones then give way
+        # to those centres of K-means that lie furthest from the rest.
+        span = planner.region.bounds.diff(dim=0)
+        spare = (torch.cdist(batch / span, batch / span) < LEAST_GAP).tril(-1).any(dim=1)
+        if spare.any():
+            centres = replace(planner, refine=False).batch(evidence, n)
+            gaps = torch.cdist(centres / span, batch[~spare] / span).amin(dim=1)
+            batch[spare] = centres[gaps.topk(int(spare.sum())).indices]
         ends = np.transpose([(e.low, e.high) for e in axes.inputs if isinstance(e, NumberInput)])
         return self._table(np.clip(axes.decode(batch.numpy()).to_numpy(), *ends))
 

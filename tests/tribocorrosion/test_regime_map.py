@@ -3,8 +3,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from sklearn.base import clone
 
+from botorch_galvanic.design import StaggeredPlanner
 from botorch_galvanic.tribocorrosion import REGIMES, ClusterMap, RegimeMap, regime
 
 GRID = np.array(list(product(np.linspace(0, 1, 5), repeat=2)))
@@ -44,6 +46,17 @@ def test_suggestions_go_to_the_boundary():
     assert batch[0].between(0, 0.25).all() and batch[1].between(0, 1).all()
     true = 0.5 - 0.9 * np.exp(-6 * batch[0]) + 0.1 * np.sin(5 * batch[1])
     assert true.abs().max() < 0.1
+
+
+def test_two_suggestions_on_one_spot_do_not_cost_the_others(fitted, monkeypatch):
+    refined, plan = [[0.1, 0.9], [0.5, 0.5], [0.5, 0.505]], StaggeredPlanner.batch
+
+    def piled(planner, *request):
+        return torch.tensor(refined, dtype=float) if planner.refine else plan(planner, *request)
+
+    monkeypatch.setattr(StaggeredPlanner, "batch", piled)
+    batch = fitted.suggest(3).to_numpy()
+    assert batch[:2].tolist() == refined[:2] and np.abs(batch[2] - 0.5).max() > 0.02
 
 
 def test_named_conditions_bounds_and_logs():
