@@ -62,7 +62,8 @@ def _reach(scan: ScanFit, sign: int, layer: float) -> Array:
     currents = replace(kinetics, logs=logs).current(EVERY_DRAW, scan.layers * layer / scan.layer)
     outwards = sign * potential[::sign]
     rising = np.maximum.accumulate(sign * currents[:, ::sign], axis=1)
-    best, *draws = (np.interp(_SIZES, row, outwards) for row in rising)
+    reached = np.array([np.interp(_SIZES, row, outwards) for row in rising])
+    best, draws = reached[0], reached[1:]
     return np.array(
         [
             np.where(rising[0, 0] > _SIZES, -np.inf, best),

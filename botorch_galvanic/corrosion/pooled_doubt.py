@@ -39,7 +39,7 @@ def pooled_doubt(
     for place in np.unique(np.linspace(0, len(cathodes) - 1, _PAIRS).round()).astype(int):
         cathode, brine = cathodes[place][0], assumed(cathodes[place][1:])
         changes = [possible_change(scan[1:], brine) for scan in anodes]
-        nearest = anodes[np.argmin(changes)]
+        nearest = anodes[changes.index(min(changes))]
         anode, own = nearest[0], nearest[1:]
         found = simulate_scans(anode, cathode, Cell(), *brine, films, anode_brine=own, **options)
         # The anode's change between two brines is drawn as scatter, but does not average out.
