@@ -1,11 +1,16 @@
 """The table interface: the pool loop, validation, prediction and storage."""
 
 import tempfile
+import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from botorch.acquisition import PosteriorStandardDeviation
+from pylibkriging import Kriging
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from benchmarks.couple import mean_of, runs, stock_gp, tensors, tuned_gp
 from benchmarks.speed.harness import Contest, Job
@@ -42,6 +47,36 @@ def fitting(n: int, seed: int) -> Contest:
             np.log(ours.predict(X[n:])), mean_of(peer, points[n:]), latent[n:]
         ),
     )
+
+
+def predicting(peer: str, seed: int) -> Contest:
+    """100,000 rows with their SDs. The peers take them in blocks, which is their fastest way."""
+    (X, y), (points, latent, bounds) = runs(950, SEEDS + seed), tensors(950, SEEDS + seed)
+    unit, rows = ((points - bounds[0]) / bounds.diff(dim=0)).numpy(), 450 + np.arange(10**5) % 500
+    surrogate, new, blocks = Surrogate().fit(X[:450], y[:450]), X.iloc[rows], rows.reshape(-1, 500)
+    predict = PREDICTORS[peer](unit[:450].copy(), latent[:450].numpy().copy())
+    return Contest(
+        lambda: surrogate.predict_table(new),
+        lambda: [predict(unit[block]) for block in blocks],
+        compare=lambda ours, theirs: error_ratio(
+            np.log(ours["predicted"][:500]), theirs[0][0].ravel(), latent[450:]
+        ),
+    )
+
+
+def kriging(X: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], tuple]:
+    model = Kriging(y, X, "matern5_2")
+    return lambda new: model.predict(new, True, False, False)
+
+
+def scikit_learn(X: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], tuple]:
+    kernel = ConstantKernel() * Matern(np.ones(X.shape[1]), nu=2.5)
+    with warnings.catch_warnings(action="ignore"):
+        model = GaussianProcessRegressor(kernel, alpha=1e-8, normalize_y=True).fit(X, y)
+    return partial(model.predict, return_std=True)
+
+
+PREDICTORS = {"libKriging": kriging, "scikit-learn's GP": scikit_learn}
 
 
 def lab(environments: int, seed: int) -> Contest:
@@ -92,6 +127,10 @@ JOBS = [
     *(
         Job(f"`Surrogate.fit`, {n:,} rows", partial(fitting, n), "A tuned stock GP", 2, repeats)
         for n, repeats in ((200, 7), (450, 5), (2000, 1))
+    ),
+    *(
+        Job("`predict_table`, 100,000 rows on 450", partial(predicting, peer), peer, 1)
+        for peer in PREDICTORS
     ),
     *(
         Job(

@@ -24,7 +24,7 @@ from botorch_galvanic.models.process_model import ProcessModel
 # The multiplications that one refinement may spend: about two seconds on one core.
 REFINEMENT_EFFORT = 2e10
 MOST_STEPS = 25
-# Refinement ends when three steps raise the odds of the gain by less than this share.
+# A rise in the odds of the gain by less than this share is none. Three such steps end refinement.
 TOLERANCE = 0.01
 # A shared error below this share of the output's variance is no reason for another scan.
 NEGLIGIBLE = 1e-3
@@ -78,6 +78,11 @@ class Outlook:
         """The share of the loss that the `q x d` runs remove."""
         return float(self.score(X, again)) if len(X) else 0.0
 
+    def preferred(self, batches: Sequence[Tensor], again: bool) -> int:
+        """The position of the first batch of runs that no other one beats by `TOLERANCE`."""
+        odds = _log_odds(torch.tensor([self.gain(X, again) for X in batches], dtype=torch.float64))
+        return int((odds >= odds.max() - TOLERANCE).int().argmax())
+
     def refined(self, X: Tensor, again: bool, **options: Any) -> Tensor:
         """`X` moved so that it gains more. A very large problem gets fewer steps, or none."""
         sizes = [len(X) + len(belief.process.root) + 1024 for _, belief in self.beliefs]
@@ -86,8 +91,7 @@ class Outlook:
             return X
 
         def odds(batch: Tensor) -> Tensor:
-            # On this scale the first gains and the last ones both count in relative terms.
-            return self.score(batch, again).clamp(1e-300, 1 - 1e-9).logit()
+            return _log_odds(self.score(batch, again))
 
         return climb(odds, X, self._region, max_steps=steps, tolerance=TOLERANCE, **options)
 
@@ -146,6 +150,11 @@ class Outlook:
         belief = score.parts[0][0]
         bounds, points = belief.inputs(self._region.bounds), belief.inputs(score.points)
         return belief, CRITERIA[criterion](_model(belief), bounds, points, score.weights)
+
+
+def _log_odds(gain: Tensor) -> Tensor:
+    """On this scale the first gains and the last ones both count in relative terms."""
+    return gain.clamp(1e-300, 1 - 1e-9).logit()
 
 
 def _model(belief: Belief) -> ProcessModel:

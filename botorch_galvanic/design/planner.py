@@ -270,8 +270,10 @@ class StaggeredPlanner:
             centres = sites.clustered(outlook, self.acquisition, count)
             if not self.refine:
                 return centres
+            # With a good trend any specimen teaches as much. Spread ones can also test that trend.
+            spread = [sites.space_filling(count)] if outlook.everywhere else []
             # Where the loss sits in a few corners, centres feel no pull towards them.
-            return sites.refined(outlook, [centres, sites.greedy(outlook, count)], each)
+            return sites.refined(outlook, [*spread, centres, sites.greedy(outlook, count)], each)
 
         if self.repeats and outlook is not None:
             return chosen(pending), openings

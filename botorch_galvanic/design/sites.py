@@ -70,18 +70,23 @@ class SiteChoices:
         return self.settled(sites[outlook.greedy(self.pool, again=True).pick(q, owners, 1)])
 
     def refined(self, outlook: Outlook, starts: list[Tensor], each: int) -> Tensor:
-        """The best of the `starts`, moved together with `each` provisional runs in each."""
+        """The best of the `starts`, moved together with `each` provisional runs in each.
+
+        Where the choice hardly matters to the model, the first start is kept as it is.
+        """
         plans = [
             self.runs_in(sites, each).greedy(outlook, len(sites) * each, each) for sites in starts
         ]
-        gains = [float(f"{outlook.gain(torch.cat(plan), again=True):.8g}") for plan in plans]
-        best = gains.index(max(gains))
+        best = outlook.preferred([torch.cat(plan) for plan in plans], again=True)
         sites, runs, region = starts[best], torch.cat(plans[best]), self.options.region
         if region.candidates is not None or len(runs) == 0:
             return sites
         owners = torch.repeat_interleave(torch.tensor(list(map(len, plans[best])))).to(runs.device)
         held = [column for column, levels in region.levels.items() if len(levels) == 1]
         runs = outlook.refined(runs, True, fixed=held, shared=self.columns, groups=owners)
+        unmoved = runs.clone()
+        unmoved[:, self.columns] = sites[owners]
+        runs = (unmoved, runs)[outlook.preferred([unmoved, runs], again=True)]
         return self.settled(sites.index_put((owners,), runs[:, self.columns]))
 
     def settled(self, environments: Tensor) -> Tensor:

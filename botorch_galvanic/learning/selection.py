@@ -38,8 +38,10 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
     if output and sample.y.any():
         others = data.output.signed_logarithmic(data.y), data.output.logarithmic(data.y)
         scales += [scale for scale in others if scale is not None]
+        if _errors_grow(data) and any(scale.holds(data.y).all() for scale in scales[1:]):
+            del scales[0]
     if not wide and len(scales) == 1:
-        return data
+        return replace(data, output=scales[0])
     declared = {entry.name for entry in data.space.inputs if entry.log}
 
     def scaled(source: ScaledData, names: set[Hashable], scale: OutputScale) -> ScaledData:
@@ -62,6 +64,17 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
             if beats(other, best, MARGIN):
                 names, best, fit = names ^ {name}, other, other_fit
     return scaled(data, names, chosen)
+
+
+def _errors_grow(data: ScaledData) -> bool:
+    """Whether the stated shared errors are more alike as shares of the outputs than in their units.
+
+    The model gives a group one such error, so a linear scale would spread it over the small rows.
+    """
+    if data.shared_sd is None or not (rows := (data.shared_sd > 0) & (data.y != 0)).any():
+        return False
+    logs = np.log(data.shared_sd[rows])
+    return bool(np.std(logs - np.log(np.abs(data.y[rows]))) < np.std(logs))
 
 
 def _wide_inputs(data: ScaledData) -> dict[Hashable, np.ndarray]:

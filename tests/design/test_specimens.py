@@ -56,3 +56,18 @@ def test_used_up_environments_are_measured_again_only_where_specimens_differ():
     assert len(planner.environments(measured(0.0), 2, 5)) == 0
     again = planner.environments(measured(0.2), 2, 5)
     assert len(again.unique()) == 2 and torch.isin(again, SITES).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_environments_spread_out_where_a_trend_leaves_only_the_level_in_doubt(seed):
+    def trend(X):
+        return np.exp(3 * X[:, 1])
+
+    X, owners = Region(BOUNDS).complete(SITES[1::2], [0], 8, seed=seed)
+    y = trend(X.numpy()) * np.random.default_rng(seed).lognormal(0, 0.001, 4)[owners]
+    surrogate = Surrogate(bounds=BOUNDS.numpy(), log_inputs=[], trend=trend).fit(
+        X.numpy(), y, groups=owners.numpy(), shared_sd=0.2 * y
+    )
+    evidence = Evidence(done=X, aim=aim_of({"y": surrogate}))
+    chosen = StaggeredPlanner(Region(BOUNDS), [0], seed=seed).environments(evidence, 4, 6)
+    assert chosen[:, 0].sort().values.diff().min() > 0.1

@@ -289,3 +289,15 @@ def test_the_first_rows_share_the_factor_of_the_whole_fit_and_predict_as_a_fresh
     pd.testing.assert_frame_equal(shared.predict_table(TEST), fresh.predict_table(TEST), rtol=1e-5)
     checks = [cross_validate(part, "loo").predictions for part in (shared, fresh)]
     pd.testing.assert_frame_equal(*checks, rtol=1e-5)
+
+
+@pytest.mark.parametrize("shift", [0, 3], ids=["positive", "both signs"])
+def test_shared_errors_that_are_stated_as_shares_leave_small_outputs_narrow_intervals(shift):
+    def linear_trend(table):
+        return np.exp(6 * table["gap"]) - shift
+
+    X, _, groups = lab(6, 0)
+    y = linear_trend(X) + 0.05 * np.exp(3 * X["gap"])
+    surrogate = Surrogate(trend=linear_trend).fit(X, y, groups=groups, shared_sd=0.15 * y.abs())
+    small = surrogate.predict_table(pd.DataFrame({"bath": [0.5], "gap": [0.3]}), noise=False)
+    assert small["sd"][0] < 0.15 * small["predicted"][0]
