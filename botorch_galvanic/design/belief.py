@@ -84,14 +84,7 @@ class Belief:
 
     def moments(self, X: Tensor) -> tuple[Tensor, Tensor]:
         """The latent mean and SD at the `m x d` points `X`."""
-        if self.shown is not None:
-            return self.shown(self.inputs(X))
-
-        def block(points: Tensor) -> Tensor:
-            return torch.stack(self.process.marginals(points[:, 0]), 1)
-
-        mean, sd = self.process.in_blocks(block, self.inputs(X)[:, None]).T
-        return mean, sd
+        return (self.shown or self.process.marginals)(self.inputs(X))
 
     def spread(self, mean: Tensor, sd: Tensor) -> Tensor:
         """Half the width of the latent interval `mean` ± `sd`, in the user's units."""

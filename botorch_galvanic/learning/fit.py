@@ -145,20 +145,14 @@ class Fit:
         process = self.uncalibrated
         shared = 0 if process.shared is None else process.shared.variance
         error_sd = (self.noise_sd**2 + process.scale**2 * shared) ** 0.5
-
-        def block(X: Tensor) -> Tensor:
-            mean, bare = process.marginals(X)
-            sd = (bare.square() + error_sd**2).sqrt()
-            total = sd * self.sd_scale
-            if self.fusion is not None and isinstance(self.model, FusedModel):
-                other_mean, other_sd = self.model.members[1].marginals(X)
-                mean, total, _ = self.model.fuse([mean, other_mean], [sd, other_sd])
-            return torch.cat([mean, total if noise else total * bare / sd], 1)
-
-        mean, sd = process.in_blocks(block, points[:, None]).numpy().T
-        return mean, sd if self.trend is None else np.maximum(
-            sd, self.trend.doubt(self.data, points)
-        )
+        mean, bare = process.marginals(points)
+        sd = (bare.square() + error_sd**2).sqrt()
+        total = sd * self.sd_scale
+        if self.fusion is not None and isinstance(self.model, FusedModel):
+            other_mean, other_sd = self.model.members[1].marginals(points)
+            mean, total, _ = self.model.fuse([mean, other_mean], [sd, other_sd])
+        least = 0.0 if self.trend is None else self.trend.doubt(self.data, points)
+        return mean.numpy(), np.maximum((total if noise else total * bare / sd).numpy(), least)
 
     @property
     def noise_sd(self) -> float:

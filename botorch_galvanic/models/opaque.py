@@ -33,7 +33,7 @@ class Opaque:
         return Process(prior, self.noise, (), empty, empty.flatten())
 
     def mean(self, X: Tensor) -> Tensor:
-        return self._at(X[:, None])[0][:, 0]
+        return torch.cat([self._at(block[:, None])[0][:, 0] for block in X.split(1024)])
 
     def kernel(self, A: Tensor, B: Tensor) -> Tensor:
         rows, columns = A.split(BLOCK_POINTS, -2), B.split(BLOCK_POINTS, -2)

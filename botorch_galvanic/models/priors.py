@@ -112,8 +112,7 @@ class QuadraturePrior:
         return Sites(self.transform(points))
 
     def mean(self, sites: Sites) -> Tensor:
-        blocks = sites.points.flatten(0, -2).split(1024)
-        values = torch.cat([self.mean_function(block) for block in blocks])
+        values = self.mean_function(sites.points.flatten(0, -2))
         return values.view(sites.points.shape[:-1]).mean(-1)
 
     def covariance(self, a: Sites, b: Sites) -> Tensor:

@@ -18,6 +18,8 @@ ROUND_OFF = 1e-15
 # The least noise of a planned run, as a share of the prior variance. It keeps a batch with
 # repeated points positive definite.
 JITTER = 1e-12
+# The prior mean takes larger blocks than the kernel does, as each call of a trend has a fixed cost.
+MEAN_POINTS = 2**14
 
 
 @dataclass(frozen=True)
@@ -111,18 +113,23 @@ class Process:
 
     def marginals(self, X: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and SD at `... x q x d` points, in the caller's units: each `... x q`."""
-        view = self.at(X)
-        sd = abs(self.scale) * self.variance(view).sqrt()
-        return self.offset + self.scale * self.mean(view), sd
+
+        def block(points: Tensor) -> Tensor:
+            view = self.at(points)
+            return torch.cat([view.whitened @ self.residual, self.variance(view)], 1)
+
+        flat = X.flatten(0, -2)
+        shift, variance = self.in_blocks(block, flat[:, None]).T
+        mean, sd = self._shifted(flat, shift), abs(self.scale) * variance.sqrt()
+        return mean.reshape(X.shape[:-1]), sd.reshape(X.shape[:-1])
 
     def means(self, X: Tensor) -> Tensor:
         """The mean alone at `m x d` points, in the caller's units, at a cost linear in the data."""
 
         def block(points: Tensor) -> Tensor:
-            sites = self._sites(points[:, 0])
-            return self.prior.mean(sites) / self.widening + self._to_data(sites) @ self.alpha
+            return self._to_data(self._sites(points[:, 0])) @ self.alpha
 
-        return self.offset + self.scale * self.in_blocks(block, X[:, None])
+        return self._shifted(X, self.in_blocks(block, X[:, None]))
 
     def covariance(self, a: View, b: View) -> Tensor:
         """`... x p x q`. `b` has the batch shape of `a`, or none."""
@@ -213,6 +220,11 @@ class Process:
                 advance(len(part))
         assert results is not None
         return results
+
+    def _shifted(self, X: Tensor, shift: Tensor) -> Tensor:
+        """The prior mean at `m x d` points plus what the data add, in the caller's units."""
+        prior = torch.cat([self.prior.mean(self._sites(part)) for part in X.split(MEAN_POINTS)])
+        return self.offset + self.scale * (prior / self.widening + shift)
 
     def _view(self, sites: Sites) -> View:
         flat = sites.flattened()

@@ -117,8 +117,8 @@ def test_a_trends_declared_doubt_widens_the_intervals(trended):
 def test_a_file_names_its_trend_and_checks_the_one_that_it_is_given(trended, tmp_path):
     trended.save(path := tmp_path / "surrogate.json")
     assert json.loads(path.read_text(), parse_constant=pytest.fail)["trend"]["name"] == "cheap"
-    for copy in (Surrogate.load(path, trend=cheap), pickle.loads(pickle.dumps(trended))):
-        pd.testing.assert_frame_equal(copy.predict_table(TEST), trended.predict_table(TEST))
+    for twin in (Surrogate.load(path, trend=cheap), pickle.loads(pickle.dumps(trended))):
+        pd.testing.assert_frame_equal(twin.predict_table(TEST), trended.predict_table(TEST))
     for trend, message in ((None, "with the trend 'cheap'"), (truth, "other values")):
         with pytest.raises(ValueError, match=message):
             Surrogate.load(path, trend=trend)
