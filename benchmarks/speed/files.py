@@ -63,6 +63,12 @@ def _read_as_saved(seed: int) -> Contest:
     )
 
 
+def _read_with_gaps(seed: int) -> Contest:
+    frame, path = _frame(50_000, seed).round(5), scratch() / "table.csv"
+    frame.mask(frame < 0.001).to_csv(path, na_rep="n/a", index=False)
+    return Contest(partial(read_table, path), partial(pd.read_csv, path))
+
+
 def _write(rows: int, suffix: str, seed: int) -> Contest:
     frame, path = _frame(rows, seed), scratch() / f"table.{suffix}"
     peer = frame.to_csv if suffix == "csv" else frame.to_excel
@@ -77,9 +83,15 @@ JOBS = [
         for points in (10_000, 100_000)
     ),
     *(
-        Job(f"{name}, {rows:,} x 6, {suffix}", partial(prepare, rows, suffix), "pandas")
+        Job(
+            f"{name}, {rows:,} x 6, {suffix}",
+            partial(prepare, rows, suffix),
+            "pandas",
+            repeats=1 if rows > 10**5 else 3,
+        )
         for name, prepare in (("read_table", _read), ("write_table", _write))
         for rows, suffix in _TABLES
     ),
     Job("load_table, 5,000 x 7, decimal commas and a summary", _read_as_saved, "pandas"),
+    Job("read_table, 50,000 x 6, some cells n/a", _read_with_gaps, "pandas"),
 ]

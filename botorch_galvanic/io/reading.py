@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -17,6 +18,8 @@ from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_same_unit, is_unit, split_header, with_unit
 from botorch_galvanic.io.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.saving import PathLike
+
+_GAPS = [*MISSING, *map(str.upper, MISSING), "NaN"]
 
 
 def read_table(
@@ -115,6 +118,8 @@ def _parse(header: str, column: pd.Series, marks: set[str]) -> tuple[str, np.nda
     """The values of a column: numbers if at least half of it is, and otherwise text."""
     if column.dtype.kind in "iuf":
         return header, column.to_numpy()
+    if (values := _plain(column, marks)) is not None:
+        return header, values
     codes, distinct = pd.factorize(column.to_numpy(object), use_na_sentinel=False)
     cells = list(map(_tidy, distinct))
     if UNSAVED in cells:
@@ -137,6 +142,20 @@ def _parse(header: str, column: pd.Series, marks: set[str]) -> tuple[str, np.nda
                 row = column.index[codes == at][0]
                 raise FileError("", f"{error} {ASK_FOR_MARK}", row) from None
     return header, np.array(cells, dtype=object if str in map(type, cells) else None)[codes]
+
+
+def _plain(column: pd.Series, marks: set[str]) -> np.ndarray | None:
+    """The values, if only an "n/a" or a row that is now left out kept pandas from converting them.
+
+    A long log often has one, and would take too long cell by cell.
+    """
+    filled = ~(column.isna() | column.isin(_GAPS)).to_numpy()
+    cells, values = column.to_numpy(object)[filled], np.full(len(column), np.nan)
+    with suppress(TypeError, ValueError):
+        if marks == {"."} and re.fullmatch(r"[-+\d eE]*\.[-+\d eE.]*", "".join(cells)):
+            values[filled] = cells.astype(float)
+            return values
+    return None
 
 
 def _tidy(cell: Any) -> Any:

@@ -38,12 +38,13 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     # A file may have a million rows, so only those with a telling word get a closer look.
     notable = np.zeros(len(cells), dtype=bool)
     for _, column in cells.select_dtypes(exclude="number").items():
-        words = {cell: cell.strip() for cell in column.unique() if isinstance(cell, str)}
+        distinct = set(column.to_numpy(object).tolist())
+        words = {cell: cell.strip() for cell in distinct if isinstance(cell, str)}
         statistics |= _statistics(set(words.values()))
         telling = [
             cell
             for cell, text in words.items()
-            if text[:1] in "#%" or text.split()[0] in starts or text in statistics
+            if text[:1] in "#%" or text.split(None, 1)[0] in starts or text in statistics
         ]
         notable |= column.isin(telling).to_numpy()
     for number, *values in cells[notable].itertuples(name=None):

@@ -168,6 +168,15 @@ def test_refusals_name_the_cause(tmp_path, content, message):
         read_table(saved(tmp_path, content))
 
 
+@pytest.mark.parametrize("gap", ["N/A", "-", "Null"])
+@pytest.mark.parametrize(
+    ("cell", "value"), [("0.1e-2", 0.001), ("1 250.5", 1250.5), ("1-2", "1-2"), ("1_0", "1_0")]
+)
+def test_a_gap_changes_no_other_cell(tmp_path, gap, cell, value):
+    column = read_table(saved(tmp_path, f"a,b\n1,0.1\n2,7\n3,{gap}\n4,{cell}\n"))["b"]
+    assert column.dropna().to_dict() == {0: 0.1, 1: 7, 3: value}
+
+
 def test_the_decimal_option_settles_an_ambiguous_file(tmp_path):
     path = saved(tmp_path, "a\tb\n1,234\t3\n")
     assert [read_table(path, decimal=mark)["a"][0] for mark in ",."] == [1.234, 1234]
