@@ -63,7 +63,10 @@ class Reader:
                 key = index, arm.name
                 facts = arm.parameters, status, round_, note, known, reported.get(key, {})
                 if key not in self._readings or self._readings[key][0] != facts:
-                    self._readings[key] = facts, _read(parameters, outcomes, *key, *facts)
+                    self._readings[key] = (
+                        facts,
+                        _read(parameters, outcomes, index, arm.name, *facts),
+                    )
                 readings.append(self._readings[key][1])
         _refuse([reading for reading in readings if isinstance(reading, str)])
         _warn_of_left_out([reading for reading in readings if isinstance(reading, int)])

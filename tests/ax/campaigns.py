@@ -52,6 +52,11 @@ def campaign(runs=20, scale=1.0, client=None, costly=COSTLY, sizes=(2, 3), **opt
     return client
 
 
+def unrefined(*arguments, **options):
+    """Four times as quick to plan, for tests of the bookkeeping and not of where the points go."""
+    return campaign(*arguments, refine=False, **options)
+
+
 def measure(client, environments):
     for trial in environments:
         client.complete_trial(trial)

@@ -10,7 +10,7 @@ from ax.api.configs import RangeParameterConfig as Range
 from ax.exceptions.core import SearchSpaceExhausted
 
 from botorch_galvanic.ax import fitted_surrogate, one_stage_strategy, read_tables
-from tests.ax.campaigns import campaign, configured, frame, measure, play_round, simulate
+from tests.ax.campaigns import campaign, configured, frame, measure, play_round, simulate, unrefined
 
 MIXED = [
     Choice("cell", ["flat"], "str"),
@@ -100,7 +100,7 @@ def test_fixed_parameters_hold_in_both_stages_and_in_mid_batch():
 
 
 def test_a_fixed_environment_yields_only_to_its_own_measurement():
-    client, fixed = campaign(sizes=(1, 3)), {"temperature": 30.0, "chloride": 1.0}
+    client, fixed = unrefined(sizes=(1, 3)), {"temperature": 30.0, "chloride": 1.0}
     (trial,) = client.get_next_trials(1, fixed)
     client.complete_trial(trial, {"temperature_measured": 31.7})
     with pytest.raises(ValueError, match=r"temperature=25\.0, but the geometries of trial 20"):

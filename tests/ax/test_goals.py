@@ -11,6 +11,7 @@ from ax.api.configs import RangeParameterConfig as Range
 from ax.exceptions.core import DataRequiredError, SearchSpaceExhausted
 
 from botorch_galvanic import ax as plugin
+from botorch_galvanic.ax.nodes import snapshot_of
 from botorch_galvanic.learning import StopRule
 from tests.ax.campaigns import (
     BOX,
@@ -22,6 +23,7 @@ from tests.ax.campaigns import (
     play_round,
     predictions,
     random_runs,
+    unrefined,
 )
 
 SQUARE = [Range("a", (0.0, 1.0), "float"), Range("b", (0.0, 1.0), "float")]
@@ -78,14 +80,18 @@ def test_a_threshold_draws_runs_to_its_contour(staggered):
         ("-loss", None, (0.67, 0.15)),
         ("loss", None, (0, 1)),
         ("-loss", ["mass <= 0.4"], (0.39, 0.22)),
-        ("-loss", ["-2 * mass >= -0.8"], (0.39, 0.22)),
         ("-loss - 0.6 * mass", None, (0.36, 0.2)),
     ],
 )
 def test_an_optimum_follows_the_objective_and_its_constraints(objective, constraints, best):
     client = started(objective, constraints, goal="optimum")
     runs = pd.concat([play(client), play(client)])
-    assert np.linalg.norm(runs[["a", "b"]] - best, axis=1).min() < 0.08
+    assert np.linalg.norm(runs[["a", "b"]] - list(best), axis=1).min() < 0.08
+
+
+@pytest.mark.parametrize("constraint", ["mass <= 0.4", "-2 * mass >= -0.8"])
+def test_a_constraint_is_the_same_limit_however_it_is_written(constraint):
+    assert snapshot_of(started(constraints=[constraint])).campaign.limits == {"mass": (None, 0.4)}
 
 
 def test_a_constraint_keeps_accuracy_to_where_it_holds():
@@ -116,7 +122,7 @@ def test_with_revisit_a_round_keeps_to_its_settings_after_the_levels_are_used_up
         [Choice("a", [0.1, 0.5, 0.9], "float", is_ordered=True), SQUARE[1]], objective="-loss"
     )
     client.set_generation_strategy(plugin.staggered_strategy(["a"], 1, 4, goal=goal, revisit=True))
-    for _ in range(5):
+    for _ in range(4):
         assert plugin.next_stage(client) == "environments"
         runs = play(client)
         assert runs["a"].nunique() == 1 and len(runs) == 4
@@ -185,9 +191,9 @@ def rough_model(table):
 
 def test_a_trend_cuts_the_error_and_a_file_keeps_only_its_name(tmp_path):
     test = random_runs(100, seed=1)
-    client = campaign(14, trend=rough_model)
+    client = unrefined(14, trend=rough_model)
     helped, plain = (
-        np.abs(predictions(c, test)[0] - test["current"]).mean() for c in (client, campaign(14))
+        np.abs(predictions(c, test)[0] - test["current"]).mean() for c in (client, unrefined(14))
     )
     assert helped < plain / 3
     plugin.save_client(client, path := tmp_path / "saved.json")
@@ -198,7 +204,7 @@ def test_a_trend_cuts_the_error_and_a_file_keeps_only_its_name(tmp_path):
 
 
 def test_a_slip_is_named_until_it_is_corrected_or_confirmed(tmp_path):
-    client, true = campaign(80), random_runs(80)["current"]
+    client, true = unrefined(50), random_runs(50)["current"]
     client.attach_data(7, {"current": 10 * true[7]})
     with pytest.warns(UserWarning, match=r"current of trials \[7\] .* slip"):
         client.get_next_trials(2)

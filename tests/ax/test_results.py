@@ -17,11 +17,12 @@ from tests.ax.campaigns import (
     random_runs,
     ranges,
     simulate,
+    unrefined,
 )
 
 
 def test_measured_values_go_into_the_arms_exactly_even_past_the_bounds():
-    client = campaign()
+    client = unrefined()
     first, second = client.get_next_trials(2)
     client.complete_trial(first, {"temperature_measured": 50.6, "chloride_measured": 0.3})
     client.complete_trial(second, {"chloride_measured": (0.25, 0.01)})
@@ -139,7 +140,7 @@ def test_a_misreported_run_is_named_and_can_be_mended_or_discarded(reported, cau
 
 
 def test_a_run_may_be_measured_at_other_values_too():
-    client = campaign()
+    client = unrefined()
     point = random_runs(1, seed=4)[[*BOX]].iloc[0].to_dict()
     trial = client.attach_trial(point)
     client.complete_trial(trial, {"current": current(**point | {"length": 0.99}), "length": 0.99})

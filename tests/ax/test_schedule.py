@@ -17,6 +17,7 @@ from tests.ax.campaigns import (
     play_round,
     random_runs,
     simulate,
+    unrefined,
 )
 
 
@@ -26,7 +27,7 @@ def parents(client, runs):
 
 @pytest.mark.parametrize("max_trials", [1, 6])
 def test_each_stage_waits_for_results(max_trials):
-    client = campaign()
+    client = unrefined()
     environments = client.get_next_trials(2)
     with pytest.raises(DataRequiredError, match="trials 20, 21"):
         client.get_next_trials(max_trials)
@@ -40,7 +41,7 @@ def test_each_stage_waits_for_results(max_trials):
 
 
 def test_a_late_environment_gets_its_geometries_when_it_arrives():
-    client = campaign()
+    client = unrefined()
     late, early = client.get_next_trials(2)
     client.complete_trial(early)
     assert parents(client, simulate(client, client.get_next_trials(6))) == [early] * 3
@@ -51,7 +52,7 @@ def test_a_late_environment_gets_its_geometries_when_it_arrives():
 
 
 def test_max_pending_lets_a_round_overtake_a_late_environment():
-    client = campaign(max_pending=1)
+    client = unrefined(max_pending=1)
     late, early = client.get_next_trials(2)
     client.complete_trial(early)
     simulate(client, client.get_next_trials(6))
@@ -64,7 +65,7 @@ def test_max_pending_lets_a_round_overtake_a_late_environment():
 
 @pytest.mark.parametrize("give_up", ["mark_trial_failed", "mark_trial_abandoned"])
 def test_a_round_goes_on_without_a_failed_environment(give_up):
-    client = campaign()
+    client = unrefined()
     failed, measured = client.get_next_trials(2)
     getattr(client, give_up)(failed)
     client.complete_trial(measured)
@@ -96,13 +97,13 @@ def test_pending_runs_in_other_environments_count_as_run():
 
 
 def test_pending_trials_from_elsewhere_do_not_hold_up_a_round():
-    client = campaign()
+    client = unrefined()
     client.attach_trial(random_runs(1, seed=3)[[*BOX]].iloc[0].to_dict())
     assert len(client.get_next_trials(2)) == 2
 
 
 def test_a_new_strategy_takes_over_an_open_batch():
-    expected, client = play_round(campaign())[1], campaign()
+    expected, client = play_round(unrefined())[1], unrefined()
     measure(client, client.get_next_trials(2))
     first = client.get_next_trials(2)
     client.set_generation_strategy(staggered_strategy(COSTLY, 2, 3, seed=5))
@@ -110,14 +111,14 @@ def test_a_new_strategy_takes_over_an_open_batch():
 
 
 def test_another_split_starts_a_round_of_its_own():
-    client = campaign()
+    client = unrefined()
     measure(client, client.get_next_trials(1))
-    client.set_generation_strategy(staggered_strategy(["temperature"], 3, 2))
+    client.set_generation_strategy(staggered_strategy(["temperature"], 3, 2, refine=False))
     assert frame(client.get_next_trials(9)).shape == (3, 1)
 
 
 def test_a_discarded_environment_gets_no_more_geometries():
-    client = campaign()
+    client = unrefined()
     first, second = measure(client, client.get_next_trials(2))
     client.get_next_trials(1)
     discard_trial(client, first)
@@ -125,7 +126,7 @@ def test_a_discarded_environment_gets_no_more_geometries():
 
 
 def test_a_correction_in_mid_batch_moves_the_geometries_that_are_left():
-    client = campaign()
+    client = unrefined()
     first, second = measure(client, client.get_next_trials(2))
     simulate(client, client.get_next_trials(1))
     client.attach_data(first, {"temperature_measured": 33.3})
@@ -136,7 +137,7 @@ def test_a_correction_in_mid_batch_moves_the_geometries_that_are_left():
 
 
 def test_a_planned_point_that_was_attached_meanwhile_is_replaced():
-    planned, client = list(play_round(campaign())[1].values()), campaign()
+    planned, client = list(play_round(unrefined())[1].values()), unrefined()
     measure(client, client.get_next_trials(2))
     client.get_next_trials(1)
     client.mark_trial_failed(client.attach_trial(planned[1]))

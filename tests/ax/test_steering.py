@@ -27,6 +27,7 @@ from tests.ax.campaigns import (
     random_runs,
     ranges,
     simulate,
+    unrefined,
 )
 
 
@@ -64,7 +65,7 @@ def test_more_geometries_says_why_it_cannot():
 
 
 def test_the_cost_of_a_scan_decides_between_environments_and_geometries():
-    client = campaign(0, sizes=(6, 3))
+    client = unrefined(0, sizes=(6, 3))
     play_round(client)
     cheap, dear = compare_costs(client, 0.1, 1), compare_costs(client, 1e6, 1)
     assert (cheap.best, dear.best) == ("environment", "geometries")
@@ -125,7 +126,7 @@ def test_the_history_refuses_a_negative_length():
 
 
 def test_the_history_counts_costs_and_tracks_the_true_error():
-    client, test, true_errors = campaign(15, sizes=(4, 4)), random_runs(200, seed=1), []
+    client, test, true_errors = unrefined(15, sizes=(4, 4)), random_runs(200, seed=1), []
     for round_ in range(3):
         if round_:
             failed, *others = client.get_next_trials(4)

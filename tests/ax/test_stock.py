@@ -43,6 +43,7 @@ from tests.ax.campaigns import (
     predictions,
     random_runs,
     simulate,
+    unrefined,
 )
 
 
@@ -65,9 +66,10 @@ def cards_of(client, analyses=None):
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
-    """A campaign with a tracking metric, a measured value, and work pending."""
-    client = campaign(25)
-    first, _ = client.get_next_trials(2)
+    """It has a measured value, the NaN that a metric gives an environment, and work pending."""
+    client = unrefined(25, sizes=(3, 3))
+    first, second, _ = client.get_next_trials(3)
+    client.complete_trial(second, {"current": np.nan})
     client.complete_trial(first, {"temperature_measured": 50.6})
     simulate(client, client.get_next_trials(2))
     client.get_next_trials(1)
@@ -133,8 +135,9 @@ def test_the_whole_overview_works_after_a_stock_load(saved):
     client = Client.load_from_json_file(str(saved))
     cards = cards_of(client)
     assert {"ArmEffectsPlot", "SensitivityAnalysisPlot", "ContourPlot"} <= cards.keys()
-    assert len(cards["Summary"]) == 30
+    assert len(cards["Summary"]) == 31
     runs = read_tables(client)[0]
+    assert cards["UtilityProgressionAnalysis"]["utility"].min() == runs["current"].min()
     best, _, trial, _ = client.get_best_parameterization()
     assert trial == runs["current"].idxmin()
     assert best == runs.loc[trial, [*BOX]].to_dict()
@@ -203,15 +206,6 @@ def test_the_overview_works_before_there_is_a_model():
     assert "CrossValidationPlot" not in cards
 
 
-def test_the_overview_passes_over_the_nan_that_a_metric_gives_an_environment():
-    client = campaign()
-    for trial in client.get_next_trials(2):
-        client.complete_trial(trial, {"current": np.nan})
-    simulate(client, client.get_next_trials(6))
-    least = read_tables(client)[0]["current"].min()
-    assert cards_of(client)["UtilityProgressionAnalysis"]["utility"].min() == least
-
-
 def test_a_constraint_may_be_relative_to_the_baseline():
     client, runs = configured(), random_runs(20)
     client.configure_optimization("-current", ["mass >= 1.2 * baseline"])
@@ -226,7 +220,7 @@ def test_a_constraint_may_be_relative_to_the_baseline():
 def test_constraints_and_several_objectives_keep_their_analyses():
     client, runs = configured(objective="-current, mass"), random_runs(20)
     runs["mass"] = 2 * runs["length"]
-    attach_tables(campaign(0, client=client, metric="current"), runs)
+    attach_tables(unrefined(0, client=client, metric="current"), runs)
     client.get_next_trials(2)
     frontier = runs.loc[[trial for _, _, trial, _ in client.get_pareto_frontier()]]
     assert len(frontier) > 0

@@ -36,6 +36,7 @@ from tests.ax.campaigns import (
     predictions,
     random_runs,
     simulate,
+    unrefined,
 )
 
 SAVES = {"ours": save_client, "stock": lambda client, path: client.save_to_json_file(str(path))}
@@ -76,8 +77,8 @@ def stopped_in_mid_batch(client):
 
 
 def test_a_campaign_resumes_in_mid_batch_in_a_new_process(tmp_path, database):
-    stopped_in_mid_batch(campaign(10, client=configured(storage=database)))
-    client = stopped_in_mid_batch(campaign(10))
+    stopped_in_mid_batch(unrefined(10, client=configured(storage=database)))
+    client = stopped_in_mid_batch(unrefined(10))
     for name, save in SAVES.items():
         save(client, tmp_path / name)
     command = [sys.executable, "-c", RESUME, database.url, *(tmp_path / name for name in SAVES)]
@@ -87,16 +88,17 @@ def test_a_campaign_resumes_in_mid_batch_in_a_new_process(tmp_path, database):
     assert json.loads(output.splitlines()[-1]) == [expected] * 3
 
 
-@pytest.mark.parametrize("save", SAVES)
-def test_saving_after_every_step_changes_nothing_even_for_tiny_outputs(tmp_path, save):
+def test_saving_after_every_step_changes_nothing_even_for_tiny_outputs(tmp_path):
     def reloaded(client):
-        SAVES[save](client, tmp_path / "saved.json")
-        return Client.load_from_json_file(str(tmp_path / "saved.json"))
+        for save in SAVES.values():
+            save(client, tmp_path / "saved.json")
+            client = Client.load_from_json_file(str(tmp_path / "saved.json"))
+        return client
 
     steady, client = campaign(10, scale=1e-9), campaign(10, scale=1e-9)
     play_round(steady, scale=1e-9)
     for stage in (measure, measure, *[lambda c, runs: simulate(c, runs, scale=1e-9)] * 2):
-        client = reloaded(reloaded(client))
+        client = reloaded(client)
         stage(client, client.get_next_trials(1 if stage is measure else 3))
     client = reloaded(client)
     runs = random_runs(5, seed=1)
@@ -134,7 +136,7 @@ def test_outcomes_that_stock_sql_has_rounded_are_detected(database, monkeypatch,
 
 @pytest.mark.parametrize("outputs", [lambda y: 1e-9 * y, lambda y: (1e-5 * y).round(8)])
 def test_small_outcomes_that_were_never_stored_raise_no_alarm(outputs):
-    client, runs = campaign(0), random_runs(10)
+    client, runs = unrefined(0), random_runs(10)
     attach_tables(client, runs.assign(current=outputs(runs["current"])))
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
@@ -176,7 +178,7 @@ def test_a_broken_file_is_named(tmp_path, text):
 
 
 def test_steering_reaches_the_database(database):
-    client = campaign(6, client=configured(storage=database))
+    client = unrefined(6, client=configured(storage=database))
     discard_trial(client, 2)
     expand_domain(client, {"temperature": (0, 90)})
     staggered = switch_strategy(client, one_stage_strategy(2))

@@ -11,6 +11,7 @@ from botorch_galvanic.ax import (
     read_tables,
     staggered_strategy,
 )
+from botorch_galvanic.ax.nodes import front_of
 from botorch_galvanic.learning import Surrogate
 from tests.ax.campaigns import (
     BOX,
@@ -25,6 +26,7 @@ from tests.ax.campaigns import (
     random_runs,
     ranges,
     simulate,
+    unrefined,
 )
 
 TEST = random_runs(200, seed=1)
@@ -36,7 +38,7 @@ def error(client):
 
 @pytest.mark.parametrize("runs", [0, 1, 20])
 def test_the_stages_alternate_from_any_start(runs):
-    client = campaign(runs, sizes=(3, 4))
+    client = unrefined(runs, sizes=(3, 4))
     for _ in range(2):
         environments, geometries = map(frame, play_round(client))
         assert list(environments) == COSTLY
@@ -60,10 +62,10 @@ def test_rounds_cut_the_error(acquisition):
 
 
 def test_one_trial_a_call_gives_the_same_batch_from_one_fit(monkeypatch):
-    whole = play_round(campaign())
+    whole = play_round(unrefined())
     calls, fit = [], Surrogate.fit
     monkeypatch.setattr(Surrogate, "fit", lambda *a, **k: calls.append(a) or fit(*a, **k))
-    client, environments, runs = campaign(), {}, {}
+    client, environments, runs = unrefined(), {}, {}
     for _ in range(2):
         environments |= measure(client, client.get_next_trials(1))
     for _ in range(6):
@@ -73,24 +75,29 @@ def test_one_trial_a_call_gives_the_same_batch_from_one_fit(monkeypatch):
 
 
 def test_a_prediction_lends_the_plan_its_fit_and_changes_nothing(monkeypatch):
-    expected, client = campaign().get_next_trials(2), campaign()
+    expected, client = unrefined().get_next_trials(2), unrefined()
     fitted_surrogate(client).fit(TEST[[*BOX]][:9], TEST["current"][:9])
     monkeypatch.delattr(Surrogate, "fit")
     assert client.get_next_trials(2) == expected
 
 
+@pytest.fixture(scope="module")
+def usual_round():
+    return play_round(campaign())
+
+
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
-def test_the_units_of_the_output_do_not_change_the_batch(scale):
-    expected, scaled = play_round(campaign()), play_round(campaign(scale=scale), scale=scale)
-    for first, second in zip(expected, scaled, strict=True):
+def test_the_units_of_the_output_do_not_change_the_batch(usual_round, scale):
+    scaled = play_round(campaign(scale=scale), scale=scale)
+    for first, second in zip(usual_round, scaled, strict=True):
         pd.testing.assert_frame_equal(frame(first), frame(second), rtol=1e-4)
 
 
 @pytest.mark.parametrize(
     "option", [{"seed": 1}, {"refine": False}, {"acquisition": "sd", "refine": False}], ids=str
 )
-def test_each_option_changes_the_batch(option):
-    usual = campaign(refine=option.get("acquisition") != "sd").get_next_trials(2)
+def test_each_option_changes_the_batch(usual_round, option):
+    usual = unrefined().get_next_trials(2) if "acquisition" in option else usual_round[0]
     assert campaign(**option).get_next_trials(2) != usual
 
 
@@ -133,8 +140,10 @@ def test_the_papers_method_is_linear_fused_and_unrefined():
     assert (surrogate.log_inputs_, surrogate.log_output_) == ([], False)
     assert type(surrogate.model_).__name__ == "FusedModel"
     np.testing.assert_allclose(predictions(client, TEST)[0], surrogate.predict(TEST[[*BOX]]))
+    twin = unrefined(method="paper")
+    front_of(twin).fits = front_of(client).fits
     environments, runs = play_round(client)
-    assert environments == campaign(method="paper", refine=False).get_next_trials(2)
+    assert environments == twin.get_next_trials(2)
     assert frame(runs)["film"].median() > 1e-3
 
 
@@ -151,11 +160,11 @@ def test_one_stage_batches_learn_and_do_not_wait():
 
 
 def test_a_cloned_strategy_plans_the_same():
-    strategy, client = staggered_strategy(COSTLY, 2, 3), campaign()
+    strategy, client = staggered_strategy(COSTLY, 2, 3, refine=False), unrefined()
     client.set_generation_strategy(strategy)
     predictions(client, TEST)
     client.set_generation_strategy(strategy.clone_reset())
-    assert client.get_next_trials(2) == campaign().get_next_trials(2)
+    assert client.get_next_trials(2) == unrefined().get_next_trials(2)
 
 
 def test_one_run_is_too_few_for_a_model():
@@ -201,14 +210,14 @@ def test_a_bad_split_is_named(costly, cause, max_trials):
 
 
 def test_several_objectives_need_a_choice_of_metric():
-    client = campaign(0, client=configured(objective="-current, mass"))
+    client = unrefined(0, client=configured(objective="-current, mass"))
     with pytest.raises(ValueError, match="Choose it with metric="):
         client.get_next_trials(2)
     with pytest.raises(ValueError, match="'amps' is not among"):
-        campaign(0, client=client, metric="amps").get_next_trials(2)
-    assert campaign(client=client, metric="current").get_next_trials(
+        unrefined(0, client=client, metric="amps").get_next_trials(2)
+    assert unrefined(client=client, metric="current").get_next_trials(
         2
-    ) == campaign().get_next_trials(2)
+    ) == unrefined().get_next_trials(2)
 
 
 def test_a_hierarchical_space_is_refused():

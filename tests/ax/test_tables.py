@@ -14,11 +14,12 @@ from tests.ax.campaigns import (
     play_round,
     random_runs,
     simulate,
+    unrefined,
 )
 
 
 def test_a_campaign_rebuilt_from_its_tables_goes_on_alike():
-    client = campaign(10, sizes=(3, 2))
+    client = unrefined(10, sizes=(3, 2))
     play_round(client)
     failed, measured, late = client.get_next_trials(3)
     client.mark_trial_failed(failed)
@@ -28,7 +29,7 @@ def test_a_campaign_rebuilt_from_its_tables_goes_on_alike():
     runs, environments = read_tables(client)
     assert environments["trial_status"].tolist()[3:] == ["failed", "completed", "pending"]
 
-    rebuilt = campaign(0, sizes=(3, 2))
+    rebuilt = unrefined(0, sizes=(3, 2))
     trials, parents = attach_tables(rebuilt, runs, environments)
     renumbered = runs.rename(index=trials).assign(
         environment_id=lambda table: table["environment_id"].map(parents).astype("Int64")
@@ -46,7 +47,7 @@ def test_attaching_in_bulk_equals_attaching_one_by_one():
     for run in random_runs(8).to_dict("records"):
         result = {"current": run.pop("current")}
         client.complete_trial(client.attach_trial(run), result)
-    assert next_batch(campaign(0, client=client)) == next_batch(campaign(8))
+    assert next_batch(unrefined(0, client=client)) == next_batch(unrefined(8))
 
 
 def test_a_measured_environment_without_runs_gets_geometries():

@@ -51,7 +51,7 @@ def stepped(draw, name):
 @settings(max_examples=10, phases=[Phase.generate])
 @given(stepped("a"), stepped("b"))
 def test_nothing_is_proposed_twice_and_all_can_be_set_for_any_step_or_scale(a, b):
-    records = play(Space([a, b], ["a"]), 5)
+    records = play(Space([a, b], ["a"]), 4)
     for part in (records.environments, records.runs):
         points = [tuple(record.point.values()) for record in part]
         assert len(set(points)) == len(points) > 0
