@@ -30,6 +30,7 @@ def _learning(learner: Learner) -> list[Block]:
     )
     history = learner.history()
     errors = {name: title for name, title in _ERRORS.items() if history[name].notna().any()}
+    about += " The cross-validated error includes it." * ("validation_error" in errors)
     return [about, learning_curve(history, errors=errors, unit=output.unit)]
 
 

@@ -27,8 +27,8 @@ from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.edits import SOLVER
 from botorch_galvanic.study.store.records import RunEntry
 
-# A learning curve needs no more points than this, and each costs a factorization.
-MOST_ROUNDS_SHOWN = 12
+# A learning curve needs no more points than this. With thousands of runs each takes a second.
+MOST_ROUNDS_SHOWN, SHOWN_IN_LARGE_STUDY, LARGE_STUDY = 12, 4, 1000
 
 
 class Learner:
@@ -91,15 +91,21 @@ class Learner:
         A trend has seen every round's scans, so with one there is no cross-validated error.
         """
         rounds = rounds_with_results(self.campaign)
-        shown = np.linspace(0, len(rounds) - 1, min(len(rounds), MOST_ROUNDS_SHOWN)).round()
+        is_large = len(self.campaign.records.runs) > LARGE_STUDY
+        most = SHOWN_IN_LARGE_STUDY if is_large else MOST_ROUNDS_SHOWN
+        shown = np.linspace(0, len(rounds) - 1, min(len(rounds), most)).round()
         chosen, trends = [rounds[int(k)] for k in shown], self.campaign.strategy.trend
         return history(self.campaign, self.budget, chosen, validate=not trends)
 
     def assess(self, *, advise: bool = True) -> Assessment:
-        campaign = self.campaign
-        latest = rounds_with_results(campaign)[-self.budget.rule.steps_read :]
-        rows = history(campaign, self.budget, latest, validate=False)
-        stop, last = reason_to_stop(campaign, self.budget, rows), rows.iloc[-1]
+        campaign, rows, stop = self.campaign, pd.DataFrame(), None
+        # A reason to stop that the latest rounds give stands, so earlier ones wait until needed.
+        for round_ in reversed(rounds_with_results(campaign)[-self.budget.rule.steps_read :]):
+            row = history(campaign, self.budget, [round_], validate=False)
+            rows = pd.concat([row, rows], ignore_index=True) if len(rows) else row
+            if stop := reason_to_stop(campaign, self.budget, rows):
+                break
+        last = rows.iloc[-1]
         runs, known = int(last["runs"]), math.isfinite(last["error"])
         return Assessment(
             runs,
