@@ -39,8 +39,12 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     notable = np.zeros(len(cells), dtype=bool)
     for _, column in cells.select_dtypes(exclude="number").items():
         distinct = set(column.to_numpy(object).tolist())
-        words = {cell: cell.strip() for cell in distinct if isinstance(cell, str)}
-        statistics |= _statistics(set(words.values()))
+        words = {
+            cell: cell.strip()
+            for cell in distinct
+            if isinstance(cell, str) and (cell.lstrip("+-.0123456789eE") or cell in starts)
+        }
+        statistics |= _statistics(set(words.values()), distinct.union(words.values()))
         telling = [
             cell
             for cell, text in words.items()
@@ -69,12 +73,12 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     return found
 
 
-def _statistics(words: set[str]) -> dict[str, re.Match[str]]:
-    """Those of a column's `words` that name a statistic, alone or of another: "Zinc Total"."""
+def _statistics(words: set[str], groups: set[Any]) -> dict[str, re.Match[str]]:
+    """Those of a column's `words` that name a statistic, alone or of a group: "Zinc Total"."""
     found = {label[0]: label for label in map(_STATISTIC.fullmatch, words) if label}
     for text in [text for text in words if " " in text and text not in found]:
         for group, name in (text.rsplit(" ", 1), text.split(" ", 1)[::-1]):
-            if group in words and (label := _STATISTIC.fullmatch(name)) and label["sure"]:
+            if group in groups and (label := _STATISTIC.fullmatch(name)) and label["sure"]:
                 found[text] = label
     return found
 

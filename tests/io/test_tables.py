@@ -177,6 +177,11 @@ def test_a_gap_changes_no_other_cell(tmp_path, gap, cell, value):
     assert column.dropna().to_dict() == {0: 0.1, 1: 7, 3: value}
 
 
+def test_the_mean_of_a_group_with_a_number_for_a_name_is_left_out(tmp_path):
+    text = "alloy,wear\n7075,1\n7075,3\n7075 Average,2\n2024,5\n2024,6\n"
+    assert load_table(saved(tmp_path, text)).notes == ["Left out as a summary: row 4."]
+
+
 def test_the_decimal_option_settles_an_ambiguous_file(tmp_path):
     path = saved(tmp_path, "a\tb\n1,234\t3\n")
     assert [read_table(path, decimal=mark)["a"][0] for mark in ",."] == [1.234, 1234]
