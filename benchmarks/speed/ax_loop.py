@@ -197,13 +197,13 @@ JOBS = [
         repeats=1,
     ),
     *(
-        Job(f"{name}, on {n:,} scattered trials", partial(prepare, n), repeats=repeats)
+        Job(f"{name}, on {n:,} scattered trials", partial(prepare, n), repeats=1)
         for name, prepare in (
             *((f"Ax round, 4 + 40, {each}", partial(feature_round, each)) for each in FEATURES),
             ("Ax round, 4 + 40, one trial at a time", trial_by_trial),
             ("`fitted_surrogate`", fitting),
         )
-        for n, repeats in ((200, 3), (2000, 1))
+        for n in (200, 2000)
     ),
     Job("attach_tables, 5,000 runs, 12 inputs", attaching, repeats=1),
     Job("Ax round, 20 x 50, on 5,000 trials, 12 inputs", large_round, repeats=1),
