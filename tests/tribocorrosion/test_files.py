@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from botorch_galvanic.io import read_table, write_table
-from botorch_galvanic.tribocorrosion import draw_maps, example_tests, map_file, mass_balance
+from botorch_galvanic.tribocorrosion import draw_maps, example_tests, map_file, mass_balance, slices
 from tests.browser import opened
 
 TESTS = example_tests(12)
@@ -14,6 +14,12 @@ quick = partial(map_file, x="load", y="potential", kernel="linear")
 
 def mapped(folder, table, **options):
     return quick(write_table(table, folder / "tests.csv"), out=folder / "maps", **options)
+
+
+@pytest.fixture
+def coarse(monkeypatch):
+    """For tests that look at no pixel."""
+    monkeypatch.setattr(slices, "PIXELS", 400)
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +71,7 @@ def test_the_page_works_offline_and_names_stay_text(tmp_path):
 
 
 def test_a_spreadsheets_csv_gives_the_same_result(result, tmp_path):
-    text = TESTS.rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
+    text = TESTS.iloc[:, :4].rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
     (tmp_path / "tests.csv").write_text(f"Pin on disk\n\n{text}\n;;;;;;\n", encoding="utf-16")
     again = quick(tmp_path / "tests.csv", out=tmp_path).maps.suggestions
     assert again.to_numpy().tolist() == result.maps.suggestions.to_numpy().tolist()
@@ -86,7 +92,7 @@ def test_losses_from_a_total_and_a_charge_in_other_units(tmp_path):
 
 
 def test_units_in_cells_are_converted_and_unknown_ones_left_alone(tmp_path):
-    table = with_cell("potential (V)", "250 mV")
+    table = with_cell("potential (V)", "250 mV").iloc[:, :4]
     table.columns = [name.replace("(N)", "(kgf)").replace("mg", "mg/rev") for name in table]
     tests = mapped(tmp_path, table, suggest=0).maps.tests
     assert tests["potential (V)"].iloc[2] == pytest.approx(0.25)
@@ -260,6 +266,6 @@ def test_a_slip_is_named_until_it_is_confirmed(tmp_path):
     assert "Mapped 24 tests" in result.summary and "Row 9 is set aside" in result.summary
     assert "Tests to check" in result.page.read_text(encoding="utf-8")
     assert "set aside" in result.maps.figures["wastage"].to_json()
-    assert "Mapped 25 tests" in mapped(tmp_path, table, suggest=0, confirm=[9]).summary
+    assert "Mapped 25 tests" in mapped(tmp_path, table.iloc[:, :4], suggest=0, confirm=[9]).summary
     with pytest.raises(ValueError, match="row 90 holds none"):
         mapped(tmp_path, table, confirm=[90])
