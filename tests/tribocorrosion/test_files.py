@@ -55,6 +55,7 @@ def test_the_drawn_map_is_the_models(result):
         assert f": {name}," in layer.hovertemplate
 
 
+@pytest.mark.usefixtures("coarse")
 def test_the_page_works_offline_and_names_stay_text(tmp_path):
     name = "=<img src=x onerror=alert(1)><b>load</b>"
     TESTS.rename(columns={"load (N)": name}).to_csv(tmp_path / "tests.csv", index=False)
@@ -70,6 +71,7 @@ def test_the_page_works_offline_and_names_stay_text(tmp_path):
         assert page.locator(".xtitle").first.text_content() == name
 
 
+@pytest.mark.usefixtures("coarse")
 def test_a_spreadsheets_csv_gives_the_same_result(result, tmp_path):
     text = TESTS.iloc[:, :4].rename(columns=str.upper).to_csv(sep=";", decimal=",", index=False)
     (tmp_path / "tests.csv").write_text(f"Pin on disk\n\n{text}\n;;;;;;\n", encoding="utf-16")
@@ -77,6 +79,7 @@ def test_a_spreadsheets_csv_gives_the_same_result(result, tmp_path):
     assert again.to_numpy().tolist() == result.maps.suggestions.to_numpy().tolist()
 
 
+@pytest.mark.usefixtures("coarse")
 def test_losses_from_a_total_and_a_charge_in_other_units(tmp_path):
     table = TESTS[["load (N)", "potential (V)"]].copy()
     table["Kwc (µg)"] = 1000 * (TESTS["Kw (mg)"] + TESTS["Kc (mg)"])
@@ -91,6 +94,7 @@ def test_losses_from_a_total_and_a_charge_in_other_units(tmp_path):
     assert (maps.unit, maps.wastage) == ("µg", (50, 90)) and "synergy" not in maps.figures
 
 
+@pytest.mark.usefixtures("coarse")
 def test_units_in_cells_are_converted_and_unknown_ones_left_alone(tmp_path):
     table = with_cell("potential (V)", "250 mV").iloc[:, :4]
     table.columns = [name.replace("(N)", "(kgf)").replace("mg", "mg/rev") for name in table]
@@ -99,6 +103,7 @@ def test_units_in_cells_are_converted_and_unknown_ones_left_alone(tmp_path):
     assert tests["Kw"].tolist() == TESTS["Kw (mg)"].tolist()
 
 
+@pytest.mark.usefixtures("coarse")
 def test_five_tests_with_zeros(tmp_path):
     table = pd.DataFrame({"load": [1, 1, 9, 9, 5], "potential": [0, 1, 0, 1, 0.5]})
     table = table.assign(Kw=[0, 0, 4, 4, 2], Kc=[0, 3, 0, 2, 1], Kwo=0, Kco=0)
@@ -107,6 +112,7 @@ def test_five_tests_with_zeros(tmp_path):
     assert maps.suggestions.empty
 
 
+@pytest.mark.usefixtures("coarse")
 def test_further_conditions_are_sliced_with_every_test_drawn_once():
     conditions = TESTS[["load (N)", "potential (V)"]].assign(pH=[3, 7] * 6, speed=range(1, 13))
     losses = mass_balance(TESTS["Kw (mg)"], TESTS["Kc (mg)"])
@@ -159,6 +165,7 @@ def test_results_typed_into_the_suggestions_are_not_overwritten(tmp_path):
     assert len(read_table(path)) == 12
 
 
+@pytest.mark.usefixtures("coarse")
 def test_a_column_that_might_be_a_condition_is_mentioned(tmp_path):
     table = TESTS.iloc[:6, :4].assign(pH=[3, 7] * 3, hours=1)
     assert "Not used: 'pH'. If" in mapped(tmp_path, table, suggest=0).summary
@@ -179,6 +186,7 @@ def test_tests_that_all_add_loss_give_no_antagonistic_region():
     assert "antagonistic" not in maps.figures["synergy"].to_json()
 
 
+@pytest.mark.usefixtures("coarse")
 def test_volumes_with_a_density_give_the_masses_map(tmp_path):
     table = TESTS[["load (N)", "potential (V)"]].copy()
     table["Total (mm³)"] = (TESTS["Kw (mg)"] + TESTS["Kc (mg)"]) / 8
@@ -259,6 +267,7 @@ def test_replicates_that_disagree_are_both_visible(duplicates):
     assert at_one_place == [("corrosion-wear", 22), ("corrosion", 10)]
 
 
+@pytest.mark.usefixtures("coarse")
 def test_a_slip_is_named_until_it_is_confirmed(tmp_path):
     table = example_tests(25)
     table.loc[7, "Kw (mg)"] *= 10
