@@ -167,7 +167,7 @@ class Region:
         for draws in (n, 4 * n, 32 * n):
             drawn = sobol_points(self._sampling_bounds(), len(values) * draws, seed).split(draws)
             if self.constraints is None or all(
-                len(self.placed(X, row, columns)) >= min(n, draws // 64 + 32)
+                len(self.placed(X, row, columns)) >= n // 2
                 for X, row in zip(drawn, values, strict=True)
             ):
                 break

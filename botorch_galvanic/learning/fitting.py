@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from botorch_galvanic.learning.data import ScaledData
 from botorch_galvanic.learning.fit import Fit
@@ -17,6 +18,8 @@ from botorch_galvanic.models import NeuralEnsemble
 from botorch_galvanic.models.estimate import estimated
 from botorch_galvanic.models.hyperparameters import Hyperparameters
 from botorch_galvanic.models.methods import Method
+from botorch_galvanic.models.observations import Observations
+from botorch_galvanic.models.search import MAX_OBLIQUE_INPUTS
 
 # One slip can hide another, so the search for them goes on after a fit without the first.
 SLIP_ROUNDS = 3
@@ -31,6 +34,8 @@ FOLDS = 5
 # its noise, is below this share of the output's SD.
 LEAST_ROWS = 60
 NETWORKS_REACH = 0.05
+# On a smooth output, the median of a row's neighbours errs more than this many times the GP does.
+NEIGHBOURS_REACH = 1.25
 
 
 def calibrated_fit(
@@ -123,14 +128,26 @@ def add_ensemble(fit: Fit, seed: int, *, always: bool) -> None:
 
 
 def _promising(fit: Fit, folds: np.ndarray, seed: int) -> bool:
-    """A cheap look, at no more than one fold, before networks are trained on all."""
+    """A cheap look, at no more than one fold, before networks are trained on all.
+
+    They gain at steps, and on oblique directions among more inputs than the GP can shear.
+    """
     data, precision = fit.data.rows(fit.kept), fit.precision
     # Networks know neither a trend nor a shared error.
     if len(folds) < LEAST_ROWS or fit.trend or fit.uncalibrated.shared:
         return False
-    error = np.mean(precision.held_out(np.arange(len(folds))).residual ** 2) - fit.noise_sd**2
-    if error <= (NETWORKS_REACH * fit.estimate.spread) ** 2:
+    residual = precision.held_out(np.arange(len(folds))).residual
+    if np.mean(residual**2) - fit.noise_sd**2 <= (NETWORKS_REACH * fit.estimate.spread) ** 2:
+        return False
+    if data.X.shape[1] <= MAX_OBLIQUE_INPUTS and not _has_steps(data.observations(), residual):
         return False
     held, slope = folds == 0, data.output.slope(data.y)
     gp, networks = precision.held_out(folds)[held], held_out_ensemble(data, held, seed)
     return bool(slope[held] @ np.abs(networks.residual) < 1.1 * slope[held] @ np.abs(gp.residual))
+
+
+def _has_steps(data: Observations, residual: np.ndarray) -> bool:
+    """Whether a row's three neighbours predict it about as well as the GP, with its `residual`."""
+    neighbours = KDTree(data.X).query(data.X, 4)[1][:, 1:]
+    error = np.abs(data.y - np.median(data.y[neighbours], 1)).mean()
+    return bool(error < NEIGHBOURS_REACH * np.abs(residual).mean())

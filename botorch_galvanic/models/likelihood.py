@@ -12,7 +12,7 @@ from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.terms import beside
 from botorch_galvanic.progress import progress
 
-# The fit stops when a Newton step would gain less log likelihood than this, per point.
+# The fit stops when the next step, or the last three, gain less log likelihood than this a point.
 TOLERANCE = 3e-3
 LONGEST_STEP = 2.0
 
@@ -114,12 +114,15 @@ def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) ->
     SciPy's trust region would double the time of a small fit, and take slopes at rejected points.
     """
     best, damping = Evaluation(data, start), 0.0
-    eye = np.eye(len(start.vector))
+    eye, least = np.eye(len(start.vector)), TOLERANCE * max(len(data), 40)
+    reached = [best.value]
     with progress("Fitting", None) as advance:
         for _ in range(max_steps):
             gradient, curvature = best.slopes
             step = -dposv(curvature, gradient)[1]
-            if -gradient @ step / 2 < TOLERANCE * max(len(data), 40):
+            # On nearly exact data the curvature promises gains that no step delivers.
+            stalled = len(reached) > 3 and reached[-4] - reached[-1] < least
+            if stalled or -gradient @ step / 2 < least:
                 break
             if damping:
                 step = -dposv(curvature + damping * eye, gradient)[1]
@@ -129,6 +132,8 @@ def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) ->
             trial = Evaluation(data, start.moved(best.at.vector + step))
             kept = (trial.value - best.value) / (gradient @ step + step @ curvature @ step / 2)
             damping = max(4 * damping, 0.5) if kept < 0.25 else damping / (4 if kept > 0.6 else 1)
-            best = trial if kept > 0 else best
+            if kept > 0:
+                best = trial
+                reached.append(best.value)
             advance(1)
     return best
