@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from botorch_galvanic.learning.calibration import beats, losses
 from botorch_galvanic.learning.data import ScaledData
 from botorch_galvanic.learning.fit import Fit
 from botorch_galvanic.learning.fusing import best_fusion, held_out_networks
 from botorch_galvanic.learning.holdout import held_out_ensemble, random_folds
-from botorch_galvanic.learning.selection import choose_scales
+from botorch_galvanic.learning.scales import OutputScale
+from botorch_galvanic.learning.selection import MARGIN, choose_scales
 from botorch_galvanic.learning.slips import doubtful, slips
 from botorch_galvanic.learning.trends import TableTrend
 from botorch_galvanic.models import NeuralEnsemble
@@ -49,10 +51,11 @@ def calibrated_fit(
 ) -> Fit:
     """The method's GP, without the slips, on the best of the scales that are open to choice."""
 
-    def without(aside: Sequence[int]) -> Fit:
+    def without(aside: Sequence[int], scale: OutputScale | None = None) -> Fit:
         suspects = np.sort(np.array(aside, dtype=int))
         rest = data.rows(np.delete(np.arange(len(data.y)), suspects))
-        rest = choose_scales(rest, inputs=open_inputs, output=open_output)
+        rest = replace(rest, output=scale or data.output)
+        rest = choose_scales(rest, inputs=open_inputs, output=open_output and scale is None)
         scaled = replace(data, space=rest.space, output=rest.output)
         if not method.lab_errors:
             rest = replace(rest, groups=None, shared_sd=None)
@@ -60,10 +63,21 @@ def calibrated_fit(
         return Fit(scaled, estimated(observations, method.kernel, start), trend, suspects)
 
     fit = _without_slips(without) if method.lab_errors else without([])
+    logs = data.output.logarithmic(data.y)
+    if open_output and len(fit.suspects) and fit.data.output.linear and logs is not None:
+        # One large result may be all that shows an output to span decades.
+        rival = _without_slips(partial(without, scale=logs))
+        if rival.kept.all() and not beats(_losses(fit, fit.kept), _losses(rival, fit.kept), MARGIN):
+            fit = rival
     if (smooth := _smoothed_trend(fit)) is not None:
         fit = _better_of(fit, smooth, method)
     fit.calibrate()
     return fit
+
+
+def _losses(fit: Fit, rows: np.ndarray) -> np.ndarray:
+    data = fit.data
+    return losses(data.y, data.latent, fit.held_out(np.arange(len(data.y))), data.output)[rows]
 
 
 def _smoothed_trend(fit: Fit) -> TableTrend | None:

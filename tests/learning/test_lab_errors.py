@@ -12,6 +12,7 @@ import torch
 
 from botorch_galvanic.learning import Surrogate, cross_validate
 from tests.learning.problems import power_law, wave
+from tests.study.lab import earlier_runs
 
 BOX = {"bath": (0, 1), "gap": (0, 1)}
 TEST = pd.DataFrame(np.random.default_rng(9).random((200, 2)), columns=list(BOX))
@@ -301,3 +302,10 @@ def test_shared_errors_that_are_stated_as_shares_leave_small_outputs_narrow_inte
     surrogate = Surrogate(trend=linear_trend).fit(X, y, groups=groups, shared_sd=0.15 * y.abs())
     small = surrogate.predict_table(pd.DataFrame({"bath": [0.5], "gap": [0.3]}), noise=False)
     assert small["sd"][0] < 0.15 * small["predicted"][0]
+
+
+def test_the_largest_of_a_few_exact_results_is_no_slip_if_it_fits_in_logs():
+    table = earlier_runs(20, 0)
+    X, y = table.iloc[:, :4], table.iloc[:, 4]
+    surrogate = Surrogate(log_inputs=list(X.columns[1:])).fit(X, y)
+    assert surrogate.log_output_ and len(surrogate.suspects_) == 0

@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+from botorch.test_functions import Hartmann
 from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.couple import runs
@@ -144,6 +146,14 @@ def test_the_default_fuses_where_networks_help():
     alone = surrogate.gp_.posterior(surrogate.scaled_inputs(test)).mean.detach().numpy()[:, 0]
     assert isinstance(surrogate.model_, FusedModel)
     assert np.abs(surrogate.predict(test) - steps(test)).mean() < np.abs(alone - steps(test)).mean()
+
+
+def test_no_network_is_trained_for_a_smooth_output_that_is_not_yet_resolved(monkeypatch):
+    monkeypatch.setattr("botorch_galvanic.learning.holdout.NeuralEnsemble", pytest.fail)
+    X = torch.rand(100, 6, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    y = Hartmann(6)(X).numpy()
+    surrogate = Surrogate(log_output=False).fit(X.numpy(), y)
+    assert surrogate.model_ is surrogate.gp_ and cross_validate(surrogate).rmse > 0.2 * y.std()
 
 
 @pytest.mark.parametrize("name", ["fitted", "paper"])
