@@ -34,7 +34,8 @@ FUNCTIONS = {
 SIZES = (60, 200)
 
 
-def compare(name: str, n: int, seed: int) -> dict[str, float]:
+def observed(name: str, n: int, seed: int) -> tuple:
+    """`X`, `y` and the bounds; test points, the truth there, and new observations of it."""
     function, noisy = FUNCTIONS[name]
     bounds, generator = function.bounds.double(), np.random.default_rng(seed)
     X = sobol_points(bounds, n // 2, seed).repeat(2, 1) if noisy else sobol_points(bounds, n, seed)
@@ -42,6 +43,11 @@ def compare(name: str, n: int, seed: int) -> dict[str, float]:
     truth = function.evaluate_true(test).numpy()
     noise = 0.1 * truth.std() * noisy
     y = generator.normal(function.evaluate_true(X).numpy(), noise)
+    return X, y, bounds, test, truth, generator.normal(truth, noise)
+
+
+def compare(name: str, n: int, seed: int) -> dict[str, float]:
+    X, y, bounds, test, truth, again = observed(name, n, seed)
     ours = Surrogate().fit(X.numpy(), y).predict_table(test.numpy())
     data, error = (X, torch.tensor(y)[:, None], bounds), np.abs(ours["predicted"] - truth).mean()
     default = np.abs(mean_of(stock_gp(*data), test) - truth).mean()
@@ -49,11 +55,10 @@ def compare(name: str, n: int, seed: int) -> dict[str, float]:
         tuned = np.abs(mean_of(tuned_gp(*data), test) - truth).mean()
     except ModelFittingError:
         tuned = np.nan
-    observed = generator.normal(truth, noise)
     return {
         "MAE / default stock": error / default,
         "MAE / tuned stock": error / tuned,
-        "coverage": ((ours["low"] <= observed) & (observed <= ours["high"])).mean(),
+        "coverage": ((ours["low"] <= again) & (again <= ours["high"])).mean(),
     }
 
 

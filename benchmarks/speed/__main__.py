@@ -15,6 +15,7 @@ MODULES = (
     "tensors",
     "gpu",
     "tables",
+    "public",
     "goals",
     "ax_loop",
     "solver",

@@ -78,11 +78,13 @@ def measure(module: str, number: int) -> dict[str, object]:
                 notes.append(contest.compare(result, peer_result))
     row: dict[str, object] = {"job": job.name, "s": statistics.median(ours), "GB": max(memory)}
     if peers:
+        ratios = [b / a for a, b in zip(ours, peers, strict=True)]
         row |= {
             "peer": job.peer,
             "peer s": statistics.median(peers),
             "peer GB": max(peer_memory),
-            "ratio": statistics.median(b / a for a, b in zip(ours, peers, strict=True)),
+            "ratio": statistics.median(ratios),
+            "each": " ".join(f"{ratio:.3g}" for ratio in ratios),
             "target": job.target,
             "accuracy": "; ".join(notes),
         }

@@ -114,7 +114,9 @@ def _without_slips(without: Callable[[Sequence[int]], Fit]) -> Fit:
     fit = fits(())
     for _ in range(SLIP_ROUNDS):
         known = tuple(fit.suspects.tolist())
-        aside = tuple(sorted([*known, *doubtful(fit)]))
+        if not _holds_a_slip(fit, new := doubtful(fit)):
+            break
+        aside = tuple(sorted([*known, *new]))
         while aside not in (known, ()):
             convicted = tuple(np.intersect1d(slips(fits(aside)), aside).astype(int).tolist())
             if convicted == aside:
@@ -127,6 +129,19 @@ def _without_slips(without: Callable[[Sequence[int]], Fit]) -> Fit:
         # A zero is left out of a log scale in any case, but is named only if it is far off.
         fit.suspects = np.union1d(fit.suspects, slips(fit))
     return fit
+
+
+def _holds_a_slip(fit: Fit, rows: list[int]) -> bool:
+    """A quick trial with the same scales and kernel, which on rough data usually acquits all rows.
+
+    The terms of a specimen may have taken a slip in, and only a new search frees them.
+    """
+    if not rows or fit.uncalibrated.shared:
+        return bool(rows)
+    rest = np.setdiff1d(np.flatnonzero(fit.kept), rows)
+    polished = estimated(fit.data.observations()[rest], "auto", fit.estimate.best)
+    trial = Fit(fit.data, polished, fit.trend, np.union1d(fit.suspects, rows))
+    return bool(np.isin(rows, slips(trial)).any())
 
 
 def add_ensemble(fit: Fit, seed: int, *, always: bool) -> None:
