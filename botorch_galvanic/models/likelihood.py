@@ -15,6 +15,8 @@ from botorch_galvanic.progress import progress
 # The fit stops when the next step, or the last three, gain less log likelihood than this a point.
 TOLERANCE = 3e-3
 LONGEST_STEP = 2.0
+# A fit may yet gain this many times what its next Newton step promises.
+OPTIMISM = 4.0
 
 
 class Evaluation:
@@ -108,9 +110,12 @@ class Evaluation:
         return float(self._settled @ np.isin(inputs, self.data.environment)) * self.data.grouped
 
 
-def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) -> Evaluation:
+def maximize(
+    data: Observations, start: Hyperparameters, max_steps: int = 30, bar: float = math.inf
+) -> Evaluation:
     """The best hyperparameters near `start`, by damped Newton steps.
 
+    It gives up once its value has no prospect of falling below `bar`.
     SciPy's trust region would double the time of a small fit, and take slopes at rejected points.
     """
     best, damping = Evaluation(data, start), 0.0
@@ -122,7 +127,8 @@ def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) ->
             step = -dposv(curvature, gradient)[1]
             # On nearly exact data the curvature promises gains that no step delivers.
             stalled = len(reached) > 3 and reached[-4] - reached[-1] < least
-            if stalled or -gradient @ step / 2 < least:
+            gain = -gradient @ step / 2
+            if stalled or gain < least or best.value - OPTIMISM * gain > bar:
                 break
             if damping:
                 step = -dposv(curvature + damping * eye, gradient)[1]

@@ -55,16 +55,36 @@ def search(
         if field and _shares_little(best := leader(field)):
             field = [maximize(stage, best.at, WATCHING_STEPS)]
         elif field:
-            field = [maximize(stage, fit.at) for fit in _survivors(field, size)]
+            field = _next_stage(stage, field)
         else:
-            fits = [maximize(stage, at) for at in plain_starts(data, nus[0], shared=shared)]
-            field = [min(fits, key=lambda fit: fit.value)]
+            exact, noisy = plain_starts(data, nus[0], shared=shared)
+            first = maximize(stage, exact)
+            second = maximize(stage, noisy, bar=first.value + OUTRUN)
+            field = [second if second.value < first.value else first]
             field += [maximize(stage, _smoother(field[0].at, nu)) for nu in nus[1:]]
         if size == joining:
             field += _rivals(leader(field), oblique=oblique)
     if _shares_little(leader(field)):
         field += search(data, nus, oblique=oblique, shared=False)
     return field
+
+
+def _next_stage(stage: Observations, field: list[Evaluation]) -> list[Evaluation]:
+    """The survivors on more data, and the plain kernel that was outrun, if it may yet win.
+
+    More data can reveal roughness. They can also resolve a polynomial, which looked rough.
+    """
+    survivors, best = _survivors(field, len(stage)), leader(field)
+    fits = [maximize(stage, fit.at) for fit in survivors]
+    if len(stage) > LARGEST_RACE or len(best.at.nus) > 1:
+        return fits
+    ahead, running = leader(fits), [fit.at.nus[0] for fit in survivors]
+    outrun = {fit.at.nus[0]: fit.at for fit in field if len(fit.at.nus) == 1}
+    for nu, at in outrun.items():
+        if nu not in running:
+            start = _smoother(ahead.at, nu) if nu == RBF else at
+            fits.append(maximize(stage, start, bar=OUTRUN - merit(ahead)))
+    return fits
 
 
 def _rivals(plain: Evaluation, *, oblique: bool) -> list[Evaluation]:
@@ -201,7 +221,7 @@ def _extended(plain: Hyperparameters, n: int) -> list[Hyperparameters]:
 
 
 def _survivors(field: Sequence[Evaluation], size: int) -> list[Evaluation]:
-    """Those that may yet win. More data reveal roughness, and pay for more parameters."""
+    """Those that may yet win. More data pay for more parameters."""
     best = leader(field)
     if size > LARGEST_RACE:
         return [best]
@@ -210,5 +230,4 @@ def _survivors(field: Sequence[Evaluation], size: int) -> list[Evaluation]:
         for fit in field
         if fit.value <= best.value
         or (len(fit.at.nus) >= len(best.at.nus) and merit(fit) > merit(best) - OUTRUN)
-        or (best.at.nus == (RBF,) and fit.at.nus == (2.5,))
     ]

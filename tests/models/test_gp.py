@@ -6,6 +6,7 @@ import pytest
 import torch
 from botorch.acquisition import qNegIntegratedPosteriorVariance
 from botorch.models import SingleTaskGP
+from botorch.test_functions import StyblinskiTang
 from gpytorch.kernels import MaternKernel, RBFKernel
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
@@ -196,3 +197,12 @@ def with_value(tensor, value):
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         fit_gp(**{"train_X": X, "train_Y": response(X), "bounds": BOUNDS} | change)
+
+
+def test_a_polynomial_that_looks_rough_at_first_gets_the_smooth_kernel():
+    function = StyblinskiTang(4)
+    unit = torch.tensor(np.random.default_rng(5).random((650, 4)))
+    X = torch.lerp(*function.bounds, unit)
+    Y = function(X)[:, None]
+    predicted = fit_gp(X[:450], Y[:450], function.bounds).posterior(X[450:]).mean
+    assert (predicted - Y[450:]).abs().mean() < 0.01 * Y.std()
