@@ -47,8 +47,9 @@ def gauss_grid(bounds, n):
 def joint(model, X):
     """The posterior mean and covariance at `X`, and the noise variance."""
     posterior = model.posterior(X)
-    noise = model.posterior(X[:1], observation_noise=True).variance - posterior.variance[:1]
-    return posterior.mean[:, 0], posterior.distribution.covariance_matrix, noise.item()
+    # On the same single point, so that the two variances have the same round-off.
+    noisy, bare = (model.posterior(X[:1], observation_noise=on).variance for on in (True, False))
+    return posterior.mean[:, 0], posterior.distribution.covariance_matrix, (noisy - bare).item()
 
 
 def brute_gain(model, batches, bounds, n=24):
