@@ -17,3 +17,8 @@ def device(request):
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("no CUDA device")
     return torch.device(request.param)
+
+
+def pytest_xdist_setupnodes():
+    """The controller imports the class of each warning, in threads that can deadlock on a cycle."""
+    import ax.api.client  # noqa: F401
