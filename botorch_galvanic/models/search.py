@@ -27,8 +27,8 @@ LARGEST_RACE = 500
 # What each hyperparameter in use costs a kernel, in log likelihood.
 PENALTY = 0.2
 SHARED_ROLES = ("specimen", "tilt", "offset")
-# A shared error with this log share of the outputs' variance is next to nothing. Its prior keeps it
-# above that, unless the data rule it out.
+# An error with this log share of the outputs' variance is next to nothing. A shared one's prior
+# keeps it above that, unless the data rule it out.
 SLIGHT = -9.0
 # Such a fit is likely to lose to one without groups. It goes on cheaply, in case the error shows.
 WATCHING_STEPS = 5
@@ -48,7 +48,9 @@ def search(
     while sizes[0] > 1.5 * (least := max(80, 12 * d)):
         sizes.insert(0, max(least, round(sizes[0] / GROWTH)))
     joining = max(size for size in sizes if size <= max(OBLIQUE_STAGE, sizes[0]))
+    last = max(size for size in sizes if size <= max(LARGEST_RACE, sizes[0]))
 
+    exact, noisy = plain_starts(data, nus[0], shared=shared)
     field: list[Evaluation] = []
     for size in sizes:
         stage = data[:size]
@@ -56,8 +58,9 @@ def search(
             field = [maximize(stage, best.at, WATCHING_STEPS)]
         elif field:
             field = _next_stage(stage, field)
+            if size == last and (fresh := _restarted(leader(field), noisy, nus)):
+                field, joining = field + fresh, max(joining, size)
         else:
-            exact, noisy = plain_starts(data, nus[0], shared=shared)
             first = maximize(stage, exact)
             second = maximize(stage, noisy, bar=first.value + OUTRUN)
             field = [second if second.value < first.value else first]
@@ -85,6 +88,20 @@ def _next_stage(stage: Observations, field: list[Evaluation]) -> list[Evaluation
             start = _smoother(ahead.at, nu) if nu == RBF else at
             fits.append(maximize(stage, start, bar=OUTRUN - merit(ahead)))
     return fits
+
+
+def _restarted(best: Evaluation, start: Hyperparameters, nus: Sequence[float]) -> list[Evaluation]:
+    """Plain kernels from the rough `start`, if that leads to a better fit than `best`.
+
+    What a small stage took for noise may be detail, or a weak input, that a larger one resolves.
+    No gradient leads there from a fit that has smoothed it away.
+    """
+    if best.at.noise is None or best.at.noise.share * best.variance < math.exp(SLIGHT):
+        return []
+    rough = maximize(best.data, start)
+    if merit(rough) < merit(best) + 1:
+        return []
+    return [rough, *(maximize(best.data, _smoother(rough.at, nu)) for nu in nus[1:])]
 
 
 def _rivals(plain: Evaluation, *, oblique: bool) -> list[Evaluation]:

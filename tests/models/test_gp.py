@@ -206,3 +206,13 @@ def test_a_polynomial_that_looks_rough_at_first_gets_the_smooth_kernel():
     Y = function(X)[:, None]
     predicted = fit_gp(X[:450], Y[:450], function.bounds).posterior(X[450:]).mean
     assert (predicted - Y[450:]).abs().mean() < 0.01 * Y.std()
+
+
+@pytest.mark.parametrize("kernel", ["auto", "oblique"])
+def test_detail_that_few_points_take_for_noise_is_resolved_by_more(kernel):
+    X = torch.tensor(np.random.default_rng(450).random((650, 5)))
+    a, b, c, weak, _ = X.T
+    Y = (3 * (a - 0.4).abs() + (6 * b).sin() * c + 0.1 * (12 * weak).sin())[:, None]
+    model = fit_gp(X[:450], Y[:450], torch.stack([X[0] * 0, X[0] * 0 + 1]), kernel=kernel)
+    # Without the weak input, the error would be at least 0.06.
+    assert (model.posterior(X[450:]).mean - Y[450:]).abs().mean() < 0.04
