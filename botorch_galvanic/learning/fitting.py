@@ -7,13 +7,13 @@ from functools import cache, partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from botorch_galvanic.learning.calibration import beats, losses
+from botorch_galvanic.learning.calibration import beats
 from botorch_galvanic.learning.data import ScaledData
 from botorch_galvanic.learning.fit import Fit
 from botorch_galvanic.learning.fusing import best_fusion, held_out_networks
 from botorch_galvanic.learning.holdout import held_out_ensemble, random_folds
 from botorch_galvanic.learning.scales import OutputScale
-from botorch_galvanic.learning.selection import MARGIN, choose_scales
+from botorch_galvanic.learning.selection import MARGIN, choose_scales, linear_wins, row_losses
 from botorch_galvanic.learning.slips import doubtful, slips
 from botorch_galvanic.learning.trends import TableTrend
 from botorch_galvanic.models import NeuralEnsemble
@@ -36,8 +36,6 @@ FOLDS = 5
 # its noise, is below this share of the output's SD.
 LEAST_ROWS = 60
 NETWORKS_REACH = 0.05
-# On a smooth output, the median of a row's neighbours errs more than this many times the GP does.
-NEIGHBOURS_REACH = 1.25
 
 
 def calibrated_fit(
@@ -67,17 +65,15 @@ def calibrated_fit(
     if open_output and len(fit.suspects) and fit.data.output.linear and logs is not None:
         # One large result may be all that shows an output to span decades.
         rival = _without_slips(partial(without, scale=logs))
-        if rival.kept.all() and not beats(_losses(fit, fit.kept), _losses(rival, fit.kept), MARGIN):
+        own, other = (row_losses(each)[fit.kept] for each in (fit, rival))
+        if rival.kept.all() and not beats(own, other, MARGIN):
             fit = rival
+    elif open_output and linear_wins(fit, data.output):
+        fit = _without_slips(partial(without, scale=data.output))
     if (smooth := _smoothed_trend(fit)) is not None:
         fit = _better_of(fit, smooth, method)
     fit.calibrate()
     return fit
-
-
-def _losses(fit: Fit, rows: np.ndarray) -> np.ndarray:
-    data = fit.data
-    return losses(data.y, data.latent, fit.held_out(np.arange(len(data.y))), data.output)[rows]
 
 
 def _smoothed_trend(fit: Fit) -> TableTrend | None:
@@ -176,7 +172,10 @@ def _promising(fit: Fit, folds: np.ndarray, seed: int) -> bool:
 
 
 def _has_steps(data: Observations, residual: np.ndarray) -> bool:
-    """Whether a row's three neighbours predict it about as well as the GP, with its `residual`."""
+    """Whether a typical row is nearer to its three neighbours than to the GP's prediction.
+
+    A step sets the GP ringing far from it, where neighbours agree. Fine detail defeats them both.
+    """
     neighbours = KDTree(data.X).query(data.X, 4)[1][:, 1:]
-    error = np.abs(data.y - np.median(data.y[neighbours], 1)).mean()
-    return bool(error < NEIGHBOURS_REACH * np.abs(residual).mean())
+    errors = data.y - np.median(data.y[neighbours], 1)
+    return bool(np.median(np.abs(errors)) < np.median(np.abs(residual)))

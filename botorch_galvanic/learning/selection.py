@@ -12,8 +12,9 @@ from botorch_galvanic.learning.scales import OutputScale, evener_in_logs
 from botorch_galvanic.learning.slips import doubtful
 from botorch_galvanic.models.estimate import summarized
 from botorch_galvanic.models.hyperparameters import Hyperparameters
+from botorch_galvanic.models.kernels import RBF
 from botorch_galvanic.models.likelihood import maximize
-from botorch_galvanic.models.search import adapted, plain_starts
+from botorch_galvanic.models.search import LARGEST_RACE, adapted, plain_starts
 from botorch_galvanic.models.threads import threads_for
 from botorch_galvanic.space import NumberInput
 
@@ -22,6 +23,7 @@ WIDE_SPAN = 3.0
 # The standard errors by which an input's other scale must win, so that chance does not choose it.
 MARGIN = 2.0
 SUBSET = 90
+POLISHING_STEPS = 2
 
 
 def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData:
@@ -66,6 +68,30 @@ def choose_scales(data: ScaledData, *, inputs: bool, output: bool) -> ScaledData
     return scaled(data, names, chosen)
 
 
+def linear_wins(fit: Fit, linear: OutputScale) -> bool:
+    """Whether a plain RBF kernel on the `linear` scale beats the finished `fit` on its own scale.
+
+    Scales are chosen with a rough kernel on few rows, where a polynomial looks better in logs.
+    """
+    if fit.data.output.linear or _errors_grow(fit.data):
+        return False
+    order = fit.data.observations()[fit.kept].sample_order()
+    own = fit.given(np.sort(np.flatnonzero(fit.kept)[order[:LARGEST_RACE]]))
+    data = replace(own.data, output=linear)
+    plain = data.observations()
+    with threads_for(len(plain)):
+        start = maximize(plain[plain.sample_order()[: 2 * SUBSET]], plain_starts(plain, RBF)[1])
+        best = maximize(plain, start.at, POLISHING_STEPS)
+        rival = Fit(data, summarized(best, [(1.0, best)]))
+        return beats(row_losses(rival), row_losses(own), MARGIN)
+
+
+def row_losses(fit: Fit) -> np.ndarray:
+    """The loss of each row when the others predict it."""
+    data = fit.data
+    return losses(data.y, data.latent, fit.held_out(np.arange(len(data.y))), data.output)
+
+
 def _errors_grow(data: ScaledData) -> bool:
     """Whether the stated shared errors are more alike as shares of the outputs than in their units.
 
@@ -99,8 +125,7 @@ def _held_out_losses(
     # A slip would spoil the fit on one scale more than on the other.
     if aside := doubtful(fit):
         fit = _plain_fit(data, start, aside)
-    held = fit.held_out(np.arange(len(data.y)))
-    return losses(data.y, data.latent, held, data.output), fit.estimate.best
+    return row_losses(fit), fit.estimate.best
 
 
 def _plain_fit(data: ScaledData, start: Hyperparameters | None, aside: list[int]) -> Fit:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from botorch.test_functions import Hartmann
+from botorch.test_functions import Beale, Hartmann
 from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.couple import runs
@@ -210,3 +210,18 @@ def test_a_foreign_damaged_or_newer_file_is_refused(fitted, tmp_path):
 def test_bad_input_is_named(options, inputs, y, message):
     with pytest.raises(ValueError, match=message):
         Surrogate(**options).fit(inputs, y)
+
+
+def test_a_polynomial_that_spans_decades_stays_on_a_linear_scale():
+    function = Beale()
+    X = np.random.default_rng(200).uniform(*function.bounds.numpy(), (500, 2))
+    y = function(torch.tensor(X)).numpy()
+    predicted = Surrogate().fit(X[:200], y[:200]).predict(X[200:])
+    assert np.abs(predicted - y[200:]).mean() < 0.005 * y.std()
+
+
+def test_no_network_is_trained_on_ripples_too_fine_for_any_model(monkeypatch):
+    monkeypatch.setattr("botorch_galvanic.learning.holdout.NeuralEnsemble", pytest.fail)
+    X = np.random.default_rng(450).uniform(-5.12, 5.12, (450, 2))
+    surrogate = Surrogate().fit(X, (X**2 - 10 * np.cos(2 * np.pi * X)).sum(1))
+    assert surrogate.model_ is surrogate.gp_
