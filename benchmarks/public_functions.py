@@ -1,6 +1,6 @@
 """The default surrogate beside two stock GPs, on the same points of public functions.
 
-The functions are BoTorch's. Priors and thresholds were set on others.
+The functions are BoTorch's. The priors were set on others.
 Coverage is that of new observations, so with their noise. A noisy function is observed twice
 at each input, with a noise SD of a tenth of its own SD. Where the tuned GP fails to fit, that seed
 is left out of its mean.
