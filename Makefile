@@ -4,6 +4,9 @@ QUICK := tests/space tests/corrosion tests/io tests/campaign tests/ax/compat tes
 	tests/study/test_format.py tests/study/test_protocol.py
 BIN := .venv/bin
 
+# Modules are compiled when first imported, and without their cache each process would start slowly.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-newest install-newest lint tutorials
 
 demo: .venv/.runtime
