@@ -65,8 +65,8 @@ def calibrated_fit(
     if open_output and len(fit.suspects) and fit.data.output.linear and logs is not None:
         # One large result may be all that shows an output to span decades.
         rival = _without_slips(partial(without, scale=logs))
-        own, other = (row_losses(each)[fit.kept] for each in (fit, rival))
-        if rival.kept.all() and not beats(own, other, MARGIN):
+        rows = fit.kept
+        if rival.kept.all() and not beats(row_losses(fit)[rows], row_losses(rival)[rows], MARGIN):
             fit = rival
     elif open_output and linear_wins(fit, data.output):
         fit = _without_slips(partial(without, scale=data.output))

@@ -20,6 +20,8 @@ MAX_OBLIQUE_INPUTS = 8
 GROWTH = 2.5
 # A kernel that trails by this much log likelihood leaves the race.
 OUTRUN = 15.0
+# A restart that gains less merit than this has only found the same optimum again.
+NEW_OPTIMUM = 1.0
 # Kernels of two terms join at the last stage of at most this many points.
 OBLIQUE_STAGE = 150
 # Only the leader goes on to a stage of more points than this.
@@ -63,8 +65,7 @@ def search(
         else:
             first = maximize(stage, exact)
             second = maximize(stage, noisy, bar=first.value + OUTRUN)
-            field = [second if second.value < first.value else first]
-            field += [maximize(stage, _smoother(field[0].at, nu)) for nu in nus[1:]]
+            field = _with_smoother(second if second.value < first.value else first, nus)
         if size == joining:
             field += _rivals(leader(field), oblique=oblique)
     if _shares_little(leader(field)):
@@ -99,9 +100,12 @@ def _restarted(best: Evaluation, start: Hyperparameters, nus: Sequence[float]) -
     if best.at.noise is None or best.at.noise.share * best.variance < math.exp(SLIGHT):
         return []
     rough = maximize(best.data, start)
-    if merit(rough) < merit(best) + 1:
-        return []
-    return [rough, *(maximize(best.data, _smoother(rough.at, nu)) for nu in nus[1:])]
+    return [] if merit(rough) < merit(best) + NEW_OPTIMUM else _with_smoother(rough, nus)
+
+
+def _with_smoother(plain: Evaluation, nus: Sequence[float]) -> list[Evaluation]:
+    """`plain`, which has the first of `nus`, and a fit that starts from it for each other one."""
+    return [plain, *(maximize(plain.data, _smoother(plain.at, nu)) for nu in nus[1:])]
 
 
 def _rivals(plain: Evaluation, *, oblique: bool) -> list[Evaluation]:
