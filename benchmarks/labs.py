@@ -12,9 +12,9 @@ from scipy.signal import lfilter
 from scipy.special import expit
 
 from botorch_galvanic.corrosion import CoupleSolution, PolarizationCurve, brine
-from botorch_galvanic.corrosion.couple import solve_cases
-from botorch_galvanic.corrosion.curves import CurveFamily
-from botorch_galvanic.corrosion.geometry import geometries
+from botorch_galvanic.corrosion.scans.curves import CurveFamily
+from botorch_galvanic.corrosion.solver.couple import solve_cases
+from botorch_galvanic.corrosion.solver.geometry import geometries
 
 # The laws of oxygen reduction and of pitting. The fit was developed on the first two alone.
 DEVELOPMENT = ("bent line", "two waves")

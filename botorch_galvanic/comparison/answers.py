@@ -11,8 +11,8 @@ import pandas as pd
 from botorch_galvanic.comparison.joint import Joint
 from botorch_galvanic.comparison.specimens import Scans, Specimens, blaming, on_one_scale, specimens
 from botorch_galvanic.corrosion import Cell, ScanSolution, ScanWarning, simulate_scans
-from botorch_galvanic.corrosion.cell import STILL
-from botorch_galvanic.corrosion.metal_fit import fit_anode, fit_cathode
+from botorch_galvanic.corrosion.kinetics.metal_fit import fit_anode, fit_cathode
+from botorch_galvanic.corrosion.scans.cell import STILL
 from botorch_galvanic.report.quantities import IntervalEstimate, checked_level
 from botorch_galvanic.saving import PathLike, write_file
 

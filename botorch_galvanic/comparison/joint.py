@@ -7,8 +7,8 @@ from typing import Any, Self
 from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import within
-from botorch_galvanic.corrosion.geometry import shape_named
 from botorch_galvanic.corrosion.rates import METALS
+from botorch_galvanic.corrosion.solver.geometry import shape_named
 from botorch_galvanic.io.numbers import parse_quantity, split_quantity
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.report.quantities import geometry

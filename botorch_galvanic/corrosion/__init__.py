@@ -1,6 +1,5 @@
 """The physics of a galvanic couple under a film of brine, in SI units, on NumPy and SciPy."""
 
-from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.assumed import (
     LARGE_BOX,
     LOG_INPUTS,
@@ -10,23 +9,29 @@ from botorch_galvanic.corrosion.assumed import (
     assumed_current,
     synthetic_scans,
 )
-from botorch_galvanic.corrosion.cell import (
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.electrolyte.humidity import brine_film
+from botorch_galvanic.corrosion.kinetics.metal_fit import (
+    CathodeFit,
+    MetalFit,
+    fit_anode,
+    fit_cathode,
+)
+from botorch_galvanic.corrosion.kinetics.replicates import average_curves
+from botorch_galvanic.corrosion.kinetics.trend import CoupleTrend, fit_trend
+from botorch_galvanic.corrosion.rates import corrosion_rate, mass_loss
+from botorch_galvanic.corrosion.scan_solution import ScanSolution
+from botorch_galvanic.corrosion.scans.cell import (
     REFERENCE_ELECTRODES,
     Cell,
     convert_reference,
     reference_potential,
 )
-from botorch_galvanic.corrosion.couple import SolverError, solve_couple
-from botorch_galvanic.corrosion.curves import PolarizationCurve
-from botorch_galvanic.corrosion.geometry import SHAPES
-from botorch_galvanic.corrosion.humidity import brine_film
-from botorch_galvanic.corrosion.metal_fit import CathodeFit, MetalFit, fit_anode, fit_cathode
-from botorch_galvanic.corrosion.rates import corrosion_rate, mass_loss
-from botorch_galvanic.corrosion.replicates import average_curves
-from botorch_galvanic.corrosion.scan_solution import ScanSolution
-from botorch_galvanic.corrosion.scans import ScanWarning, simulate_scans
-from botorch_galvanic.corrosion.solution import CoupleSolution, Profile
-from botorch_galvanic.corrosion.trend import CoupleTrend, fit_trend
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
+from botorch_galvanic.corrosion.simulation import ScanWarning, simulate_scans
+from botorch_galvanic.corrosion.solver.couple import SolverError, solve_couple
+from botorch_galvanic.corrosion.solver.geometry import SHAPES
+from botorch_galvanic.corrosion.solver.solution import CoupleSolution, Profile
 
 __all__ = [
     "LARGE_BOX",

@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from botorch_galvanic.corrosion.carrying import CarriedFit, distance
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import DRAWS, REPLICATES, SCATTER, explained
-from botorch_galvanic.corrosion.metal_fit import MetalFit
-from botorch_galvanic.corrosion.replicates import PLATEAU_SCATTER, POTENTIAL_SCATTER, typical_error
-from botorch_galvanic.corrosion.solution import CoupleSolution
+from botorch_galvanic.corrosion.kinetics.carrying import CarriedFit, distance
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, REPLICATES, SCATTER, explained
+from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit
+from botorch_galvanic.corrosion.kinetics.replicates import (
+    PLATEAU_SCATTER,
+    POTENTIAL_SCATTER,
+    typical_error,
+)
+from botorch_galvanic.corrosion.solver.solution import CoupleSolution
 
 # Sources of doubt, and what removes them.
 _REMEDIES = {

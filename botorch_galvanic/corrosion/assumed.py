@@ -7,14 +7,14 @@ be used to size a real joint. Potentials are against SCE.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, STILL, Cell
 from botorch_galvanic.corrosion.checks import Array, finite, flattened, positive
-from botorch_galvanic.corrosion.couple import solve_cases
-from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
-from botorch_galvanic.corrosion.geometry import geometries
-from botorch_galvanic.corrosion.reactions import ACTIVATION_KELVIN
-from botorch_galvanic.corrosion.solution import CoupleSolution
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.kinetics.reactions import ACTIVATION_KELVIN
+from botorch_galvanic.corrosion.scans.cell import CONVECTION_LAYER, STILL, Cell
+from botorch_galvanic.corrosion.scans.curves import CurveFamily, PolarizationCurve
+from botorch_galvanic.corrosion.solver.couple import solve_cases
+from botorch_galvanic.corrosion.solver.geometry import geometries
+from botorch_galvanic.corrosion.solver.solution import CoupleSolution
 
 SMALL_BOX = {
     "temperature": (25.0, 45.0),

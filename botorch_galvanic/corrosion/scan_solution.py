@@ -9,10 +9,10 @@ import numpy as np
 
 from botorch_galvanic.corrosion.advice import advise
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import DRAWS, Interval, Spread, interval
-from botorch_galvanic.corrosion.metal_fit import CathodeFit, MetalFit
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, Interval, Spread, interval
+from botorch_galvanic.corrosion.kinetics.metal_fit import CathodeFit, MetalFit
 from botorch_galvanic.corrosion.rates import ALUMINIUM_DENSITY, ALUMINIUM_EQUIVALENT_WEIGHT
-from botorch_galvanic.corrosion.solution import CoupleSolution
+from botorch_galvanic.corrosion.solver.solution import CoupleSolution
 
 
 @dataclass(frozen=True)

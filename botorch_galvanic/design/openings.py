@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from botorch_galvanic.design.maxpro import maxpro, maxpro_rows
+from botorch_galvanic.design.batch.maxpro import maxpro, maxpro_rows
 from botorch_galvanic.design.options import SAME, Options
 from botorch_galvanic.design.outlook import Outlook
 from botorch_galvanic.design.region import Region, distinct

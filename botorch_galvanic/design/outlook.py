@@ -10,12 +10,12 @@ from torch import Tensor
 
 from botorch_galvanic.acquisition.base import VarianceAcquisition
 from botorch_galvanic.design.aim import Aim
+from botorch_galvanic.design.batch.greedy import Greedy, Tally, TallySum, VarianceTally
+from botorch_galvanic.design.batch.refinement import climb
 from botorch_galvanic.design.belief import Belief
 from botorch_galvanic.design.criteria import CRITERIA
 from botorch_galvanic.design.goals.base import Score, ScoreSum
 from botorch_galvanic.design.goals.variance import VarianceScore
-from botorch_galvanic.design.greedy import Greedy, Tally, TallySum, VarianceTally
-from botorch_galvanic.design.refinement import climb
 from botorch_galvanic.design.region import Region
 from botorch_galvanic.models import StaggeredModel
 from botorch_galvanic.models.priors import QuadraturePrior, sobol_points

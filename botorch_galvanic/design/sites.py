@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from botorch_galvanic.design.kmeans import weighted_kmeans_batch
-from botorch_galvanic.design.maxpro import maxpro
+from botorch_galvanic.design.batch.kmeans import weighted_kmeans_batch
+from botorch_galvanic.design.batch.maxpro import maxpro
 from botorch_galvanic.design.options import Options
 from botorch_galvanic.design.outlook import Outlook
 from botorch_galvanic.design.runs import RunChoices

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import PolarizationCurve
-from botorch_galvanic.corrosion.sweeps import SIGNS, anodic_positive, sweep_of
+from botorch_galvanic.corrosion.scans.sweeps import SIGNS, anodic_positive, sweep_of
 from botorch_galvanic.io.columns import CURRENT, POTENTIAL, find_column
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.instruments import Export, read_export, stated

@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 
 from botorch_galvanic.design import Aim, Region
-from botorch_galvanic.design.maxpro import maxpro_rows
+from botorch_galvanic.design.batch.maxpro import maxpro_rows
 from botorch_galvanic.design.outlook import Outlook
 from botorch_galvanic.design.region import first_occurrences
 from botorch_galvanic.learning.surrogate import Surrogate

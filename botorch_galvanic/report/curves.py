@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from botorch_galvanic.corrosion import MetalFit, PolarizationCurve, Profile
-from botorch_galvanic.corrosion.kinetics import BEST, potential_grid
+from botorch_galvanic.corrosion.kinetics.tables import BEST, potential_grid
 
 from .style import COLOURS, Sketch, axis, log_axis, plain, sketch
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from botorch_galvanic.corrosion.geometry import Shape
+from botorch_galvanic.corrosion.solver.geometry import Shape
 
 
 class IntervalEstimate(NamedTuple):

@@ -9,10 +9,11 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 
 from benchmarks.finite_elements import finite_element_current
-from botorch_galvanic.corrosion import PolarizationCurve, SolverError, newton, solve_couple
-from botorch_galvanic.corrosion.couple import solve_cases, solve_coarsely, solve_draws
-from botorch_galvanic.corrosion.curves import CurveFamily
-from botorch_galvanic.corrosion.geometry import SHAPES, geometries
+from botorch_galvanic.corrosion import PolarizationCurve, SolverError, solve_couple
+from botorch_galvanic.corrosion.scans.curves import CurveFamily
+from botorch_galvanic.corrosion.solver import newton
+from botorch_galvanic.corrosion.solver.couple import solve_cases, solve_coarsely, solve_draws
+from botorch_galvanic.corrosion.solver.geometry import SHAPES, geometries
 
 VOLTS = np.linspace(-1.1, 0.4, 1501)
 ANODE = PolarizationCurve(VOLTS, 0.02 * (10 ** ((VOLTS + 0.77) / 0.06) - 1))
@@ -272,7 +273,7 @@ def test_branches_that_stop_just_short_of_zero_are_enough():
 
 def test_an_unconverged_solve_raises(monkeypatch):
     monkeypatch.setattr(newton, "MAX_STEPS", 2)
-    monkeypatch.setattr("botorch_galvanic.corrosion.couple.REFINEMENTS", {1: 5e-4, 4: 1e-2})
+    monkeypatch.setattr("botorch_galvanic.corrosion.solver.couple.REFINEMENTS", {1: 5e-4, 4: 1e-2})
     with pytest.raises(SolverError, match=r"did not converge for a film of 0\.0001 m"):
         solve_couple(ANODE, CATHODE, 5.5, 1e-4, 0.01, 0.1)
     size, cases = geometries(5.5, 1e-4, 0.01, 0.1)

@@ -14,8 +14,8 @@ from botorch_galvanic.corrosion import (
     fit_cathode,
     synthetic_scans,
 )
-from botorch_galvanic.corrosion.draws import DRAWS, ROLES, interval, scores
-from botorch_galvanic.corrosion.reactions import Reactions
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, ROLES, interval, scores
+from botorch_galvanic.corrosion.kinetics.reactions import Reactions
 
 ANODE, SCAN = synthetic_scans(25, 0.6)
 

@@ -19,7 +19,7 @@ from botorch_galvanic.corrosion import (
     solve_couple,
     synthetic_scans,
 )
-from botorch_galvanic.corrosion.brine import conductivity
+from botorch_galvanic.corrosion.electrolyte.brine import conductivity
 
 FILMS, LENGTH = np.array([1e-5, 1e-4, 5e-3]), 0.1
 ANODE, CATHODE = synthetic_scans(25, 0.6)

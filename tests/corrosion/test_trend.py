@@ -13,7 +13,7 @@ from botorch_galvanic.corrosion import (
     simulate_scans,
     synthetic_scans,
 )
-from botorch_galvanic.corrosion.pooled_doubt import pooled_doubt
+from botorch_galvanic.corrosion.kinetics.pooled_doubt import pooled_doubt
 
 LOW, HIGH = np.log(list(LARGE_BOX.values())).T
 ROWS = pd.DataFrame(

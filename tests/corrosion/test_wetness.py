@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from botorch_galvanic.corrosion import brine_film
-from botorch_galvanic.corrosion.wetness import durations, wetness
+from botorch_galvanic.corrosion.electrolyte.wetness import durations, wetness
 
 
 def test_dry_hours_are_left_out_and_cold_and_saturated_ones_are_counted():

@@ -5,7 +5,7 @@ import torch
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 from botorch_galvanic.design import Evidence, Region, StaggeredPlanner, refine_batch
-from botorch_galvanic.design.greedy import Greedy, VarianceTally
+from botorch_galvanic.design.batch.greedy import Greedy, VarianceTally
 from botorch_galvanic.models import fit_gp
 from tests.gps import BOUNDS, close, points, response, stock
 

@@ -8,8 +8,8 @@ from typing import ClassVar, Protocol, Self
 import torch
 from torch import Tensor
 
+from botorch_galvanic.design.batch.greedy import Tally, TallySum
 from botorch_galvanic.design.belief import Belief, Limit
-from botorch_galvanic.design.greedy import Tally, TallySum
 from botorch_galvanic.design.region import Region
 
 # The multiplications that the SDs at a goal's points may take: half a second on one core.

@@ -9,8 +9,8 @@ from botorch.utils.safe_math import fatplus
 from botorch.utils.sampling import draw_sobol_normal_samples
 from torch import Tensor
 
+from botorch_galvanic.design.batch.greedy import VarianceTally
 from botorch_galvanic.design.belief import Belief, Limit
-from botorch_galvanic.design.greedy import VarianceTally
 
 DRAWS = 256
 # An improvement is smoothed over this share of the regret, so that a batch which no draw favours

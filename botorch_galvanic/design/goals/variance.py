@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from botorch_galvanic.design.batch.greedy import Tally, TallySum, VarianceTally
 from botorch_galvanic.design.belief import Belief
-from botorch_galvanic.design.greedy import Tally, TallySum, VarianceTally
 
 
 def normalized(log_weights: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import brine_film
-from botorch_galvanic.corrosion.humidity import DELIQUESCENCE_HUMIDITY, HIGHEST_HUMIDITY
+from botorch_galvanic.corrosion.electrolyte.humidity import DELIQUESCENCE_HUMIDITY, HIGHEST_HUMIDITY
 from botorch_galvanic.io import Table
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.weather import HUMIDITY_NAMES

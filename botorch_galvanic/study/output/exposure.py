@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.corrosion.brine import TEMPERATURE_LIMITS
-from botorch_galvanic.corrosion.humidity import DELIQUESCENCE_HUMIDITY
+from botorch_galvanic.corrosion.electrolyte.brine import TEMPERATURE_LIMITS
+from botorch_galvanic.corrosion.electrolyte.humidity import DELIQUESCENCE_HUMIDITY
+from botorch_galvanic.corrosion.electrolyte.wetness import SATURATED_HUMIDITY, Wetness
 from botorch_galvanic.corrosion.rates import SECONDS_PER_YEAR
-from botorch_galvanic.corrosion.wetness import SATURATED_HUMIDITY, Wetness
 from botorch_galvanic.io import convert
 from botorch_galvanic.report.quantities import IntervalEstimate, length, rounded
 from botorch_galvanic.space import Point, Value

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from botorch_galvanic.corrosion.wetness import wetness
+from botorch_galvanic.corrosion.electrolyte.wetness import wetness
 from botorch_galvanic.io import write_file
 from botorch_galvanic.io.files import MAX_ROWS
 from botorch_galvanic.io.weather import read_weather

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import Cell, CoupleTrend, assumed_anode, fit_trend
-from botorch_galvanic.corrosion.pooled_doubt import pooled_doubt
-from botorch_galvanic.corrosion.trend import Measured
+from botorch_galvanic.corrosion.kinetics.pooled_doubt import pooled_doubt
+from botorch_galvanic.corrosion.kinetics.trend import Measured
 from botorch_galvanic.io import convert
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.store.book import Book

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.campaign.records import Result
-from botorch_galvanic.corrosion.brine import molarity_from_per_cent
+from botorch_galvanic.corrosion.electrolyte.brine import molarity_from_per_cent
 from botorch_galvanic.io import FileError, Table, comsol_names, convert, split_header
 from botorch_galvanic.io.numbers import parse_quantity, split_quantity
 from botorch_galvanic.io.tables import name_key

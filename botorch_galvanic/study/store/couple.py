@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.corrosion.geometry import SHAPES
+from botorch_galvanic.corrosion.solver.geometry import SHAPES
 from botorch_galvanic.io import convert
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.space import Point

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from botorch_galvanic.corrosion import Cell, reference_potential
-from botorch_galvanic.corrosion.geometry import shape_named
+from botorch_galvanic.corrosion.solver.geometry import shape_named
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.space import ChoiceInput, Input, NumberInput
 

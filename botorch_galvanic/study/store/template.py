@@ -8,8 +8,8 @@ from typing import Any
 import tomlkit
 
 from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, REFERENCE_ELECTRODES
-from botorch_galvanic.corrosion.geometry import SHAPES, shape_named
 from botorch_galvanic.corrosion.rates import METALS
+from botorch_galvanic.corrosion.solver.geometry import SHAPES, shape_named
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.store.anodes import metal_named

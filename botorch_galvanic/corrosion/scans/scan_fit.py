@@ -5,16 +5,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, Cell
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import PolarizationCurve
-from botorch_galvanic.corrosion.draws import DRAWS, Scores, interval, scores
-from botorch_galvanic.corrosion.ensemble import Ensemble, fit_reactions
-from botorch_galvanic.corrosion.kinetics import Kinetics
-from botorch_galvanic.corrosion.layer import scan_layer, still_layer, transport_share
-from botorch_galvanic.corrosion.priors import explanations
-from botorch_galvanic.corrosion.sampling import SampledScan, sample_scan
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, Scores, interval, scores
+from botorch_galvanic.corrosion.kinetics.tables import Kinetics
+from botorch_galvanic.corrosion.scans.cell import CONVECTION_LAYER, Cell
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
+from botorch_galvanic.corrosion.scans.ensemble import Ensemble, fit_reactions
+from botorch_galvanic.corrosion.scans.layer import scan_layer, still_layer, transport_share
+from botorch_galvanic.corrosion.scans.priors import explanations
+from botorch_galvanic.corrosion.scans.sampling import SampledScan, sample_scan
 
 # A bend that follows Ohm's law within the first misfit is ohmic; beyond the second, the metal's.
 _OHMIC, _NOT_OHMIC = 0.085, 0.13

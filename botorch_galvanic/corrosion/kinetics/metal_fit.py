@@ -8,15 +8,15 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import ArrayLike
 
-from botorch_galvanic.corrosion.cell import STILL, Cell
 from botorch_galvanic.corrosion.checks import Array, finite, positive
-from botorch_galvanic.corrosion.curves import PolarizationCurve
-from botorch_galvanic.corrosion.draws import Spread, scores
-from botorch_galvanic.corrosion.kinetics import BEST, EVERY_DRAW, Kinetics, potential_grid
-from botorch_galvanic.corrosion.layer import plateau_fault
-from botorch_galvanic.corrosion.likeness import strangers
-from botorch_galvanic.corrosion.replicates import combine
-from botorch_galvanic.corrosion.scan_fit import ScanFit, fit_scan
+from botorch_galvanic.corrosion.kinetics.draws import Spread, scores
+from botorch_galvanic.corrosion.kinetics.replicates import combine
+from botorch_galvanic.corrosion.kinetics.tables import BEST, EVERY_DRAW, Kinetics, potential_grid
+from botorch_galvanic.corrosion.scans.cell import STILL, Cell
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
+from botorch_galvanic.corrosion.scans.layer import plateau_fault
+from botorch_galvanic.corrosion.scans.likeness import strangers
+from botorch_galvanic.corrosion.scans.scan_fit import ScanFit, fit_scan
 
 Scans = PolarizationCurve | Sequence[PolarizationCurve]
 

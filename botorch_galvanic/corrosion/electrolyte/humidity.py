@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import Array, finite, flattened, positive, require
+from botorch_galvanic.corrosion.electrolyte import brine
 
 DELIQUESCENCE_HUMIDITY = 75.3  # %
 HIGHEST_HUMIDITY = 99.99  # %

@@ -7,16 +7,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.carrying import StatedBrine, carry_anode
-from botorch_galvanic.corrosion.cell import Cell
-from botorch_galvanic.corrosion.couple import SolverError, solve_cases, solve_draws
-from botorch_galvanic.corrosion.curves import CurveFamily
-from botorch_galvanic.corrosion.geometry import Cases, geometries
-from botorch_galvanic.corrosion.kinetics import BEST, EVERY_DRAW, Kinetics, potential_grid
-from botorch_galvanic.corrosion.metal_fit import MetalFit, Scans, fit_cathode
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.kinetics.carrying import StatedBrine, carry_anode
+from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit, Scans, fit_cathode
+from botorch_galvanic.corrosion.kinetics.tables import BEST, EVERY_DRAW, Kinetics, potential_grid
 from botorch_galvanic.corrosion.scan_solution import ScanSolution
-from botorch_galvanic.corrosion.solution import CoupleSolution
+from botorch_galvanic.corrosion.scans.cell import Cell
+from botorch_galvanic.corrosion.scans.curves import CurveFamily
+from botorch_galvanic.corrosion.solver.couple import SolverError, solve_cases, solve_draws
+from botorch_galvanic.corrosion.solver.geometry import Cases, geometries
+from botorch_galvanic.corrosion.solver.solution import CoupleSolution
 
 
 class ScanWarning(UserWarning):

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import EXTENSION_LIMIT
-from botorch_galvanic.corrosion.kinetics import EVERY_DRAW, PARTS, STEP
-from botorch_galvanic.corrosion.replicates import LOG_SCATTER, POTENTIAL_SCATTER
-from botorch_galvanic.corrosion.scan_fit import ScanFit
+from botorch_galvanic.corrosion.kinetics.replicates import LOG_SCATTER, POTENTIAL_SCATTER
+from botorch_galvanic.corrosion.kinetics.tables import EVERY_DRAW, PARTS, STEP
+from botorch_galvanic.corrosion.scans.curves import EXTENSION_LIMIT
+from botorch_galvanic.corrosion.scans.scan_fit import ScanFit
 
 _SIZES = np.r_[0, np.geomspace(1e-3, 1e3, 49)]  # A/m²
 # Of the logarithm of all currents. It is more than the plateau's, since cells and areas differ too.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import PolarizationCurve
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
 
 CELL_WIDTH = 0.004  # V
 WIDEST_SCAN = 10.0  # V

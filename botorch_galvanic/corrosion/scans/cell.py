@@ -4,9 +4,9 @@ import math
 import re
 from dataclasses import dataclass
 
-from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import positive, within
-from botorch_galvanic.corrosion.curves import PolarizationCurve
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
 
 # The depth in metres beyond which natural convection keeps still brine saturated with air.
 CONVECTION_LAYER = 0.8e-3

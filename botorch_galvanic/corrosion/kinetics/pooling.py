@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.kinetics import Kinetics
-from botorch_galvanic.corrosion.reactions import ACTIVATION_KELVIN
-from botorch_galvanic.corrosion.replicates import precision
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.kinetics.reactions import ACTIVATION_KELVIN
+from botorch_galvanic.corrosion.kinetics.replicates import precision
+from botorch_galvanic.corrosion.kinetics.tables import Kinetics
 
 # For each of `PARTS`, the prior SD of its logarithm's change over 15 K and over an e-fold of
 # chloride, beyond what `_expected` gives. Pitting potentials move most.

@@ -8,22 +8,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.axis import ChebyshevAxis
-from botorch_galvanic.corrosion.carrying import assumed
-from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array, finite, flattened
-from botorch_galvanic.corrosion.couple import SolverError, solve_coarsely
-from botorch_galvanic.corrosion.curves import PolarizationCurve
-from botorch_galvanic.corrosion.geometry import geometries, shape_named
-from botorch_galvanic.corrosion.kinetics import Kinetics, potential_grid
-from botorch_galvanic.corrosion.pooling import pool
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.kinetics.axis import ChebyshevAxis
+from botorch_galvanic.corrosion.kinetics.carrying import assumed
+from botorch_galvanic.corrosion.kinetics.pooling import pool
+from botorch_galvanic.corrosion.kinetics.tables import Kinetics, potential_grid
 from botorch_galvanic.corrosion.rates import (
     ALUMINIUM_DENSITY,
     ALUMINIUM_EQUIVALENT_WEIGHT,
     corrosion_rate,
 )
-from botorch_galvanic.corrosion.scan_fit import fit_scan
+from botorch_galvanic.corrosion.scans.cell import Cell
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
+from botorch_galvanic.corrosion.scans.scan_fit import fit_scan
+from botorch_galvanic.corrosion.solver.couple import SolverError, solve_coarsely
+from botorch_galvanic.corrosion.solver.geometry import geometries, shape_named
 
 # A scan, its °C and its mol/L. Either is None if it is not known.
 Measured = tuple[PolarizationCurve, float | None, float | None]

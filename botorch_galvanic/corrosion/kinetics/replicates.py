@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import PolarizationCurve
-from botorch_galvanic.corrosion.draws import DRAWS, REPLICATES, Scores
-from botorch_galvanic.corrosion.kinetics import PARTS, Kinetics
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, REPLICATES, Scores
+from botorch_galvanic.corrosion.kinetics.tables import PARTS, Kinetics
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
 
 # One standard deviation between specimens: of each reaction's potential in V, and of log(plateau).
 POTENTIAL_SCATTER, PLATEAU_SCATTER = 0.03, 0.12

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import CurveFamily
-from botorch_galvanic.corrosion.reactions import LARGEST_LOG
+from botorch_galvanic.corrosion.kinetics.reactions import LARGEST_LOG
+from botorch_galvanic.corrosion.scans.curves import CurveFamily
 
 STEP = 0.004  # V
 BEST, EVERY_DRAW = slice(1), slice(None)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import scores
-from botorch_galvanic.corrosion.kinetics import Kinetics
-from botorch_galvanic.corrosion.metal_fit import MetalFit, Scans, fit_anode
-from botorch_galvanic.corrosion.pooling import pool
-from botorch_galvanic.corrosion.replicates import scatter, typical_error
+from botorch_galvanic.corrosion.kinetics.draws import scores
+from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit, Scans, fit_anode
+from botorch_galvanic.corrosion.kinetics.pooling import pool
+from botorch_galvanic.corrosion.kinetics.replicates import scatter, typical_error
+from botorch_galvanic.corrosion.kinetics.tables import Kinetics
+from botorch_galvanic.corrosion.scans.cell import Cell
 
 Brine = tuple[float, float]  # °C and mol/L
 StatedBrine = tuple[float | None, float | None]

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from botorch_galvanic.corrosion.carrying import assumed, possible_change
-from botorch_galvanic.corrosion.cell import Cell
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import DRAWS, ROLES, SCATTER, Spread, explained
-from botorch_galvanic.corrosion.scans import simulate_scans
-from botorch_galvanic.corrosion.trend import Measured
+from botorch_galvanic.corrosion.kinetics.carrying import assumed, possible_change
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, ROLES, SCATTER, Spread, explained
+from botorch_galvanic.corrosion.kinetics.trend import Measured
+from botorch_galvanic.corrosion.scans.cell import Cell
+from botorch_galvanic.corrosion.simulation import simulate_scans
 
 _FILMS, _PAIRS = 5, 3
 # Beside a current that passes through zero, a relative error means nothing.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.geometry import Cases
+from botorch_galvanic.corrosion.solver.geometry import Cases
 
 DEGREE = 4
 # The mean logarithm of the ratio between neighbouring elements, above which accuracy suffers.

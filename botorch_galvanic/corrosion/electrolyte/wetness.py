@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from botorch_galvanic.corrosion.brine import TEMPERATURE_LIMITS
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.humidity import DELIQUESCENCE_HUMIDITY, brine_film
+from botorch_galvanic.corrosion.electrolyte.brine import TEMPERATURE_LIMITS
+from botorch_galvanic.corrosion.electrolyte.humidity import DELIQUESCENCE_HUMIDITY, brine_film
 
 # Towards 100% the film's thickness has no limit, and hygrometers are only good to about 2%.
 SATURATED_HUMIDITY = 98.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from botorch_galvanic.corrosion.curves import PolarizationCurve
+from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
 
 SIGNS = ("as-is", "reversed", "anodic", "cathodic", "unsigned")
 MIN_POINTS = 3

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from botorch_galvanic.corrosion import brine
-from botorch_galvanic.corrosion.cell import CONVECTION_LAYER, Cell
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.draws import Scores
+from botorch_galvanic.corrosion.electrolyte import brine
+from botorch_galvanic.corrosion.kinetics.draws import Scores
+from botorch_galvanic.corrosion.scans.cell import CONVECTION_LAYER, Cell
 
 _THICKEST_STILL = 0.3  # log of how much thicker than usual a still cell's layer may be
 # A cell with a thicker layer than the first was probably still; below the second, stirred.

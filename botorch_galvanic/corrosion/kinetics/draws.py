@@ -12,7 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.reactions import PARAMETERS
+from botorch_galvanic.corrosion.kinetics.reactions import PARAMETERS
 
 DRAWS = 64
 ROLES = ("anode", "cathode")

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import CurveFamily, PolarizationCurve
-from botorch_galvanic.corrosion.film import DEGREE, Elements, Surface
-from botorch_galvanic.corrosion.geometry import Cases, geometries
-from botorch_galvanic.corrosion.metal import Metal
-from botorch_galvanic.corrosion.newton import balance
-from botorch_galvanic.corrosion.solution import CoupleSolution, Profile
+from botorch_galvanic.corrosion.scans.curves import CurveFamily, PolarizationCurve
+from botorch_galvanic.corrosion.solver.film import DEGREE, Elements, Surface
+from botorch_galvanic.corrosion.solver.geometry import Cases, geometries
+from botorch_galvanic.corrosion.solver.metal import Metal
+from botorch_galvanic.corrosion.solver.newton import balance
+from botorch_galvanic.corrosion.solver.solution import CoupleSolution, Profile
 
 ELEMENTS = Elements(anode=5, gap=4, cathode=8)
 TOLERANCE = 1e-7  # Unbalanced current, as a share of all the current through the metals.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.curves import EXTENSION_LIMIT, CurveFamily
-from botorch_galvanic.corrosion.film import Segment
+from botorch_galvanic.corrosion.scans.curves import EXTENSION_LIMIT, CurveFamily
+from botorch_galvanic.corrosion.solver.film import Segment
 
 
 class Metal:

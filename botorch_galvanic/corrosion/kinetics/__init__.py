@@ -1,0 +1,1 @@
+"""A metal's reactions, from its specimens and their brines."""

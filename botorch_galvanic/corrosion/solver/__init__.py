@@ -1,0 +1,1 @@
+"""The currents of two metals under a film, given their polarization curves."""

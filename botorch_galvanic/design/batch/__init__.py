@@ -1,0 +1,1 @@
+"""Ways to make a batch: K-means, greedy choice, refinement and MaxPro."""
