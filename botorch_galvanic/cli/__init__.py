@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import typer
 
-from botorch_galvanic.cli import couple, recording, showcase, steps
+from botorch_galvanic.cli import answers, couple, recording, showcase, steps
 from botorch_galvanic.cli.printing import in_flags
 
 app = typer.Typer(
@@ -35,14 +35,14 @@ app.command("next")(steps.next_sheets)
 app.command("record")(recording.record)
 for _step in (
     steps.simulate,
-    steps.status,
+    answers.status,
     steps.expand,
-    steps.predict,
-    steps.size,
-    steps.exposure,
+    answers.predict,
+    answers.size,
+    answers.exposure,
     steps.export,
     steps.backup,
-    steps.report,
+    answers.report,
 ):
     app.command()(_step)
 app.command("map")(showcase.regime_map)

@@ -1,0 +1,112 @@
+"""The commands that answer from a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from botorch_galvanic.cli import options
+from botorch_galvanic.cli.options import Folder, Text, Texts, open_study, option, pairs
+from botorch_galvanic.cli.printing import announce, say, tell
+
+_ROWS_SHOWN = 20
+
+
+def status(folder: Folder, as_json: options.AsJson = False) -> None:
+    """Show where the study stands, and what to do."""
+    tell(open_study(folder).status(), as_json)
+
+
+def predict(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of conditions.")],
+    out: Annotated[
+        Path | None, option("--out", "A .csv or .xlsx file (default: DIR/predictions.csv).", "FILE")
+    ] = None,
+    level: options.Level = 0.95,
+    column: options.Columns = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Predict the outputs and the corrosion rates, with intervals.
+
+    FILE has a column for each input. `humidity` (%) and `salt load` (g/m2) may take the place of
+    chloride and film thickness. Without a column for a choice, each choice is predicted.
+    """
+    from botorch_galvanic.io import write_table
+
+    study, columns = open_study(folder), pairs(column, "NAME=COLUMN")
+    target = study.output_path(out or folder / "predictions.csv", file)
+    announce("Predicting")
+    table = study.predict(file, level=level, columns=columns, sheet=sheet, decimal=decimal)
+    write_table(table, target)
+    say([table.head(_ROWS_SHOWN).to_string(index=False, float_format="{:.4g}".format, na_rep="")])
+    if outside := table["extrapolation"].sum():
+        say([f"Outside the data, so less certain: {outside:,} of {len(table):,} rows."])
+    say([f"Wrote {target}"])
+
+
+def size(
+    folder: Folder,
+    name: Annotated[str, typer.Argument(metavar="INPUT", help="The input to size.")],
+    limit: Annotated[str, option("--limit", "Such as 0.5, or '100 um/year'.", "VALUE")],
+    values: options.Values = None,
+    output: Annotated[
+        Text, option("--output", "junction_rate (default), mean_rate or an output.", "NAME")
+    ] = None,
+    confidence: Annotated[float, typer.Option(help="That the limit holds.")] = 0.95,
+    least: Annotated[
+        bool | None, option("--least/--largest", "Default: the largest, or the least gap.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the largest value of an input, or the least gap, that keeps a rate under a limit.
+
+    \b
+    size DIR cathode_length --limit 0.5 --output mean_rate --set temperature=25
+        --set humidity=90 --set "salt load=1"
+    """
+    study, typed = open_study(folder), pairs(values, "NAME=VALUE")
+    announce("Predicting")
+    found = study.size(name, limit, typed, output=output, confidence=confidence, least=least)
+    tell(found, as_json)
+
+
+def exposure(
+    folder: Folder,
+    weather: Annotated[
+        Path, typer.Argument(metavar="WEATHER", help="A TMY3 or EPW file, or a table.")
+    ],
+    values: options.Values = None,
+    level: options.Level = 0.95,
+    column: Annotated[
+        Texts, option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN")
+    ] = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Add up the metal that is lost over a weather series.
+
+    \b
+    exposure DIR site.epw --set "salt load=1" --set "cathode_length=50 mm"
+
+    The salt load is in g/m2. A table needs a time, a temperature and a relative humidity.
+    """
+    study, typed = open_study(folder), pairs(values, "NAME=VALUE")
+    columns = pairs(column, "NAME=COLUMN")
+    announce("Predicting")
+    found = study.exposure(
+        weather, typed, level=level, columns=columns, sheet=sheet, decimal=decimal
+    )
+    tell(found, as_json)
+
+
+def report(
+    folder: Folder,
+    out: Annotated[Path | None, option("--out", "Default: DIR/report.html.", "FILE")] = None,
+) -> None:
+    """Write one offline HTML page: the rates, their accuracy, and whether to stop."""
+    announce("Fitting and drawing")
+    page = open_study(folder).report(out)
+    say([f"Wrote {page}"])
