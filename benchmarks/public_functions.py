@@ -18,7 +18,7 @@ from rich.progress import track
 
 from benchmarks.couple import mean_of, stock_gp, tuned_gp
 from botorch_galvanic.learning import Surrogate
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 
 FUNCTIONS = {
     "Six-hump camel, 2-D": (synthetic.SixHumpCamel(), False),

@@ -13,7 +13,7 @@ from benchmarks.speed.smooth import scored, smooth
 from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
 from botorch_galvanic.design import Evidence, Region, StaggeredPlanner, refine_batch
 from botorch_galvanic.models import NeuralEnsemble, StaggeredModel, fit_gp
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 
 
 def call_on(device: str, call: str, n: int, d: int, size: int, seed: int) -> Callable[[], Tensor]:

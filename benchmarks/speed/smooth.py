@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 
 
 def smooth(n: int, d: int, seed: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -15,7 +15,7 @@ from benchmarks.speed.smooth import scored, smooth
 from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
 from botorch_galvanic.design import maxpro, refine_batch, weighted_kmeans_batch
 from botorch_galvanic.models import FittedGP, NeuralEnsemble, StaggeredModel, fit_gp
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 
 SEEDS = 1000  # the first of these is one that no default was set on
 

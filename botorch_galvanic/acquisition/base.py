@@ -9,8 +9,8 @@ from botorch.models.model import Model
 from torch import Tensor
 
 from botorch_galvanic.models.checks import checked_finite
-from botorch_galvanic.models.process import Process, View
-from botorch_galvanic.models.reading import read_processes
+from botorch_galvanic.models.interop.reading import read_processes
+from botorch_galvanic.models.posterior.process import Process, View
 
 
 class VarianceAcquisition(AcquisitionFunction):

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from botorch_galvanic.acquisition.base import VarianceAcquisition
 from botorch_galvanic.models.checks import checked_bounds
-from botorch_galvanic.models.process import Process, View
+from botorch_galvanic.models.posterior.process import Process, View
 
 
 class ExpectedInformationGain(VarianceAcquisition):

@@ -5,7 +5,7 @@ from botorch.models.model import Model
 from torch import Tensor
 
 from botorch_galvanic.acquisition.base import VarianceAcquisition
-from botorch_galvanic.models.process import Process, View
+from botorch_galvanic.models.posterior.process import Process, View
 
 
 class PredictiveSD(VarianceAcquisition):

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from botorch_galvanic.acquisition.base import VarianceAcquisition
 from botorch_galvanic.models.checks import checked_bounds, checked_finite, checked_points
-from botorch_galvanic.models.priors import sobol_points
-from botorch_galvanic.models.process import Process, View
+from botorch_galvanic.models.posterior.priors import sobol_points
+from botorch_galvanic.models.posterior.process import Process, View
 
 INTEGRATION_POINTS = 1024
 

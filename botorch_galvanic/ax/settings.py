@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from botorch_galvanic.campaign.strategy import Strategy
-from botorch_galvanic.learning.trends import trend_from_data, trend_to_data
+from botorch_galvanic.learning.surrogate.trends import trend_from_data, trend_to_data
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
 from botorch_galvanic.ax.compat.client import experiment_of, storage_registries, strategy_of
 from botorch_galvanic.ax.compat.digits import exact_data
 from botorch_galvanic.ax.nodes import front_if_ours, front_of
-from botorch_galvanic.learning.trends import Trend
+from botorch_galvanic.learning.surrogate.trends import Trend
 from botorch_galvanic.saving import write_file
 
 

@@ -11,7 +11,7 @@ from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, GEOMETRY, ONE_STAGE
 from botorch_galvanic.checks import checked_count
 from botorch_galvanic.learning.aims import Thresholds
-from botorch_galvanic.learning.trends import Trend
+from botorch_galvanic.learning.surrogate.trends import Trend
 
 _ONE_STAGE_OPTIONS = ("goal", "threshold", "metric", "candidates", "trend", "refine", "method")
 

@@ -14,7 +14,7 @@ from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.design.planner import LEAST_SPECIMENS
 from botorch_galvanic.learning import Surrogate
 from botorch_galvanic.learning.aims import scale_options
-from botorch_galvanic.learning.trends import Trend
+from botorch_galvanic.learning.surrogate.trends import Trend
 from botorch_galvanic.space import ChoiceInput, Output, Space
 
 LEAST_RUNS = 2

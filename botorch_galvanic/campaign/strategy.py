@@ -10,7 +10,7 @@ import pandas as pd
 from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
 from botorch_galvanic.design import CRITERIA
 from botorch_galvanic.learning.aims import Thresholds, check_goal
-from botorch_galvanic.learning.trends import Trend
+from botorch_galvanic.learning.surrogate.trends import Trend
 from botorch_galvanic.models.methods import method_named
 
 MAX_CANDIDATES = 200_000

@@ -12,7 +12,7 @@ from botorch_galvanic.design.belief import Belief
 from botorch_galvanic.design.goals import Accuracy
 from botorch_galvanic.design.region import Region
 from botorch_galvanic.models.checks import checked_points
-from botorch_galvanic.models.reading import read_processes
+from botorch_galvanic.models.interop.reading import read_processes
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from botorch_galvanic.design.goals.base import Score, ScoreSum
 from botorch_galvanic.design.goals.variance import VarianceScore
 from botorch_galvanic.design.region import Region
 from botorch_galvanic.models import StaggeredModel
-from botorch_galvanic.models.priors import QuadraturePrior, sobol_points
-from botorch_galvanic.models.process_model import ProcessModel
+from botorch_galvanic.models.posterior.model import ProcessModel
+from botorch_galvanic.models.posterior.priors import QuadraturePrior, sobol_points
 
 # The multiplications that one refinement may spend: about two seconds on one core.
 REFINEMENT_EFFORT = 2e10

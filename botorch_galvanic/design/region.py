@@ -11,7 +11,7 @@ from botorch.utils.sampling import HitAndRunPolytopeSampler
 from torch import Tensor
 
 from botorch_galvanic.models.checks import checked_bounds, checked_points
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 from botorch_galvanic.space import ChoiceInput, Point, Space
 from botorch_galvanic.space.space import Rows
 

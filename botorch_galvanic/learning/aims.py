@@ -13,8 +13,8 @@ from torch import Tensor
 from botorch_galvanic.checks import by_output, checked_choice, refuse_unknown_outputs
 from botorch_galvanic.design import GOALS, Accuracy, Aim, Belief, Limit, Optimum, Region, Threshold
 from botorch_galvanic.design.goals import Goal
-from botorch_galvanic.learning.scales import log_columns
-from botorch_galvanic.learning.surrogate import Surrogate
+from botorch_galvanic.learning.surrogate.estimator import Surrogate
+from botorch_galvanic.learning.surrogate.scales import log_columns
 
 Levels = float | Sequence[float]
 Thresholds = Levels | Mapping[Any, Levels]

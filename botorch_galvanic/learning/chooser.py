@@ -8,7 +8,7 @@ from botorch_galvanic.design import Aim, Region
 from botorch_galvanic.design.batch.maxpro import maxpro_rows
 from botorch_galvanic.design.outlook import Outlook
 from botorch_galvanic.design.region import first_occurrences
-from botorch_galvanic.learning.surrogate import Surrogate
+from botorch_galvanic.learning.surrogate.estimator import Surrogate
 from botorch_galvanic.space import Space
 
 # A larger pool is scored on a random sample of this size, drawn anew at each refit.

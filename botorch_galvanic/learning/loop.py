@@ -12,9 +12,9 @@ from botorch_galvanic.design import GOALS
 from botorch_galvanic.learning.aims import Thresholds, check_goal
 from botorch_galvanic.learning.pool import PoolLearner
 from botorch_galvanic.learning.stopping import StopRule
-from botorch_galvanic.learning.surrogate import Surrogate
+from botorch_galvanic.learning.surrogate.estimator import Surrogate
 from botorch_galvanic.learning.tables import Table
-from botorch_galvanic.models.gp import refuse_past_limits
+from botorch_galvanic.models.interop.gp import refuse_past_limits
 from botorch_galvanic.progress import progress
 
 

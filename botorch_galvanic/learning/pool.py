@@ -18,12 +18,12 @@ from botorch_galvanic.learning.aims import (
     scale_options,
 )
 from botorch_galvanic.learning.chooser import Chooser, domain_rows, pool_region, space_filling
+from botorch_galvanic.learning.diagnostics.validation import cross_validate
 from botorch_galvanic.learning.labels import Labels
-from botorch_galvanic.learning.scales import evener_in_logs
-from botorch_galvanic.learning.surrogate import Surrogate, is_auto
+from botorch_galvanic.learning.surrogate.estimator import Surrogate, is_auto
+from botorch_galvanic.learning.surrogate.scales import evener_in_logs
 from botorch_galvanic.learning.tables import Bounds, Table, as_frame, space_of
-from botorch_galvanic.learning.validation import cross_validate
-from botorch_galvanic.models.gp import refuse_past_limits
+from botorch_galvanic.models.interop.gp import refuse_past_limits
 from botorch_galvanic.models.methods import method_named
 from botorch_galvanic.space import ChoiceInput, NumberInput, Space
 

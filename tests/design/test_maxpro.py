@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import qmc
 
 from botorch_galvanic.design import maxpro
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 from tests.gps import BOUNDS, points
 
 

@@ -149,7 +149,7 @@ def test_the_default_fuses_where_networks_help():
 
 
 def test_no_network_is_trained_for_a_smooth_output_that_is_not_yet_resolved(monkeypatch):
-    monkeypatch.setattr("botorch_galvanic.learning.holdout.NeuralEnsemble", pytest.fail)
+    monkeypatch.setattr("botorch_galvanic.learning.surrogate.holdout.NeuralEnsemble", pytest.fail)
     X = torch.rand(100, 6, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
     y = Hartmann(6)(X).numpy()
     surrogate = Surrogate(log_output=False).fit(X.numpy(), y)
@@ -221,7 +221,7 @@ def test_a_polynomial_that_spans_decades_stays_on_a_linear_scale():
 
 
 def test_no_network_is_trained_on_ripples_too_fine_for_any_model(monkeypatch):
-    monkeypatch.setattr("botorch_galvanic.learning.holdout.NeuralEnsemble", pytest.fail)
+    monkeypatch.setattr("botorch_galvanic.learning.surrogate.holdout.NeuralEnsemble", pytest.fail)
     X = np.random.default_rng(450).uniform(-5.12, 5.12, (450, 2))
     surrogate = Surrogate().fit(X, (X**2 - 10 * np.cos(2 * np.pi * X)).sum(1))
     assert surrogate.model_ is surrogate.gp_

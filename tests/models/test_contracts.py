@@ -10,8 +10,8 @@ from botorch.sampling.pathwise import draw_matheron_paths
 from gpytorch.mlls import ExactMarginalLogLikelihood, SumMarginalLogLikelihood
 
 from botorch_galvanic.models import FittedGP, fit_gp
-from botorch_galvanic.models.oblique import ObliqueKernel
-from botorch_galvanic.models.terms import Radial
+from botorch_galvanic.models.covariance.kernel import ObliqueKernel
+from botorch_galvanic.models.covariance.terms import Radial
 from tests.gps import BOUNDS, close, points
 
 X, TEST = points(60), points(50, seed=1)

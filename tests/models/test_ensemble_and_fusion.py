@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from botorch_galvanic.acquisition import PredictiveSD
 from botorch_galvanic.models import FusedModel, NeuralEnsemble
-from botorch_galvanic.models.fusion import fuse, reified_correlation
+from botorch_galvanic.models.neural.fusion import fuse, reified_correlation
 from tests.gps import BOUNDS, close, points, response, stock
 
 X, TEST = points(200), points(100, seed=1)

@@ -11,15 +11,15 @@ from gpytorch.kernels import MaternKernel, RBFKernel
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
 from botorch_galvanic.models import fit_gp
-from botorch_galvanic.models.estimate import summarized
-from botorch_galvanic.models.gp import assembled
-from botorch_galvanic.models.hyperparameters import Hyperparameters
-from botorch_galvanic.models.kernels import RBF
-from botorch_galvanic.models.likelihood import Evaluation
-from botorch_galvanic.models.oblique import ObliqueKernel
+from botorch_galvanic.models.covariance.hyperparameters import Hyperparameters
+from botorch_galvanic.models.covariance.kernel import ObliqueKernel
+from botorch_galvanic.models.covariance.stationary import RBF
+from botorch_galvanic.models.covariance.terms import Radial
+from botorch_galvanic.models.inference.estimate import summarized
+from botorch_galvanic.models.inference.likelihood import Evaluation
+from botorch_galvanic.models.inference.search import adapted
+from botorch_galvanic.models.interop.gp import assembled
 from botorch_galvanic.models.observations import Observations
-from botorch_galvanic.models.search import adapted
-from botorch_galvanic.models.terms import Radial
 from tests.gps import BOUNDS, close, points, response
 
 X, TEST = points(80), points(200, seed=1)

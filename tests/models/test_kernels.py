@@ -7,7 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
 
-from botorch_galvanic.models.kernels import RBF, correlation, double_mean, rbf_mixture, single_mean
+from botorch_galvanic.models.covariance.stationary import (
+    RBF,
+    correlation,
+    double_mean,
+    rbf_mixture,
+    single_mean,
+)
 from tests.gps import close
 
 

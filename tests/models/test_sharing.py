@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from botorch_galvanic.models import fit_gp
-from botorch_galvanic.models.reading import read_processes
+from botorch_galvanic.models.interop.reading import read_processes
 from tests.gps import BOUNDS, close, points, response
 
 GROUPS = torch.arange(48) // 6

@@ -6,7 +6,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from botorch_galvanic.models.process import Process, View
+from botorch_galvanic.models.posterior.process import Process, View
 from botorch_galvanic.models.threads import threads_for
 
 

@@ -10,7 +10,7 @@ from botorch_galvanic.checks import checked_count
 from botorch_galvanic.design.region import first_occurrences
 from botorch_galvanic.models.checks import checked_bounds, checked_points
 from botorch_galvanic.models.optimize import descend
-from botorch_galvanic.models.priors import sobol_points
+from botorch_galvanic.models.posterior.priors import sobol_points
 from botorch_galvanic.models.threads import threads_for
 
 MAX_POINTS = 20_000

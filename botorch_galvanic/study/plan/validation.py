@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from botorch_galvanic.learning import Surrogate, Validation, cross_validate
-from botorch_galvanic.learning.trends import TableTrend
+from botorch_galvanic.learning.surrogate.trends import TableTrend
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.plan.trend import MOST_POOLED, SolverTrend, pool_kinetics
 

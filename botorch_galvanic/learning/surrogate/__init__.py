@@ -1,0 +1,1 @@
+"""The estimator, with its scales, trend, slips and calibration."""

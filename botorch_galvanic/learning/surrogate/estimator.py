@@ -1,0 +1,394 @@
+"""`Surrogate`: the models behind a scikit-learn interface, in the user's units."""
+
+from collections.abc import Hashable, Sequence
+from copy import copy
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from botorch.models.model import Model
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from torch import Tensor
+
+from botorch_galvanic.learning.storage import files
+from botorch_galvanic.learning.surrogate.data import ScaledData
+from botorch_galvanic.learning.surrogate.fit import ExpectedError, Fit
+from botorch_galvanic.learning.surrogate.fitting import add_ensemble, calibrated_fit
+from botorch_galvanic.learning.surrogate.scales import OutputScale, log_columns, refuse_nonpositive
+from botorch_galvanic.learning.surrogate.trends import TableTrend, Trend
+from botorch_galvanic.learning.tables import (
+    Bounds,
+    Table,
+    as_frame,
+    group_numbers,
+    known_errors,
+    matrix_of,
+    refuse_bad_cells,
+    row_mask,
+    space_of,
+)
+from botorch_galvanic.models import FittedGP
+from botorch_galvanic.models.interop.gp import refuse_past_limits
+from botorch_galvanic.models.methods import method_named
+from botorch_galvanic.space import Space
+
+# From this many rows without a negative output, "auto" takes it that there can be none.
+NONNEGATIVE_FROM = 10
+
+
+class Surrogate(RegressorMixin, BaseEstimator):
+    """A regressor with calibrated intervals, for frames or arrays of numbers and text.
+
+    Args:
+        method: "default" is a GP on chosen scales, fused with the neural ensemble only where
+            that helps. "paper" is an RBF GP on linear scales, always fused, that knows neither
+            shared errors nor slips.
+        bounds: The domain, as `{column: (low, high)}` or `2 x d`; else the range of the data.
+            A `Space` also declares the log scales and the choices.
+        log_inputs: The columns on a log scale. With "auto", held-out error decides for each
+            positive column whose values span a factor of 3.
+        log_output: Whether to model log |y|. With "auto", held-out error decides. Outputs
+            that span decades but hold zeros or both signs may then get asinh(y / knee).
+        nonnegative: Whether predictions and bounds stop at zero. With "auto" they do if there
+            are at least 10 rows and no output is negative.
+        trend: A cheap model for the GP to correct. It takes a table like `X` and gives a value
+            for each row. The data decide how far it is followed. If it has a method
+            `doubt`, that gives in the same way the least SD of the predictions.
+        seed: Fixes the ensemble and the folds.
+
+    Attributes:
+        suspects_: The positions of the rows that were set aside as slips.
+        space_: The inputs, with the bounds, scales and choices that the model uses.
+        log_inputs_: The columns that are on a log scale.
+        log_output_: Whether the output is.
+        noise_sd_: The SD of a run's own error, on the model's scale.
+        gp_: The BoTorch GP, on the model's scales (log10 of inputs, natural log of the output),
+            before calibration.
+        model_: `gp_`, or its fusion with the ensemble.
+
+    Example:
+        >>> import pandas as pd
+        >>> from botorch_galvanic.learning import Surrogate
+        >>> X = pd.DataFrame({"metal": ["steel", "brass"] * 6, "length": range(1, 13)})
+        >>> y = X["length"] * X["metal"].map({"steel": 2.0, "brass": 3.0})
+        >>> new = pd.DataFrame({"metal": ["brass"], "length": [5]})
+        >>> Surrogate().fit(X, y).predict(new).round().tolist()
+        [15.0]
+    """
+
+    fit_: Fit
+
+    def __init__(
+        self,
+        method: str = "default",
+        *,
+        bounds: Bounds | None = None,
+        log_inputs: str | Sequence[Hashable] = "auto",
+        log_output: str | bool = "auto",
+        nonnegative: str | bool = "auto",
+        trend: Trend | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.method = method
+        self.bounds = bounds
+        self.log_inputs = log_inputs
+        self.log_output = log_output
+        self.nonnegative = nonnegative
+        self.trend = trend
+        self.seed = seed
+
+    def fit(
+        self,
+        X: Table,
+        y: Table,
+        y_sd: Table = None,
+        groups: Table = None,
+        *,
+        shared_sd: Table = None,
+        confirmed: Table = None,
+        start: "Surrogate | None" = None,
+        ensemble: bool = True,
+    ) -> Self:
+        """Fit to `n x d` inputs and `n` outputs.
+
+        Args:
+            X: At most 10,000 rows. A column of text, or a categorical one, is a choice.
+            y: Any sign and magnitude.
+            y_sd: The known SD of the outputs' noise, one for all or one each. Where it is None
+                or NaN, the noise is estimated.
+            groups: A label for each row, or a table of them. The rows of a group share an
+                error, as those of one scan do. Its size is estimated, and may be nil.
+            shared_sd: The SD of an error that each row is known to share with its group.
+            confirmed: The rows that are known to be no slips: positions, or a flag for each.
+            start: A surrogate of the same inputs. Its scales and kernel are kept and polished,
+                which is much quicker than a new search, and no ensemble is tried.
+            ensemble: Whether the neural ensemble may be tried. A fit for planning needs none.
+        """
+        method = method_named(self.method)
+        table = self._table(X, reset=True)
+        refuse_bad_cells(y, "y")
+        y = check_X_y(np.zeros((len(table), 1)), y, y_numeric=True)[1].astype(float)
+        space = space_of(table, self.bounds, [] if is_auto(self.log_inputs) else self.log_inputs)
+        refuse_past_limits(len(y), len(space.columns))
+        trend = self._checked_trend(takes_frames=isinstance(X, pd.DataFrame))
+        n, matrix = len(y), matrix_of(table, space)
+        refuse_nonpositive(matrix, log_columns(space), space.columns)
+        data = ScaledData(
+            space,
+            self._declared_output(y),
+            matrix,
+            y,
+            known_errors(y_sd, n, "y_sd"),
+            known_errors(shared_sd, n, "shared_sd"),
+            None if groups is None else group_numbers(groups, n),
+            None if trend is None else trend(table),
+            None if confirmed is None else row_mask(confirmed, n, "confirmed"),
+        )
+        warm = None if start is None else data.on_scales_of(start.fit_.data)
+        choose = method.log_scales and warm is None
+        self.fit_ = calibrated_fit(
+            warm or data,
+            method,
+            trend,
+            open_inputs=choose and self._chooses_inputs,
+            open_output=choose and is_auto(self.log_output),
+            start=start.fit_.estimate.best if start is not None and warm else None,
+        )
+        if ensemble and start is None:
+            add_ensemble(self.fit_, self.seed, always=method.always_fuse)
+        return self
+
+    def predict(self, X: Table, return_std: bool = False, *, noise: bool = True) -> Any:
+        """The prediction at each row; on a log scale, the median.
+
+        Args:
+            X: Rows like those that were fitted.
+            return_std: Whether to return the SDs too.
+            noise: Whether the SD is that of a new run, on a new specimen if there are groups.
+                If not, it is that of the function beneath those errors.
+        """
+        points = self.scaled_inputs(X)
+        if not return_std:
+            return self.output_scale_.inverse(self.fit_.mean(points))
+        mean, sd = self.fit_.moments(points, noise=noise)
+        return self.output_scale_.inverse(mean), self.output_scale_.sd(mean, sd)
+
+    def predict_interval(
+        self, X: Table, level: float = 0.95, *, noise: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The low and the high end of each row's interval.
+
+        Args:
+            X: Rows like those that were fitted.
+            level: The probability that the interval holds.
+            noise: As for `predict`.
+        """
+        table = self.predict_table(X, level, noise=noise)
+        return table["low"].to_numpy(), table["high"].to_numpy()
+
+    def predict_table(self, X: Table, level: float = 0.95, *, noise: bool = True) -> pd.DataFrame:
+        """Everything at once: the columns `predicted`, `sd`, `low`, `high` and `outside`.
+
+        Args:
+            X: Rows like those that were fitted.
+            level: The probability that the interval holds.
+            noise: As for `predict`.
+        """
+        points = self.scaled_inputs(X)
+        table = summary(self.output_scale_, *self.fit_.moments(points, noise=noise), level)
+        table["outside"] = self.is_outside(X)
+        return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
+
+    def probability_below(self, X: Table, limit: Table, *, noise: bool = False) -> np.ndarray:
+        """The probability that the output at each row lies below a limit.
+
+        Args:
+            X: Rows like those that were fitted.
+            limit: In the output's units; one for all rows, or one each.
+            noise: Whether to ask about a new run, in place of the function beneath the noise.
+        """
+        points, limits = self.scaled_inputs(X), np.asarray(limit, dtype=float)
+        if limits.shape not in ((), (len(points),)) or np.isnan(limits).any():
+            raise ValueError(f"limit must be one number, or one for each of {len(points)} rows.")
+        return self.output_scale_.probability_below(*self.fit_.moments(points, noise=noise), limits)
+
+    def expected_error(self, X: Table) -> ExpectedError:
+        """The mean absolute error of the predictions, against the function beneath the noise.
+
+        Args:
+            X: Rows that stand for where predictions will be wanted.
+        """
+        points = self.scaled_inputs(X)
+        return self.fit_.error(points)
+
+    def is_outside(self, X: Table) -> np.ndarray:
+        """Whether each row lies beyond the range of the training data in any input.
+
+        Args:
+            X: Rows like those that were fitted.
+        """
+        X, seen = self._matrix(X), self.fit_.data.X
+        slack = 1e-9 * np.abs(seen).min(0) + 1e-12 * np.ptp(seen, axis=0)
+        return ((seen.min(0) - slack > X) | (seen.max(0) + slack < X)).any(1)
+
+    def given(self, rows: Table) -> Self:
+        """The same GP and calibration, given only some of the training rows. It fits nothing.
+
+        Args:
+            rows: Their positions, or a flag for each training row.
+        """
+        check_is_fitted(self)
+        mask = row_mask(rows, len(self.fit_.kept), "rows")
+        if not (mask & self.fit_.kept).any():
+            raise ValueError("rows must hold at least one row that is no suspect.")
+        part = copy(self)
+        part.fit_ = self.fit_.given(np.flatnonzero(mask))
+        return part
+
+    def scaled_inputs(self, X: Table) -> Tensor:
+        """Rows as `gp_` and `model_` take them.
+
+        Args:
+            X: Rows in the user's units.
+        """
+        X, space = self._matrix(X), self.space_
+        logs = log_columns(space)
+        if not self._chooses_inputs:
+            refuse_nonpositive(X, logs, space.columns)
+        # Where the fit chose the log, not the user, zero is a fair question; it lies far outside.
+        far = 1e-3 * 10 ** space.bounds[0, logs]
+        X[:, logs] = np.log10(np.where(X[:, logs] > 0, X[:, logs], far))
+        return torch.from_numpy(X)
+
+    def error_weights(self, points: Tensor) -> Tensor:
+        """Weights for the variance of `gp_`, to count it in the output's units.
+
+        Args:
+            points: `m x d`, as `gp_` takes them.
+        """
+        return self.fit_.error_weights(points)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted surrogate with its training data. Of your own trend, only the name.
+
+        Args:
+            path: The JSON file to write.
+        """
+        check_is_fitted(self)
+        files.save(path, self.get_params(deep=False), self.fit_)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], trend: Trend | None = None) -> Self:
+        """Read what `save` wrote. Nothing in the file is executed.
+
+        Args:
+            path: The JSON file.
+            trend: Your own trend, if the surrogate was fitted with one.
+        """
+        options, fit = files.load(path, trend)
+        surrogate, names = cls(**options), fit.data.space.names
+        surrogate.fit_, surrogate.n_features_in_ = fit, len(names)
+        if all(isinstance(name, str) for name in names):
+            surrogate.feature_names_in_ = np.array(names, dtype=object)
+        return surrogate
+
+    @property
+    def suspects_(self) -> np.ndarray:
+        return self.fit_.suspects
+
+    @property
+    def space_(self) -> Space:
+        return self.fit_.data.space
+
+    @property
+    def input_names_(self) -> list[Hashable]:
+        return self.space_.names
+
+    @property
+    def gp_(self) -> FittedGP:
+        return self.fit_.gp
+
+    @property
+    def model_(self) -> Model:
+        return self.fit_.model
+
+    @property
+    def output_scale_(self) -> OutputScale:
+        return self.fit_.data.output
+
+    @property
+    def log_inputs_(self) -> list[Hashable]:
+        return [entry.name for entry in self.space_.inputs if entry.log]
+
+    @property
+    def log_output_(self) -> bool:
+        return self.output_scale_.log
+
+    @property
+    def noise_sd_(self) -> float:
+        return self.fit_.noise_sd
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fit_")
+
+    @property
+    def _chooses_inputs(self) -> bool:
+        return is_auto(self.log_inputs) and not isinstance(self.bounds, Space)
+
+    def _table(self, X: Table, *, reset: bool) -> pd.DataFrame:
+        """`X` as a frame whose columns are the inputs, in order and by their names."""
+        table, declared = as_frame(X), self.bounds if isinstance(self.bounds, Space) else None
+        if isinstance(X, pd.DataFrame):
+            if declared is not None:
+                X = table = declared.table(X)
+            elif not reset and set(X.columns) == set(self.input_names_):
+                X = table = X[self.input_names_]
+        named = isinstance(X, pd.DataFrame)
+        validate_data(
+            self, table if named else table.to_numpy(), reset=reset, skip_check_array=True
+        )
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        return table.set_axis(list(names) if declared is None else declared.names, axis=1)
+
+    def _matrix(self, X: Table) -> np.ndarray:
+        check_is_fitted(self)
+        return matrix_of(self._table(X, reset=False), self.space_)
+
+    def _checked_trend(self, *, takes_frames: bool) -> TableTrend | None:
+        if self.trend is not None and not callable(self.trend):
+            raise ValueError(f"trend must be a function of a table, not {self.trend!r}.")
+        return None if self.trend is None else TableTrend(self.trend, takes_frames)
+
+    def _declared_output(self, y: np.ndarray) -> OutputScale:
+        for name in ("log_output", "nonnegative"):
+            if (value := getattr(self, name)) not in (True, False, "auto"):
+                raise ValueError(f"{name} must be True, False or 'auto', not {value!r}.")
+        seems_so = len(y) >= NONNEGATIVE_FROM and y.min() >= 0
+        linear = OutputScale(
+            nonnegative=bool(seems_so if is_auto(self.nonnegative) else self.nonnegative)
+        )
+        if is_auto(self.log_output) or not self.log_output:
+            return linear
+        if (logs := linear.logarithmic(y)) is None:
+            raise ValueError(
+                f"log_output=True needs outputs of one sign, "
+                f"but y runs from {y.min():g} to {y.max():g}."
+            )
+        return logs
+
+
+def summary(scale: OutputScale, mean: np.ndarray, sd: np.ndarray, level: float) -> pd.DataFrame:
+    """Latent means and SDs as `predicted`, `sd`, `low` and `high` in the user's units."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level}.")
+    low, high = scale.interval(mean, ndtri((1 + level) / 2) * sd)
+    columns = {"predicted": scale.inverse(mean), "sd": scale.sd(mean, sd), "low": low, "high": high}
+    return pd.DataFrame(columns)
+
+
+def is_auto(option: object) -> bool:
+    return isinstance(option, str) and option == "auto"

@@ -1,0 +1,96 @@
+"""A user's trend: called on tables, followed at a model's points, and named in saved files."""
+
+import pkgutil
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from botorch_galvanic.learning.surrogate.data import ScaledData
+from botorch_galvanic.learning.surrogate.swings import Swings
+
+Trend = Callable[[Any], Any]
+"""A cheap model: a table of inputs -> one value for each row, in the output's units."""
+
+BUILT_IN = {"couple solver": "botorch_galvanic.study.plan.trend:SolverTrend"}
+"""The only classes that a saved file can name. Each has `name`, `to_data` and `from_data`."""
+
+# For the trend's slopes, as a share of the domain: long enough to step over a solver's tolerance.
+STEP = 1e-3
+
+
+@dataclass(frozen=True)
+class TableTrend:
+    """`function`, called with a frame if the surrogate was given one, and else with an array.
+
+    With `swings`, it is used without those.
+    """
+
+    function: Trend
+    takes_frames: bool
+    swings: Swings | None = None
+
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        return self._values(table) if self.swings is None else self.swings.removed(table)
+
+    def smoothed(self, data: ScaledData, costly: Sequence[Hashable]) -> "TableTrend":
+        """This trend without its swings over the inputs `costly`."""
+        swings = Swings.of(self._values, data.space, costly, log=data.output.log)
+        return replace(self, swings=swings)
+
+    def _values(self, table: pd.DataFrame) -> np.ndarray:
+        answer = self.function(table.copy() if self.takes_frames else table.to_numpy(copy=True))
+        values = np.asarray(answer, dtype=float).ravel()
+        if len(values) != len(table):
+            raise ValueError(f"The trend gave {len(values)} values for {len(table)} rows.")
+        for row in np.flatnonzero(~np.isfinite(values)):
+            raise ValueError(
+                f"The trend gave {values[row]} at {table.iloc[row].to_dict()}; "
+                "every value must be a finite number."
+            )
+        return values
+
+    def doubt(self, data: ScaledData, points: Tensor) -> np.ndarray | float:
+        """The SD, on the scales of `data`, of an error that the trend shares with all results.
+
+        No residual can show it, so a trend declares it, with a method `doubt(table)`.
+        """
+        if (declared := getattr(self.function, "doubt", None)) is None:
+            return 0.0
+        table = data.space.decode(points.detach().numpy())
+        sd = replace(self, function=declared)._values(table)
+        return sd / data.output.slope(self._values(table)).clip(1e-300)
+
+    def at_points(self, data: ScaledData, points: Tensor) -> Tensor:
+        """`m x d` -> `m`, on the scales of `data`, with a gradient by finite differences."""
+
+        def latent(at: Tensor) -> Tensor:
+            values = self(data.space.decode(at.flatten(0, -2).numpy()))
+            return torch.tensor(data.latent_trend(values)).view(at.shape[:-1])
+
+        fixed = points.detach()
+        values = latent(fixed)
+        if not (points.requires_grad and torch.is_grad_enabled()):
+            return values
+        low, high = torch.tensor(data.space.bounds)
+        inward = STEP * torch.where(2 * fixed < low + high, high - low, low - high)
+        slopes = (latent(fixed[:, None] + inward.diag_embed()) - values[:, None]) / inward
+        return values + (slopes * (points - fixed)).sum(1)
+
+
+def trend_to_data(trend: Any) -> dict[str, Any]:
+    """A trend's name, and the data of a built-in one: plain values, for JSON."""
+    if (name := getattr(trend, "name", None)) in BUILT_IN:
+        return {"name": name, "data": trend.to_data()}
+    return {"name": getattr(trend, "__qualname__", type(trend).__qualname__)}
+
+
+def trend_from_data(saved: Mapping[str, Any]) -> Trend | None:
+    """The built-in trend that was saved, or None for a user's own, which only they can supply."""
+    if saved["name"] not in BUILT_IN or "data" not in saved:
+        return None
+    return pkgutil.resolve_name(BUILT_IN[saved["name"]]).from_data(saved["data"])

@@ -1,0 +1,1 @@
+"""The likelihood, the list of candidates, their score and their average."""

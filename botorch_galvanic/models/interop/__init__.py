@@ -1,0 +1,1 @@
+"""`FittedGP`, and the adapters from other BoTorch models."""

@@ -1,0 +1,1 @@
+"""The neural ensemble, and its fusion with a GP."""

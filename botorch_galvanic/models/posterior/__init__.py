@@ -1,0 +1,1 @@
+"""A Gaussian process given its data, and its means over boxes."""
