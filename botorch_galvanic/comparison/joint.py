@@ -7,7 +7,7 @@ from typing import Any, Self
 from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import within
-from botorch_galvanic.corrosion.rates import METALS
+from botorch_galvanic.corrosion.metals import METALS
 from botorch_galvanic.corrosion.solver.geometry import shape_named
 from botorch_galvanic.io.numbers import parse_quantity, split_quantity
 from botorch_galvanic.io.tables import name_key
@@ -90,7 +90,8 @@ class Joint:
         """The equivalent weight and the density of the "anode" or the "cathode"."""
         if role == "anode" and self.equivalent_weight is not None and self.density is not None:
             return self.equivalent_weight, self.density
-        return METALS[getattr(self, f"{role}_metal")]
+        metal = METALS[getattr(self, f"{role}_metal")]
+        return metal.equivalent_weight, metal.density
 
     def describe(self) -> list[str]:
         liquid = f"Brine of {self.chloride:.3g} mol/L NaCl at {self.temperature:g} °C"

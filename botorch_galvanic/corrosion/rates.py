@@ -8,15 +8,6 @@ FARADAY = 96485.33212  # C/mol
 SECONDS_PER_YEAR = 365.25 * 86400
 ALUMINIUM_EQUIVALENT_WEIGHT = 8.99  # g per mole of electrons
 ALUMINIUM_DENSITY = 2.70  # g/cm³
-# The equivalent weight and the density of the pure metals, which their common alloys are close to.
-METALS = {
-    "aluminium": (ALUMINIUM_EQUIVALENT_WEIGHT, ALUMINIUM_DENSITY),
-    "cadmium": (56.21, 8.65),
-    "copper": (31.77, 8.96),
-    "magnesium": (12.15, 1.74),
-    "steel": (27.92, 7.87),
-    "zinc": (32.69, 7.14),
-}
 
 
 def corrosion_rate(

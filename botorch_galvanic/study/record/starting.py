@@ -7,6 +7,7 @@ from pathlib import Path
 import tomlkit
 
 from botorch_galvanic.corrosion import LARGE_BOX
+from botorch_galvanic.corrosion.metals import metal_named
 from botorch_galvanic.io import FileError, Table, split_header, write_file
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.record.candidates import read_candidates
@@ -14,7 +15,6 @@ from botorch_galvanic.study.record.conditions import Conditions
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.record.intake import Handed, TableOptions, record_table
 from botorch_galvanic.study.record.survey import draft_from, extend_galvanic, is_galvanic
-from botorch_galvanic.study.store.anodes import metal_named
 from botorch_galvanic.study.store.book import (
     LEDGER_FILE,
     SETTINGS_FILE,

@@ -8,11 +8,10 @@ from typing import Any
 import tomlkit
 
 from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, REFERENCE_ELECTRODES
-from botorch_galvanic.corrosion.rates import METALS
+from botorch_galvanic.corrosion.metals import METALS, metal_named
 from botorch_galvanic.corrosion.solver.geometry import SHAPES, shape_named
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
-from botorch_galvanic.study.store.anodes import metal_named
 from botorch_galvanic.study.store.couple import BRINE, CURRENT_UNIT, SOLVER_UNITS
 from botorch_galvanic.study.store.sections import JUNCTION_RATE, JUNCTION_SECTION
 
@@ -63,8 +62,7 @@ class Draft:
             galvanic=self.is_galvanic,
             couple=self.is_galvanic or any(is_convertible(unit, CURRENT_UNIT) for unit in units),
             anodes=self.anodes,
-            constants=METALS,
-            taken_for=lambda anode: metal_named(anode) or "aluminium",
+            taken_for=lambda anode: metal_named(anode) or METALS["aluminium"],
             # So that the first round can try each fastener.
             environments=min(max(4, len(choices.get("cathode", ()))), 50),
             shapes=SHAPES,
