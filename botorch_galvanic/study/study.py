@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -20,7 +21,14 @@ from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
 from botorch_galvanic.study.record.recorder import Recorder
 from botorch_galvanic.study.record.starting import Wishes, expand_bounds, start_study
-from botorch_galvanic.study.store.book import Consent, back_up, load_settings, open_book
+from botorch_galvanic.study.store.backup import back_up
+from botorch_galvanic.study.store.book import (
+    SETTINGS_FILE,
+    Consent,
+    load_settings,
+    open_book,
+    undoing,
+)
 from botorch_galvanic.study.store.settings import Settings
 
 if TYPE_CHECKING:
@@ -144,9 +152,12 @@ class Study(Recorder, OutputMethods):
         """Widen, narrow or shift the bounds in study.toml. All results are kept.
 
         Args:
-            bounds: By input, the new low and high ends. None leaves an end where it is.
+            bounds: By input, the new low and high ends. None leaves an end where it is. A size that
+                `[couple]` fixes, such as "gap", becomes an input, and the record keeps its value.
         """
-        with open_book(self.folder, write=True) as book:
+        # The ledger commits first, and study.toml is put back if that fails.
+        with ExitStack() as outer, open_book(self.folder, write=True) as book:
+            outer.enter_context(undoing(self.folder / SETTINGS_FILE))
             expand_bounds(book, bounds)
         return book.messages
 
@@ -182,7 +193,8 @@ class Study(Recorder, OutputMethods):
             ax: Also save the Ax client in the folder.
         """
         target = Path(out or self.folder / "export")
-        is_file = bool(target.suffix) and not target.is_dir()
+        # A date or a version in a folder's name is no file type.
+        is_file = target.suffix[1:].isalpha() and len(target.suffix) <= 5 and not target.is_dir()
         if is_file and ax:
             raise ValueError(f"`ax=True` writes into a folder, and {target} names a file.")
         with exporting.staged(self.folder, target.parent if is_file else target) as stage:

@@ -50,14 +50,14 @@ def stored(folder):
     return version, {(kind, number): json.loads(fields) for kind, number, fields in rows}, rest
 
 
-def test_the_first_write_stores_format_2_and_loses_nothing(study):
+def test_the_first_write_stores_format_3_and_loses_nothing(study):
     version, before, rest = stored(study.folder)
     results, history = study.results(), study.history()
     assert stored(study.folder)[0] == version == 1
 
     study.record_edit("later")
     version, after, same = stored(study.folder)
-    assert (version, same) == (2, rest)
+    assert (version, same) == (3, rest)
     for key, fields in before.items():
         if key[0] == "run":
             result = fields.pop("result")
@@ -83,8 +83,8 @@ def test_a_read_only_study_of_format_1_opens_whole(study, monkeypatch, tmp_path)
 
 def test_a_later_format_is_refused(study, terminal):
     with closing(sqlite3.connect(study.folder / "ledger.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 3")
-    assert "format 3" in terminal.refused("status", study.folder)
+        connection.execute("PRAGMA user_version = 4")
+    assert "format 4" in terminal.refused("status", study.folder)
 
 
 def test_a_damaged_ledger_is_named(study, terminal):

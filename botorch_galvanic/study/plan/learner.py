@@ -24,7 +24,6 @@ from botorch_galvanic.study.plan.cache import FolderFits, cached
 from botorch_galvanic.study.plan.trend import SolverTrend, StudyScan, pool_kinetics, pooled_scans
 from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
-from botorch_galvanic.study.store.edits import SOLVER
 from botorch_galvanic.study.store.records import RunEntry
 
 # A learning curve needs no more points than this. With thousands of runs each takes a second.
@@ -84,6 +83,13 @@ class Learner:
     def surrogate(self, output: str | None = None) -> Surrogate:
         """It takes a frame of the inputs, by name and in the study's units."""
         return self.campaign.surrogate(output)
+
+    def predict(self, output: str, rows: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
+        """`predicted`, `low`, `high` and `outside`, beneath the errors of single runs and scans."""
+        return self.surrogate(output).predict_table(rows, level, noise=False)
+
+    def probability_below(self, output: str, rows: pd.DataFrame, value: float) -> np.ndarray:
+        return self.surrogate(output).probability_below(rows, value)
 
     def history(self) -> pd.DataFrame:
         """The error after each round, or in a long study after some of them.
@@ -154,11 +160,11 @@ class Learner:
 
 def _records(book: Book) -> Records:
     """Nobody typed the built-in solver's results, so none of them is a slip."""
-    records, solved = book.ledger.records, book.settings.solver.outputs
+    records = book.ledger.records
 
     def vouched(run: RunEntry) -> RunEntry:
-        sure = {k: replace(v, confirmed=True) for k, v in run.results.items() if k in solved}
-        return replace(run, results={**run.results, **sure}) if run.source == SOLVER else run
+        sure = {k: replace(v, confirmed=True) for k, v in run.results.items() if k in run.solved}
+        return replace(run, results={**run.results, **sure})
 
     return replace(records, runs=[vouched(book.ledger.runs[run.id]) for run in records.runs])
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.study.record.conditions import resistance_of
-from botorch_galvanic.study.record.results import requeue
+from botorch_galvanic.study.record.results import unsolve
 from botorch_galvanic.study.record.scan_checks import check_together
 from botorch_galvanic.study.record.scans import withdraw_scans
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.edits import SOLVER, edited_couple, edited_scans
+from botorch_galvanic.study.store.edits import edited_couple, edited_scans
 from botorch_galvanic.study.store.records import ScanEntry
 from botorch_galvanic.study.wording import numbers
 
@@ -27,8 +27,9 @@ def apply_edit(book: Book, applies_to: str) -> None:
                 f"One study has one {min(couple)}, so the edit cannot be for later runs alone. Put "
                 "it back, or give `applies_to='all'`."
             )
-        solved = [run for run in ledger.runs_with("done", "failed") if run.source == SOLVER]
-        requeue(book, solved, f"{min(couple)} was edited")
+        solved = [run for run in ledger.runs.values() if run.is_solved]
+        unsolve(book, solved, f"{min(couple)} was edited")
+        ledger.put_fact("couple", settings.solver.basis)
     scans = [ledger.scans[number] for number in edited]
     if applies_to == "all":
         withdraw_scans(book, scans, "study.toml was corrected", reopen=False)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.io.files import Source
@@ -50,7 +51,7 @@ def record_results(book: Book, entries: ResultTable, source: Source | None) -> N
         tally["correction" if is_correction else "failure" if entry.failed else "new result"] += 1
         if moved:
             linked = run.environment if not set(moved) & set(book.settings.costly) else None
-            run = replace(run, point=run.point | entry.point, environment=linked)
+            run = replace(_unsolved(run), point=run.point | entry.point, environment=linked)
         kept = {} if entry.failed else run.results
         settle(book, run, {**kept, **results}, note=entry.note, source=name, file=file)
     parts = [count(number, word) for word, number in tally.items()] or ["nothing new"]
@@ -161,15 +162,20 @@ def settle(
     file: int | None = None,
     intervals: Mapping[str, list[float]] | None = None,
 ) -> None:
-    """Make `results` those of `run` or, if there are none, mark it failed."""
+    """Make `results` those of `run` or, if there are none, mark it failed.
+
+    The built-in solver's own results come with `intervals`.
+    """
     same = {name for name, new in results.items() if run.values.get(name) == new.value}
     is_correction = run.status == "done" and (same != run.results.keys() or results == run.results)
+    owed = [name for name in run.solved if name in same or name not in results]
     settled = replace(
         _retracting(run, but=same),
         status="done" if results else "failed",
         results=dict(results),
         intervals={name: run.intervals[name] for name in same & run.intervals.keys()}
         | dict(intervals or {}),
+        solved=list(intervals) if intervals is not None else owed if results else [],
         note=note or (run.note if run.status == "done" else ""),
         source=source if is_correction or not same else run.source,
         file=file,
@@ -182,9 +188,25 @@ def _retracting(run: RunEntry, but: Collection[str] = ()) -> RunEntry:
     """`run` without its outcome, which it remembers as no longer valid."""
     lost = {name: value for name, value in run.values.items() if name not in but}
     retracted = run.retracted + [lost] * bool(lost or run.status == "failed")
-    return replace(
-        run, results={}, intervals={}, source="", file=None, scans=[], retracted=retracted
-    )
+    cleared: dict[str, Any] = {"results": {}, "intervals": {}, "solved": [], "scans": []}
+    return replace(run, **cleared, source="", file=None, retracted=retracted)
+
+
+def _unsolved(run: RunEntry) -> RunEntry:
+    """`run` with its typed results alone. The solver owes it the others."""
+    if not run.solved:
+        return run
+    retracted = _retracting(run, but=run.typed).retracted
+    return replace(run, results=run.typed, intervals={}, scans=[], retracted=retracted)
+
+
+def unsolve(book: Book, runs: Sequence[RunEntry], why: str) -> None:
+    """Take back what rests on a solve or on scans. What was typed beside the solver's stays."""
+    if mixed := [run for run in runs if run.solved and run.typed]:
+        for run in mixed:
+            book.ledger.put(_unsolved(run), "unsolved")
+        book.say(f"The typed results of {listed(mixed)} stay, and `simulate` renews the solver's.")
+    requeue(book, [run for run in runs if not (run.solved and run.typed)], why)
 
 
 def outdate(book: Book, runs: Iterable[RunEntry], why: str) -> None:
@@ -194,7 +216,7 @@ def outdate(book: Book, runs: Iterable[RunEntry], why: str) -> None:
         for run in waiting:
             book.ledger.put(run, "revised")
         book.say(f"The sheet of {listed(waiting)} is out of date. `next` writes a new one.")
-    requeue(book, [run for run in revised if run.status != "pending"], why)
+    unsolve(book, [run for run in revised if run.status != "pending"], why)
 
 
 def confirm_runs(book: Book, run_numbers: Sequence[int], note: str) -> None:

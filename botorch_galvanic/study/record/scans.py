@@ -14,7 +14,6 @@ from botorch_galvanic.study.record.results import outdate
 from botorch_galvanic.study.record.scan_checks import check_plausible, check_together, is_twin
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import BRINE, SOLVER_UNITS
-from botorch_galvanic.study.store.edits import SOLVER
 from botorch_galvanic.study.store.records import ROLES, Role, ScanEntry
 from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count
@@ -149,7 +148,7 @@ def _mention_older_results(book: Book, scan: ScanEntry) -> None:
     runs = [run for run in book.ledger.runs_with("done") if run.scans]
     served = _served(book, {scan.id})
     if older := [run for run in runs if run.environment in served]:
-        renewal = " `simulate` renews its own." * any(run.source == SOLVER for run in older)
+        renewal = " `simulate` renews its own." * any(run.is_solved for run in older)
         book.say(f"{count(len(older), 'result')} from the earlier scans stay on record.{renewal}")
 
 

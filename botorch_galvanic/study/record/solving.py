@@ -15,8 +15,7 @@ from botorch_galvanic.study.record.results import settle, values_of
 from botorch_galvanic.study.record.simulation import NOTHING_PENDING, summary
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import LENGTHS, RATE_UNIT
-from botorch_galvanic.study.store.edits import SOLVER, couple_values
-from botorch_galvanic.study.store.records import ROLES, RunEntry, by_environment, listed
+from botorch_galvanic.study.store.records import ROLES, SOLVER, RunEntry, by_environment, listed
 from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import numbers
 
@@ -33,7 +32,7 @@ class Solved:
 
 def solve_pending(book: Book) -> None:
     """Do the pending runs, and redo the solver's own where scans have been added since."""
-    settings, ledger = book.settings, book.ledger
+    settings = book.settings
     if lack := settings.solver.obstacle:
         raise ValueError(
             f"The built-in solver needs {lack}. Or run the sheet in your own simulator, and "
@@ -59,16 +58,15 @@ def solve_pending(book: Book) -> None:
             raise ValueError(obstacles[0])
         book.say(NOTHING_PENDING)
         return
-    given = settings.solver.outputs
     for one in solved:
-        # Outputs that the solver does not give may have been recorded by hand.
-        others = {k: v for k, v in one.run.results.items() if k not in given}
-        results = others | one.results
-        settle(book, one.run, results, source=SOLVER, note=one.failure, intervals=one.intervals)
-    ledger.put_fact("couple", couple_values(settings))
+        results = one.results | one.run.typed
+        own = {name: ends for name, ends in one.intervals.items() if name not in one.run.typed}
+        settle(book, one.run, results, source=SOLVER, note=one.failure, intervals=own)
     book.messages.extend(summary({one.run.id: one.failure for one in solved}))
     if renewed := [one.run.id for one in solved if one.run.status != "pending"]:
-        book.say(f"Renewed, with the scans that were added since: {numbers('run', renewed)}.")
+        book.say(
+            f"Renewed, with the scans and the settings as they are now: {numbers('run', renewed)}."
+        )
     remarks += [f"{numbers('Environment', where)}: {what}" for what, where in advice.items()]
     book.messages.extend([*remarks, *(f"Still waiting: {why}" for why in obstacles)])
 
@@ -80,7 +78,8 @@ def _due(book: Book) -> list[RunEntry]:
         run
         for run in ledger.runs_with("pending", "done", "failed")
         if run.status == "pending"
-        or (run.source == SOLVER and not in_use.get(run.environment or 0, set()) <= set(run.scans))
+        or run.awaits_solver
+        or (run.is_solved and not in_use.get(run.environment or 0, set()) <= set(run.scans))
     ]
 
 

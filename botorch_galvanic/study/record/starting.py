@@ -1,6 +1,7 @@
 """Starting a study, and moving its bounds."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,7 +23,9 @@ from botorch_galvanic.study.store.book import (
     Consent,
     checked_settings,
     settings_text,
+    undoing,
 )
+from botorch_galvanic.study.store.couple import BRINE, SOLVER_UNITS
 from botorch_galvanic.study.store.edits import check_meaning
 from botorch_galvanic.study.store.ledger import open_ledger
 from botorch_galvanic.study.store.settings import Settings, parse_settings
@@ -75,7 +78,7 @@ def start_study(
     read_candidates(folder, settings)
 
     def begin(path: Path, *, rehearsal: bool) -> list[str]:
-        with open_ledger(path, write=True) as ledger:
+        with ExitStack() as outer, open_ledger(path, write=True) as ledger:
             if not ledger.is_new:
                 raise FileError(
                     str(folder), "there is a study here already. Choose another folder."
@@ -94,6 +97,7 @@ def start_study(
             if data is not None:
                 record_table(book, data, replace(reading, explained=left_out), Conditions())
             if not (rehearsal or kept):
+                outer.enter_context(undoing(file))
                 write_file(file, text)
             return book.messages
 
@@ -114,17 +118,29 @@ def expand_bounds(book: Book, bounds: Mapping[str, tuple[Value | None, Value | N
     settings, file = book.settings, book.folder / SETTINGS_FILE
     document = tomlkit.parse(settings_text(book.folder))
     numeric = [name for name, spec in settings.inputs.items() if spec.bounds]
+    fixed = [n for n in SOLVER_UNITS if n not in settings.inputs and settings.solver.knows(n)]
     for typed, ends in bounds.items():
-        name = settings.resolve(typed, numeric)
-        spec = settings.inputs[name]
+        name = settings.resolve(typed, [*numeric, *fixed])
+        if name in fixed:
+            value, unit = getattr(settings.couple, name), SOLVER_UNITS[name]
+            limits = (value, value)
+            document["inputs"][name] = {"unit": unit, "costly": name in BRINE}
+            document["couple"].pop(name, None)
+            book.say(f"{name} is now an input. All that is on record has {value:g} {unit}.")
+        else:
+            limits, unit = settings.inputs[name].limits, settings.unit(name)
         low, high = (
-            old if new in (None, "") else typed_number(name, new, spec.unit)
-            for old, new in zip(spec.limits, ends, strict=True)
+            old if new in (None, "") else typed_number(name, new, unit)
+            for old, new in zip(limits, ends, strict=True)
         )
         document["inputs"][name]["bounds"] = [float(f"{end:.12g}") for end in (low, high)]
-        book.ledger.log("expanded", name, None, {"bounds": spec.limits}, {"bounds": (low, high)})
-        book.say(f"{name} now runs from {low:g} to {settings.show(name, high)}.")
+        book.ledger.log("expanded", name, None, {"bounds": limits}, {"bounds": (low, high)})
+        if name in fixed and 0 < 10 * min(low, value) <= high and name != "temperature":
+            document["inputs"][name]["scale"] = "log"
+        book.say(f"{name} now runs from {low:g} to {f'{high:.7g} {unit}'.strip()}.")
     text = document.as_string()
-    read_candidates(book.folder, parse_settings(text, str(file)))
+    expanded = parse_settings(text, str(file))
+    read_candidates(book.folder, expanded)
+    check_meaning(expanded, book.ledger, str(file))
     write_file(file, text)
     book.say("All results are kept. The next round keeps to the new bounds.")

@@ -1,5 +1,6 @@
 """A study opened for one command: its settings and its ledger, checked against each other."""
 
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -52,7 +53,7 @@ class Book:
         One that has a negative result, or that may be reversed, is not positive.
         """
         settings, main = self.settings, self.settings.output
-        runs = self.ledger.runs_with("done")
+        runs = [*self.ledger.runs_with("done"), *self.ledger.measurements_with("done")]
         signed = {name for run in runs for name, value in run.values.items() if value < 0}
         signed |= set(filter(self.may_be_reversed, settings.outputs))
         return [
@@ -80,7 +81,8 @@ class Book:
         ledger = self.ledger
         if output != self.settings.solver.current:
             return False
-        if any(run.values.get(output, 0) < 0 for run in ledger.runs_with("done")):
+        finished = [*ledger.runs_with("done"), *ledger.measurements_with("done")]
+        if any(run.values.get(output, 0) < 0 for run in finished):
             return True
         for environment in ledger.environments:
             anodes, cathodes = (
@@ -141,8 +143,9 @@ def load_settings(folder: Path) -> Settings:
 def checked_settings(text: str, folder: Path) -> Settings:
     file = str(folder / SETTINGS_FILE)
     settings = parse_settings(text, file)
-    if (listed := settings.rounds.candidates) is not None and not (folder / listed).is_file():
-        raise FileError(file, f"rounds.candidates: there is no file {folder / listed}.")
+    for (section, key), path in settings.files.items():
+        if not (folder / path).is_file():
+            raise FileError(file, f"{section}.{key}: there is no file {folder / path}.")
     return settings
 
 
@@ -173,16 +176,15 @@ def open_book(
         yield Book(folder, settings, ledger, consent or Consent())
 
 
-def back_up(folder: Path, target: Path) -> Path:
-    """A copy of a study that is whole, whatever else is running."""
-    if target.exists() and (target.is_file() or any(target.iterdir())):
-        raise FileError(str(target), "this is in use already. Choose a new folder for the copy.")
-    with started_ledger(folder, write=False) as ledger:
-        write_file(target / LEDGER_FILE, ledger.snapshot())
-    names = [SETTINGS_FILE]
-    listed = load_settings(folder).rounds.candidates
-    if listed and (target / listed).resolve().is_relative_to(target.resolve()):
-        names.append(listed)
-    for name in names:
-        write_file(target / name, (folder / name).read_bytes())
-    return target
+@contextmanager
+def undoing(file: Path) -> Iterator[None]:
+    """Put `file` back if the block fails. That takes no room, so it works on a full disk."""
+    before = file.with_name(f".{file.name}.{uuid.uuid4().hex[:8]}.before")
+    if existed := file.exists():
+        write_file(before, file.read_bytes())
+    try:
+        yield
+    except BaseException:
+        before.replace(file) if existed else file.unlink(missing_ok=True)
+        raise
+    before.unlink(missing_ok=True)

@@ -6,20 +6,24 @@ Each argument of the solver is the study's input of that name or, without one, t
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from botorch_galvanic.corrosion import corrosion_rate
 from botorch_galvanic.corrosion.solver.geometry import SHAPES
 from botorch_galvanic.io import convert
 from botorch_galvanic.io.units import is_convertible
-from botorch_galvanic.space import Point
+from botorch_galvanic.space import Point, Space
 from botorch_galvanic.study.store.records import Role
-from botorch_galvanic.study.store.sections import JUNCTION_RATE
-
-if TYPE_CHECKING:
-    from botorch_galvanic.study.store.settings import Settings
+from botorch_galvanic.study.store.sections import (
+    JUNCTION_RATE,
+    CoupleSection,
+    InputSection,
+    MetalSection,
+    OutputSection,
+)
 
 SOLVER_UNITS = {
     "temperature": "°C",
@@ -36,14 +40,25 @@ LENGTHS = ("film_thickness", "cathode_length", "anode_length", "gap")
 
 @dataclass(frozen=True)
 class SolverTerms:
-    """What `settings` mean to the solver."""
+    """What the sections of study.toml mean to the solver.
 
-    settings: "Settings"
+    `scale` is the reference electrode on which the study compares all its curves.
+    """
+
+    space: Space
+    inputs: Mapping[str, InputSection]
+    results: Mapping[str, OutputSection]
+    couple: CoupleSection | None
+    metals: Mapping[str, MetalSection]
+    scale: str
+
+    def _unit(self, name: str) -> str:
+        return (self.results.get(name) or self.inputs[name]).unit
 
     def has_inputs(self, *names: str) -> bool:
         """Whether the study has these inputs of the solver, as numbers in units that convert."""
         return all(
-            (spec := self.settings.inputs.get(name))
+            (spec := self.inputs.get(name))
             and spec.bounds
             and is_convertible(spec.unit, SOLVER_UNITS[name])
             for name in names
@@ -51,42 +66,37 @@ class SolverTerms:
 
     def knows(self, name: str) -> bool:
         """Whether one of the solver's numbers is an input of the study, or is fixed in it."""
-        if name in self.settings.inputs:
+        if name in self.inputs:
             return self.has_inputs(name)
-        return getattr(self.settings.couple, name, None) is not None
+        return getattr(self.couple, name, None) is not None
 
     @property
     def has_brine(self) -> bool:
         """Whether each environment has one known temperature and chloride."""
-        return all(self.knows(name) and name not in self.settings.space.cheap for name in BRINE)
+        return all(self.knows(name) and name not in self.space.cheap for name in BRINE)
 
     @property
     def shapes(self) -> Sequence[str]:
-        if spec := self.settings.inputs.get("shape"):
+        if spec := self.inputs.get("shape"):
             return spec.choices or ["a number"]
-        return [getattr(self.settings.couple, "shape", "strip")]
-
-    @property
-    def scale(self) -> str:
-        """The reference electrode on which the study compares all its curves."""
-        return self.settings.cell.reference or "SCE"
+        return [getattr(self.couple, "shape", "strip")]
 
     @property
     def current(self) -> str:
         """The output that is the couple's current: the first in a unit like mA/m or mA, or ""."""
-        for name, spec in self.settings.outputs.items():
+        for name, spec in self.results.items():
             if any(is_convertible(spec.unit, unit) for unit in (CURRENT_UNIT, DISK_CURRENT_UNIT)):
                 return name
         return ""
 
     @property
     def is_per_length(self) -> bool:
-        return is_convertible(self.settings.unit(self.current), CURRENT_UNIT)
+        return is_convertible(self._unit(self.current), CURRENT_UNIT)
 
     @property
     def rate(self) -> str:
         """The output that is the anode's rate at the junction, or ""."""
-        spec = self.settings.outputs.get(JUNCTION_RATE)
+        spec = self.results.get(JUNCTION_RATE)
         return JUNCTION_RATE if spec and is_convertible(spec.unit, RATE_UNIT) else ""
 
     @property
@@ -97,15 +107,14 @@ class SolverTerms:
     @property
     def obstacle(self) -> str | None:
         """What the built-in solver lacks to do this study's runs, if anything."""
-        settings = self.settings
-        if settings.couple is None:
+        if self.couple is None:
             return "the section [couple] in study.toml"
         for name, unit in SOLVER_UNITS.items():
             if not self.knows(name):
                 return f"{name} as an input in a unit such as {unit}, or as a value under [couple]"
-        if not (settings.costly and self.has_brine):
+        if not (self.space.costly and self.has_brine):
             return "temperature and chloride to be costly or fixed, and an input that is not costly"
-        if unknown := [name for name in settings.space.cheap if name not in (*LENGTHS, "shape")]:
+        if unknown := [name for name in self.space.cheap if name not in (*LENGTHS, "shape")]:
             return f"{unknown[0]} to be costly, since only a scan can show its effect"
         if not set(self.shapes) <= SHAPES.keys():
             return f"the choices of shape to be among {', '.join(SHAPES)}"
@@ -117,21 +126,21 @@ class SolverTerms:
 
     def metal_input(self, role: Role) -> str | None:
         """The choice that is this metal: the input named for the role, or in `[couple]`."""
-        names, inputs = (role, getattr(self.settings.couple, role, role)), self.settings.inputs
+        names, inputs = (role, getattr(self.couple, role, role)), self.inputs
         return next((name for name in names if name in inputs and inputs[name].choices), None)
 
     def value(self, point: Mapping[str, Any], name: str) -> Any:
         """A number of the solver for a point, or for columns by the name of their input."""
-        if name not in self.settings.inputs:
-            return getattr(self.settings.couple, name)
-        return convert(point[name], self.settings.unit(name), SOLVER_UNITS[name])
+        if name not in self.inputs:
+            return getattr(self.couple, name)
+        return convert(point[name], self._unit(name), SOLVER_UNITS[name])
 
     def as_inputs(self, numbers: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the solver's `numbers` that are inputs of the study, in its units."""
         return {
-            name: convert(values, SOLVER_UNITS[name], self.settings.unit(name))
+            name: convert(values, SOLVER_UNITS[name], self._unit(name))
             for name, values in numbers.items()
-            if name in self.settings.inputs
+            if name in self.inputs
         }
 
     def arguments(self, rows: pd.DataFrame | Sequence[Point]) -> pd.DataFrame:
@@ -140,15 +149,15 @@ class SolverTerms:
         The columns are those of `SOLVER_UNITS` that the study knows, `shape`, and the anode's
         `density` and `equivalent_weight`.
         """
-        settings, table = self.settings, self.settings.space.table(rows)
+        table = self.space.table(rows)
         columns = {name: table[name].to_numpy() for name in table}
         values = {name: self.value(columns, name) for name in SOLVER_UNITS if self.knows(name)}
         values = {name: np.asarray(value, dtype=float)[()] for name, value in values.items()}
         values["shape"] = columns.get("shape", self.shapes[0])
         chosen = self.metal_input("anode")
         for key in ("density", "equivalent_weight"):
-            values[key] = np.full(len(table), getattr(settings.couple, key), dtype=float)
-            for name, metal in settings.metals.items() if chosen else ():
+            values[key] = np.full(len(table), getattr(self.couple, key), dtype=float)
+            for name, metal in self.metals.items() if chosen else ():
                 values[key][columns[chosen] == name] = getattr(metal, key)
         return pd.DataFrame(values, index=table.index)
 
@@ -157,10 +166,50 @@ class SolverTerms:
 
         In a unit such as mA/m, a disk's current is per length of its rim, so that shapes compare.
         """
-        unit, rims = self.settings.unit(self.current), np.ones(len(arguments))
+        unit, rims = self._unit(self.current), np.ones(len(arguments))
         if not self.is_per_length:
             return convert(rims, DISK_CURRENT_UNIT, unit)
         for shape, radius in (("cathode-disk", "cathode_length"), ("anode-disk", "anode_length")):
             if (is_disk := (arguments["shape"] == shape).to_numpy()).any():
                 rims[is_disk] = 2 * np.pi * arguments[radius].to_numpy()[is_disk]
         return convert(1.0, CURRENT_UNIT, unit) / rims
+
+    @property
+    def knows_anode_area(self) -> bool:
+        """Whether the study's current can be turned into a mean rate over the anode."""
+        shapes = set(self.shapes)
+        needed = ["anode_length"] + ["cathode_length", "gap"] * ("cathode-disk" in shapes)
+        is_known = self.couple and self.current and all(map(self.knows, needed))
+        is_known = is_known and shapes <= SHAPES.keys()
+        return bool(is_known) and (self.is_per_length or "strip" not in shapes)
+
+    @staticmethod
+    def anode_area(arguments: pd.DataFrame) -> np.ndarray:
+        """By row of `arguments`, in m², or for a strip in m² per m of joint."""
+        # Only a ring's area depends on what lies inside it.
+        lengths = arguments.reindex(columns=["anode_length", "cathode_length", "gap"], fill_value=0)
+        area = np.zeros(len(arguments))
+        for name, shape in SHAPES.items():
+            rows = (arguments["shape"] == name).to_numpy()
+            area[rows] = shape.anode_area(*lengths[rows].to_numpy(dtype=float).T)
+        return area
+
+    def rate_per_current(self, inputs: pd.DataFrame) -> np.ndarray:
+        """By row, the anode's mean rate in mm/year for one unit of the study's current."""
+        arguments = self.arguments(inputs)
+        density = 1 / (self.current_factor(arguments) * self.anode_area(arguments))
+        return corrosion_rate(density, arguments["equivalent_weight"], arguments["density"])
+
+    @property
+    def basis(self) -> dict[str, Any]:
+        """All that the solver's results depend on, besides a run's inputs and its scans."""
+        if self.couple is None:
+            return {}
+        fixed = self.couple.model_dump(exclude={"anode", "cathode", "trend", *self.inputs})
+        chosen = self.metal_input("anode")
+        anodes = self.inputs[chosen].choices or () if chosen else ()
+        return {f"couple.{key}": value for key, value in fixed.items()} | {
+            f"metals.{name}.{key}": getattr(self.metals.get(name, self.couple), key)
+            for name in anodes
+            for key in MetalSection.model_fields
+        }

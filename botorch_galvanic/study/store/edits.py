@@ -6,21 +6,34 @@ from typing import Any
 
 from botorch_galvanic.corrosion import reference_potential
 from botorch_galvanic.io.files import FileError
+from botorch_galvanic.space import Point
+from botorch_galvanic.study.store.couple import SOLVER_UNITS
 from botorch_galvanic.study.store.ledger import Ledger
 from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry, ScanEntry
+from botorch_galvanic.study.store.sections import CoupleSection
 from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import numbers
 
-SOLVER = "built-in solver"
+# What the solver took for a setting before study.toml had it.
+_DEFAULTS = {
+    key: field.default
+    for key, field in CoupleSection.model_fields.items()
+    if not field.is_required()
+}
 logger = logging.getLogger(__name__)
 
 
 def check_meaning(settings: Settings, ledger: Ledger, file: str) -> None:
-    """Refuse an edit that would change what the recorded numbers mean. Outputs may be added."""
+    """Refuse an edit that would change what the recorded numbers mean.
+
+    Outputs may be added, and so may an input for what `[couple]` has fixed until now.
+    """
     now, before = _meaning(settings), ledger.fact("meaning", [])
+    freed = _freed(settings, ledger, before)
     gone, new = set(before) - set(now), set(now) - set(before)
+    new -= {_phrase(settings, name) for name in freed}
     other_inputs = any(not phrase.startswith("the output") for phrase in gone | new)
-    finished = ledger.runs_with("done")
+    finished = [*ledger.runs_with("done"), *ledger.measurements_with("done")]
     recorded = {f"the output {name}" for run in finished for name in run.results}
     lost = any(
         phrase == name or phrase.startswith(f"{name} (") for phrase in gone for name in recorded
@@ -32,12 +45,18 @@ def check_meaning(settings: Settings, ledger: Ledger, file: str) -> None:
             f"{'; '.join(sorted(gone)) or 'nothing'}. Put that back. To go on with other inputs "
             "or units, `export` the runs and `init` a new study.",
         )
+    entries: list[RunEntry | EnvironmentEntry] = [*ledger.runs.values()]
+    entries += [*ledger.measurements.values(), *ledger.environments.values()]
     if other_inputs:
-        proposals: list[RunEntry | EnvironmentEntry] = [*ledger.runs.values()]
-        for proposal in [*proposals, *ledger.environments.values()]:
+        for proposal in entries:
             ledger.put(replace(proposal, status="withdrawn", point={}), "inputs changed")
+    elif freed:
+        _fill_in(settings, ledger, entries, freed)
     ledger.put_fact("meaning", now)
-    points = [record.point for record in ledger.records.all]
+    if not edited_couple(settings, ledger):
+        ledger.put_fact("couple", settings.solver.basis)
+    measurements = ledger.measurements_with("pending", "done")
+    points = [record.point for record in (*ledger.records.all, *measurements)]
     for entry in settings.space.inputs:
         for value in {point[entry.name] for point in points if entry.name in point}:
             if not entry.accepts(value):
@@ -46,12 +65,41 @@ def check_meaning(settings: Settings, ledger: Ledger, file: str) -> None:
 
 
 def _meaning(settings: Settings) -> list[str]:
-    inputs = [
-        f"the {'costly ' * (name in settings.costly)}{'choice' if spec.choices else 'input'} "
-        + settings.label(name)
-        for name, spec in settings.inputs.items()
-    ]
+    inputs = [_phrase(settings, name) for name in settings.inputs]
     return sorted([*inputs, *(f"the output {settings.label(name)}" for name in settings.outputs)])
+
+
+def _phrase(settings: Settings, name: str) -> str:
+    kind = "choice" if settings.inputs[name].choices else "input"
+    return f"the {'costly ' * (name in settings.costly)}{kind} {settings.label(name)}"
+
+
+def _freed(settings: Settings, ledger: Ledger, before: list[str]) -> Point:
+    """The new inputs that were fixed under `[couple]`, each with the value that it had."""
+    if settings.couple is None:
+        return {}
+    # What the solver used counts over a line that was edited since, and that over an older line.
+    kept = {key.removeprefix("couple."): value for key, value in ledger.fact("couple", {}).items()}
+    lines = settings.couple.model_dump(exclude_unset=True)
+    is_solved = any(run.is_solved for run in ledger.runs.values())
+    known = _DEFAULTS | (kept if is_solved else kept | lines)
+    words = {word for phrase in before for word in phrase.split()}
+    new = [name for name in settings.inputs if name not in words and known.get(name) is not None]
+    solver = settings.solver
+    sizes = {name: known[name] for name in new if name in SOLVER_UNITS and solver.has_inputs(name)}
+    values = {name: float(f"{value:.12g}") for name, value in solver.as_inputs(sizes).items()}
+    return values | {name: known[name] for name in new if name == "shape"}
+
+
+def _fill_in(
+    settings: Settings, ledger: Ledger, entries: list[RunEntry | EnvironmentEntry], freed: Point
+) -> None:
+    costly = {name: value for name, value in freed.items() if name in settings.costly}
+    for entry in filter(lambda entry: entry.point, entries):
+        if isinstance(entry, EnvironmentEntry):
+            entry = replace(entry, proposed=entry.proposed and entry.proposed | costly)
+        added = costly if isinstance(entry, EnvironmentEntry) else freed
+        ledger.put(replace(entry, point=entry.point | added), "input added")
 
 
 def check_unapplied(settings: Settings, ledger: Ledger, file: str) -> None:
@@ -129,21 +177,14 @@ def adopt_older_scans(settings: Settings, ledger: Ledger, file: str) -> None:
         logger.warning(f"{file}: cell.{key} is not the value that the scans were read with.")
 
 
-def couple_values(settings: Settings) -> dict[str, Any]:
-    """The fixed values that the built-in solver's results depend on."""
-    if settings.couple is None:
-        return {}
-    fixed = settings.couple.model_dump(exclude={"anode", "cathode", "trend", *settings.inputs})
-    return {f"couple.{key}": value for key, value in fixed.items()} | {
-        f"metals.{name}.{key}": value
-        for name, metal in settings.metals.items()
-        for key, value in metal
-    }
-
-
 def edited_couple(settings: Settings, ledger: Ledger) -> dict[str, tuple[Any, Any]]:
-    """The old and the new value of each that has changed under solved runs."""
-    if not any(run.source == SOLVER for run in ledger.runs_with("done")):
+    """The old and the new value of each part of the solver's basis that has changed under it."""
+    if not any(run.is_solved for run in ledger.runs.values()):
         return {}
-    solved, now = ledger.fact("couple", {}), couple_values(settings)
-    return {key: (was, now[key]) for key, was in solved.items() if now.get(key, was) != was}
+    used = {f"couple.{key}": value for key, value in _DEFAULTS.items()} | ledger.fact("couple", {})
+    edited = {}
+    for key, now in settings.solver.basis.items():
+        # An anode without a section of its own had the values under [couple].
+        was = used.get(key, used.get(f"couple.{key.rpartition('.')[2]}", now))
+        edited |= {key: (was, now)} if was != now else {}
+    return edited

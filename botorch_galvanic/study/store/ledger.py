@@ -16,11 +16,18 @@ import numpy as np
 
 from botorch_galvanic.campaign.records import Records, Result
 from botorch_galvanic.corrosion import PolarizationCurve
-from botorch_galvanic.io import split_header
 from botorch_galvanic.io.files import FileError, Source
-from botorch_galvanic.study.store.records import KINDS, ROLES, EnvironmentEntry, RunEntry, ScanEntry
+from botorch_galvanic.study.store.records import (
+    KINDS,
+    ROLES,
+    EnvironmentEntry,
+    MeasurementEntry,
+    RunEntry,
+    ScanEntry,
+)
+from botorch_galvanic.study.store.upgrades import upgraded_run
 
-FORMAT = 2
+FORMAT = 3
 WAIT_SECONDS = 600
 
 # Records are JSON, which keeps every digit of a float. Curves are little-endian float64.
@@ -32,7 +39,7 @@ CREATE TABLE history (time TEXT, action TEXT, kind TEXT, id INTEGER, before TEXT
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 """
 AnyEntry = EnvironmentEntry | RunEntry | ScanEntry
-AnyRecord = TypeVar("AnyRecord", EnvironmentEntry, RunEntry, ScanEntry)
+AnyRecord = TypeVar("AnyRecord", bound=AnyEntry)
 logger = logging.getLogger(__name__)
 
 
@@ -62,25 +69,26 @@ class Ledger:
         self._placed: dict[tuple[int | None, str], list[int]] = defaultdict(list)
         for scan in self.scans.values():
             self._placed[scan.environment, scan.metal].append(scan.id)
-        self.runs = self._upgrade() if version == 1 else self._load(RunEntry)
+        meaning = self.fact("meaning")
+        self.runs = self._load(RunEntry, lambda fields: upgraded_run(fields, version, meaning))
+        self.measurements = self._load(MeasurementEntry)
         if version != FORMAT:
-            self._change(f"PRAGMA user_version = {FORMAT}")
+            self._upgrade(version)
 
     def _load(self, kind: type[AnyRecord], adapt: Callable = dict) -> dict[int, AnyRecord]:
         rows = self._sql("SELECT id, fields FROM records WHERE kind = ? ORDER BY id", [KINDS[kind]])
         self._held[kind] = {n: _entry(kind, adapt(json.loads(fields))) for n, fields in rows}
         return self._held[kind]
 
-    def _upgrade(self) -> dict[int, RunEntry]:
-        """Bring format 1 up to date, and return its runs."""
-        label = self.fact("meaning")[-1].removeprefix("the output ")
-        output = split_header(label)[0] if label.endswith(")") else label
-        runs = self._load(RunEntry, lambda fields: _upgraded_run(fields, output))
-        for run in runs.values():
+    def _upgrade(self, version: int) -> None:
+        for run in self.runs.values():
             self.store(run)
-        if (length := self.fact("anode_length")) is not None:
+        if version == 1 and (length := self.fact("anode_length")) is not None:
             self.put_fact("couple", {"couple.anode_length": length})
-        return runs
+        self._change(f"PRAGMA user_version = {FORMAT}")
+
+    def every(self, kind: type[AnyRecord]) -> list[AnyRecord]:
+        return list(self._held[kind].values())
 
     def new_id(self, kind: type) -> int:
         return next(reversed(self._held[kind]), 0) + 1
@@ -149,6 +157,9 @@ class Ledger:
 
     def runs_with(self, *statuses: str) -> list[RunEntry]:
         return [run for run in self.runs.values() if run.status in statuses]
+
+    def measurements_with(self, *statuses: str) -> list[MeasurementEntry]:
+        return [entry for entry in self.measurements.values() if entry.status in statuses]
 
     def environments_with(self, *statuses: str) -> list[EnvironmentEntry]:
         return [entry for entry in self.environments.values() if entry.status in statuses]
@@ -244,15 +255,6 @@ def _fields(entry: AnyEntry) -> dict[str, Any]:
 
 
 def _entry(kind: type, fields: dict[str, Any]) -> Any:
-    if kind is RunEntry:
+    if issubclass(kind, RunEntry):
         fields["results"] = {name: Result(**r) for name, r in fields["results"].items()}
     return kind(**fields)
-
-
-def _upgraded_run(fields: dict[str, Any], output: str) -> dict[str, Any]:
-    """A run of format 1, which had one result, in format 2."""
-    result, earlier = fields.pop("result"), fields["retracted"]
-    return fields | {
-        "results": {} if result is None else {output: {"value": result}},
-        "retracted": [{} if value is None else {output: value} for value in earlier],
-    }

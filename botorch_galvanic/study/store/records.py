@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from botorch_galvanic.campaign.records import Environment, Run, State
+from botorch_galvanic.campaign.records import Environment, Result, Run, State
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.wording import numbers
 
 Role = Literal["anode", "cathode"]
 ROLES: tuple[Role, Role] = ("anode", "cathode")
+SOLVER = "built-in solver"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,8 @@ class RunEntry(Run):
 
     Attributes:
         intervals: By output, the 95% interval that the scans leave to a result of the solver.
+        solved: The outputs that the built-in solver has given; the others were typed. One that
+            has no result has gone stale, and the solver owes it.
         scans: The scans that were in use when its outcome was recorded.
         retracted: Its earlier values by output (none for a failure), kept so that an old sheet
             cannot restore them.
@@ -35,6 +38,7 @@ class RunEntry(Run):
     source: str = ""
     file: int | None = None
     intervals: dict[str, list[float]] = field(default_factory=dict)
+    solved: list[str] = field(default_factory=list)
     scans: list[int] = field(default_factory=list)
     retracted: list[dict[str, float]] = field(default_factory=list)
     revision: int = 0
@@ -42,6 +46,36 @@ class RunEntry(Run):
     @property
     def values(self) -> dict[str, float]:
         return {name: result.value for name, result in self.results.items()}
+
+    @property
+    def typed(self) -> dict[str, Result]:
+        """The results that are not the built-in solver's."""
+        return {name: result for name, result in self.results.items() if name not in self.solved}
+
+    @property
+    def is_solved(self) -> bool:
+        """Whether the solver has given a result that still stands, or has failed on it."""
+        if self.status == "failed":
+            return self.source == SOLVER
+        return any(name in self.results for name in self.solved)
+
+    @property
+    def awaits_solver(self) -> bool:
+        return self.status == "done" and any(name not in self.results for name in self.solved)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasurementEntry(RunEntry):
+    """A measurement of the real thing, which needs no environment. It has numbers of its own.
+
+    Attributes:
+        stated: By header, what its point and its current were worked out from, such as a humidity
+            or a mass loss.
+        equivalent_weight: That by which a mass loss was turned into its current.
+    """
+
+    stated: dict[str, float | str] = field(default_factory=dict)
+    equivalent_weight: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +113,12 @@ class ScanEntry:
     note: str = ""
 
 
-KINDS: dict[type, str] = {EnvironmentEntry: "environment", RunEntry: "run", ScanEntry: "scan"}
+KINDS: dict[type, str] = {
+    EnvironmentEntry: "environment",
+    RunEntry: "run",
+    MeasurementEntry: "measurement",
+    ScanEntry: "scan",
+}
 
 
 def by_environment(runs: Iterable[RunEntry]) -> dict[int | None, list[RunEntry]]:

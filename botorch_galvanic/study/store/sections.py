@@ -126,6 +126,28 @@ class CoupleSection(MetalSection):
     trend: Annotated[Literal["solver", "none"], AnyCase] = "solver"
 
 
+class ServiceSection(FrozenSection):
+    """`[service]`: where the joint serves.
+
+    Attributes:
+        weather: The path of a weather file or of a test cycle, from the study's folder.
+        salt_load: In g/m², unless the file has a column of it.
+        salt: The name of the salt.
+        cycles: How often a test cycle is repeated.
+        columns, sheet, decimal: How to read the file.
+        values: The joint's own value of any other input, in the study's unit.
+    """
+
+    weather: str
+    salt_load: Positive | None = None
+    salt: str = "sea salt"
+    cycles: int | None = Field(default=None, ge=1)
+    columns: dict[str, str] = Field(default_factory=dict)
+    sheet: str | None = None
+    decimal: str | None = None
+    values: dict[str, float | str] = Field(default_factory=dict)
+
+
 class CellSection(FrozenSection):
     """`[cell]`: how scans are measured, unless `record` is told otherwise."""
 
@@ -160,6 +182,7 @@ class RoundsSection(FrozenSection):
 class CostsSection(FrozenSection):
     scan: Positive
     simulation: Positive
+    measurement: Positive | None = None
     unit: str = ""
 
 

@@ -36,11 +36,13 @@ class Settings(FrozenSection):
         couple: The metals and the fixed sizes of a galvanic couple, and its `trend`. It is None
             in a study of anything else.
         metals: The `density` and `equivalent_weight` of each choice, where the anode is an input.
+        service: Where the joint serves: a `weather` file, the `salt_load` and the `salt`, and the
+            `values` of other inputs; or None.
         cell: How scans are measured: `kind`, `rpm`, `reference`, `area_cm2`, `diffusion_layer`
             and `resistance_ohm`.
         rounds: The `environments` and `geometries` of a round, the `method`, the `seed`, whether
             to `revisit` environments, and a file of `candidates`.
-        costs: Those of a `scan` and of a `simulation`, and their `unit`; or None.
+        costs: Those of a `scan`, a `simulation` and a `measurement`, and their `unit`; or None.
         stop: When the study is finished: `saturation`, `target_error`, `target_relative_error`,
             a `budget` of runs, `max_scans` and `max_cost`.
 
@@ -58,6 +60,7 @@ class Settings(FrozenSection):
     goal: sections.GoalSection = Field(default_factory=sections.GoalSection)
     couple: sections.CoupleSection | None = None
     metals: dict[str, sections.MetalSection] = Field(default_factory=dict)
+    service: sections.ServiceSection | None = None
     cell: sections.CellSection = Field(default_factory=sections.CellSection)
     rounds: sections.RoundsSection = Field(default_factory=sections.RoundsSection)
     costs: sections.CostsSection | None = None
@@ -104,7 +107,21 @@ class Settings(FrozenSection):
         choices = {choice for spec in self.inputs.values() for choice in spec.choices or ()}
         if unknown := self.metals.keys() - choices:
             raise ValueError(f"metals.{min(unknown)} is not among the choices of any input")
+        for name, value in self.service.values.items() if self.service else ():
+            if name not in self.inputs:
+                raise ValueError(f"service.values.{name} must be one of: {', '.join(self.inputs)}")
+            if not self.space[name].accepts(value):
+                raise ValueError(f"service.values.{name} cannot be {value!r}")
         return self
+
+    @property
+    def files(self) -> dict[tuple[str, str], str]:
+        """By section and key, the files that it names, as paths from the study's folder."""
+        named = {
+            ("rounds", "candidates"): self.rounds.candidates,
+            ("service", "weather"): self.service and self.service.weather,
+        }
+        return {key: path for key, path in named.items() if path is not None}
 
     @cached_property
     def space(self) -> Space:
@@ -114,7 +131,8 @@ class Settings(FrozenSection):
     @property
     def solver(self) -> SolverTerms:
         """The inputs and outputs as the couple solver takes them."""
-        return SolverTerms(self)
+        scale = self.cell.reference or "SCE"
+        return SolverTerms(self.space, self.inputs, self.outputs, self.couple, self.metals, scale)
 
     @property
     def output(self) -> sections.OutputSection:
