@@ -47,11 +47,11 @@ from tests.ax.campaigns import (
 )
 
 
-def stock_strategy(acquisition=None):
+def stock_strategy(acquisition=None, **generator):
     options = {"optimizer_kwargs": {"num_restarts": 2, "raw_samples": 64}}
     spec = GeneratorSpec(
         Generators.BOTORCH_MODULAR,
-        generator_kwargs={"botorch_acqf_class": acquisition},
+        generator_kwargs={"botorch_acqf_class": acquisition, **generator},
         generator_gen_kwargs={"model_gen_options": options},
     )
     return GenerationStrategy(nodes=[GenerationNode("Stock", [spec])])
@@ -266,3 +266,31 @@ def test_our_gp_fits_itself_inside_a_stock_node_and_is_saved(tmp_path):
     model = client._generation_strategy.adapter.botorch_model
     assert type(model) is FittedGP and model.freedom > 0
     assert len(client.get_next_trials(1)) == 1
+
+
+@pytest.mark.parametrize(
+    ("objective", "constraints", "mass"),
+    [
+        ("-current", None, lambda length: 2 * length),
+        ("-current", None, lambda length: 3.0),
+        ("-current", None, lambda length: 2 * length if length > 0.5 else None),
+        ("-current", ["mass <= 1"], lambda length: (2 * length, 0.01)),
+        ("-current + 0.1 * mass", None, lambda length: 2 * length),
+        ("-current, mass", ["current <= 1", "mass >= 0"], lambda length: 2 * length),
+    ],
+    ids=["tracked", "constant", "of some runs", "constraint with errors", "summed", "objective"],
+)
+def test_our_gp_takes_a_second_metric_inside_a_stock_node(objective, constraints, mass):
+    client = configured([RangeParameterConfig("length", (0.1, 1), "float")])
+    client.configure_optimization(objective, constraints)
+    for length in np.linspace(0.1, 1, 8).tolist():
+        results = {"current": length**2} | ({"mass": mass(length)} if mass(length) else {})
+        client.complete_trial(client.attach_trial({"length": length}), results)
+    spec = SurrogateSpec(model_configs=[ModelConfig(botorch_model_class=FittedGP)])
+    client.set_generation_strategy(stock_strategy(surrogate_spec=spec))
+    assert len(client.get_next_trials(1)) == 1
+    models = client._generation_strategy.adapter.botorch_model.models
+    assert [type(model) for model in models] == [FittedGP] * 2
+    (predicted,) = client.predict([{"length": 0.7}])
+    assert predicted["current"][0] == pytest.approx(0.49, abs=0.01)
+    assert predicted["mass"][0] == pytest.approx(np.ravel(mass(0.7))[0], abs=0.02)

@@ -69,6 +69,8 @@ class FittedGP(SingleTaskGP):
     hyperparameters: Hyperparameters
     log_evidence: float
     freedom: float
+    # By this flag Ax builds one model for each metric, and does not batch them.
+    _supports_batched_models = False
 
     def __new__(
         cls,
