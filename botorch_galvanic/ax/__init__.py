@@ -10,7 +10,7 @@ from botorch_galvanic.ax.findings import (
     suspect_trials,
 )
 from botorch_galvanic.ax.registration import register
-from botorch_galvanic.ax.runner import SimulatorMetric, SimulatorRunner
+from botorch_galvanic.ax.runner import SimulatorMetric, SimulatorRunner, StaggeredRunner
 from botorch_galvanic.ax.steering import (
     confirm_trial,
     discard_trial,
@@ -29,6 +29,7 @@ register()
 __all__ = [
     "SimulatorMetric",
     "SimulatorRunner",
+    "StaggeredRunner",
     "attach_environment",
     "attach_tables",
     "compare_costs",

@@ -37,8 +37,8 @@ def warn_if_rounded(outcomes: np.ndarray, name: str) -> None:
     if cut_off and typical < _SMALL:
         warnings.warn(
             f"{len(rounded)} values of {name} have no digits past the tenth decimal, at a typical "
-            f"size of {typical:.1g}. Ax's storage rounds them so, unless botorch_galvanic.ax is "
-            "imported. If they were stored that way, attach them again.",
+            f"size of {typical:.1g}. Ax's storage rounds them so, until an experiment has one of "
+            "this package's strategies. If they were stored that way, attach them again.",
             stacklevel=2,
         )
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def quiet_ax() -> Iterator[None]:
-    """Ax logs every trial, and warns of each environment that it has no result."""
+    """Ax logs every trial that it makes or completes."""
     logger = logging.getLogger("ax.api.client")
     level = logger.level
     logger.setLevel(logging.ERROR)

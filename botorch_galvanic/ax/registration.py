@@ -17,7 +17,9 @@ from torch import Tensor
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 from botorch_galvanic.ax.compat.analyses import skip_environments_in_analyses
 from botorch_galvanic.ax.compat.digits import store_every_digit
+from botorch_galvanic.ax.compat.environments import allow_for_environments
 from botorch_galvanic.ax.compat.measured import use_measured_values
+from botorch_galvanic.ax.compat.membership import mark_experiments_of_our_strategies
 from botorch_galvanic.ax.compat.node import save_without_fitting
 from botorch_galvanic.ax.nodes import StageIsDue, StageNode
 from botorch_galvanic.ax.runner import SimulatorMetric, SimulatorRunner
@@ -81,6 +83,8 @@ def register() -> None:
     CORE_ENCODER_REGISTRY.update(_ENCODERS)
     CORE_DECODER_REGISTRY.update({stored.__name__: stored for stored in _ENCODERS})
     CORE_RUNNER_REGISTRY[SimulatorRunner] = CORE_METRIC_REGISTRY[SimulatorMetric] = _SQL_TYPE
+    mark_experiments_of_our_strategies()
+    allow_for_environments()
     skip_environments_in_analyses()
     use_measured_values()
     save_without_fitting()

@@ -1,7 +1,8 @@
-"""A runner and a metric with which `Client.run_trials` calls a simulator on any executor."""
+"""Runners for `Client.run_trials`: a base for one's own, and one that calls a simulator."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor, Future
 from typing import Any
 
@@ -10,12 +11,77 @@ from ax.api.protocols.runner import IRunner
 from ax.core.base_trial import BaseTrial
 from ax.core.trial_status import TrialStatus
 
+from botorch_galvanic.ax.notes import is_environment_trial
 from botorch_galvanic.execution import Simulator, SimulatorPool, outcome
 
 RESULT, FAILURE, IS_ENVIRONMENT, FIRST_METRIC = "result", "failure", "is_environment", "metric"
 
 
-class SimulatorRunner(IRunner):
+class StaggeredRunner(IRunner):
+    """An `IRunner` whose `run_trial`, `poll_trial` and `stop_trial` see only the runs.
+
+    Derive your runner from it in place of `IRunner`. An environment's trial completes at once,
+    unless you override `run_environment` and `poll_environment`. Of your metrics, only those named
+    `<parameter>_measured` are asked about it.
+
+    Example:
+        >>> from ax.api.protocols.metric import IMetric
+        >>> from ax.core.trial_status import TrialStatus
+        >>> from botorch_galvanic.ax import StaggeredRunner, read_tables
+        >>> from botorch_galvanic.demo import example_client
+        >>> class Rig(StaggeredRunner):
+        ...     def run_trial(self, trial_index, parameterization):
+        ...         return {"current": 100 * parameterization["film_thickness"]}
+        ...     def poll_trial(self, trial_index, trial_metadata):
+        ...         return TrialStatus.COMPLETED
+        >>> class Ammeter(IMetric):
+        ...     def fetch(self, trial_index, trial_metadata):
+        ...         return 0, trial_metadata["current"]
+        >>> client = example_client()
+        >>> client.configure_runner(Rig())
+        >>> client.configure_metrics([Ammeter("current")])
+        >>> client.run_trials(max_trials=2, parallelism=2)
+        >>> read_tables(client)[1]["trial_status"].tolist()
+        ['completed', 'completed']
+    """
+
+    def run_environment(
+        self, trial_index: int, parameterization: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """Start to set or measure an environment, and return its metadata as `run_trial` does.
+
+        Args:
+            trial_index: The environment's trial.
+            parameterization: The costly parameters.
+        """
+        return {}
+
+    def poll_environment(self, trial_index: int, trial_metadata: Mapping[str, Any]) -> TrialStatus:
+        """The status of an environment. Its runs are proposed once that is `COMPLETED`.
+
+        Args:
+            trial_index: The environment's trial.
+            trial_metadata: What `run_environment` returned.
+        """
+        return TrialStatus.COMPLETED
+
+    def run(self, trial: BaseTrial) -> dict[str, Any]:
+        if not is_environment_trial(trial):
+            return super().run(trial)
+        return self.run_environment(trial.index, trial.arms[0].parameters) | {IS_ENVIRONMENT: True}
+
+    def poll_trial_status(self, trials: Iterable[BaseTrial]) -> dict[TrialStatus, set[int]]:
+        statuses = defaultdict(set)
+        for trial in trials:
+            poll = self.poll_environment if is_environment_trial(trial) else self.poll_trial
+            statuses[poll(trial.index, trial.run_metadata)].add(trial.index)
+        return statuses
+
+    def stop(self, trial: BaseTrial, reason: str | None = None) -> dict[str, Any]:
+        return {} if is_environment_trial(trial) else super().stop(trial, reason)
+
+
+class SimulatorRunner(StaggeredRunner):
     """Runs each trial as `simulator(**parameters)`.
 
     An environment's trial has nothing to simulate, and completes at once. A run that raises,
@@ -55,8 +121,6 @@ class SimulatorRunner(IRunner):
         return {}
 
     def run(self, trial: BaseTrial) -> dict[str, Any]:
-        if trial.arms[0].parameters.keys() < trial.experiment.search_space.parameters.keys():
-            return {IS_ENVIRONMENT: True}
         # A bare number is the result of the first metric that asks for one.
         config, metrics = trial.experiment.optimization_config, trial.experiment.metrics
         names = [*(config.objective.metric_names if config else ()), *metrics]
@@ -67,7 +131,7 @@ class SimulatorRunner(IRunner):
         if self._pool is None:
             raise ValueError("The runner has no simulator. Pass a new one to configure_runner.")
         self._futures[trial_index] = self._pool.submit(parameterization)
-        return {IS_ENVIRONMENT: False}
+        return {}
 
     def poll_trial(self, trial_index: int, trial_metadata: Any) -> TrialStatus:
         # The outcome goes into the trial's own metadata, where the metric and a save find it.
@@ -76,7 +140,7 @@ class SimulatorRunner(IRunner):
                 return TrialStatus.RUNNING
             found = outcome(self._futures.pop(trial_index))
             trial_metadata |= {FAILURE: found.failure} if found.failure else {RESULT: found.value}
-        if trial_metadata.get(IS_ENVIRONMENT) or RESULT in trial_metadata:
+        if RESULT in trial_metadata:
             return TrialStatus.COMPLETED
         trial_metadata.setdefault(FAILURE, "the process that ran it has ended")
         return TrialStatus.FAILED

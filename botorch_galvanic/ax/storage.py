@@ -1,25 +1,20 @@
 """Saving a client to JSON quickly, and without losing an earlier file."""
 
-import copy
 import json
-from collections import OrderedDict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ax.api.client import Client
 from ax.api.configs import StorageConfig
-from ax.core.data import Data
-from ax.core.experiment import Experiment
 from ax.exceptions.core import DataRequiredError
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.storage.json_store.encoder import object_to_json
 from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
 
 from botorch_galvanic.ax.compat.client import experiment_of, storage_registries, strategy_of
-from botorch_galvanic.ax.compat.digits import exact_data
+from botorch_galvanic.ax.compat.digits import with_every_digit
 from botorch_galvanic.ax.nodes import front_if_ours, front_of
 from botorch_galvanic.learning.surrogate.trends import Trend
 from botorch_galvanic.saving import write_file
@@ -28,8 +23,8 @@ from botorch_galvanic.saving import write_file
 def save_client(client: Client, path: str | Path) -> None:
     """Write a file that `Client.load_from_json_file` reads, whatever the client's strategy.
 
-    Unlike `Client.save_to_json_file`, it stays quick with thousands of trials, and a save that
-    fails leaves the earlier file as it was. Of a trend, it keeps the name.
+    Unlike `Client.save_to_json_file`, a save that fails leaves the earlier file as it was, and
+    any experiment keeps every digit of its results. Of a trend, it keeps the name.
 
     Args:
         client: A client with any strategy.
@@ -44,8 +39,7 @@ def save_client(client: Client, path: str | Path) -> None:
     registries = storage_registries(client)
     stock = registries.get("encoder_registry", CORE_ENCODER_REGISTRY)
     registries["encoder_registry"] = stock | {
-        type(experiment): lambda whole: _with_one_table(whole, stock),
-        Data: exact_data,
+        type(experiment): lambda whole: with_every_digit(stock[type(whole)], whole),
         # The loader hands the strategy the client's experiment, so a second copy is never read.
         GenerationStrategy: lambda whole: stock[GenerationStrategy](whole) | {"experiment": None},
     }
@@ -103,11 +97,3 @@ def make_predictive(client: Client) -> None:
     if strategy and not strategy.experiment.data.empty:
         with suppress(DataRequiredError):
             strategy.fit(strategy.experiment)
-
-
-def _with_one_table(experiment: Experiment, stock: dict) -> dict[str, Any]:
-    """The loader joins the tables of all trials anyway, and one large table is far quicker."""
-    without_data = copy.copy(experiment)
-    without_data.data = Data()
-    tables = {} if experiment.data.empty else {0: OrderedDict({0: experiment.data})}
-    return stock[type(experiment)](without_data) | {"data_by_trial": tables}

@@ -9,11 +9,9 @@ import pandas as pd
 import pytest
 from ax.adapter.registry import Generators
 from ax.api.client import Client
-from ax.api.configs import StorageConfig
 from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.generation_strategy.generator_spec import GeneratorSpec
-from ax.storage.sqa_store.db import create_all_tables, get_engine, init_engine_and_session_factory
 from ax.storage.sqa_store.encoder import Encoder
 
 from botorch_galvanic.acquisition import VarianceReduction
@@ -28,6 +26,7 @@ from botorch_galvanic.ax import (
     switch_strategy,
 )
 from tests.ax.campaigns import (
+    BOX,
     campaign,
     configured,
     frame,
@@ -56,15 +55,6 @@ clients = [Client.load_from_json_file(file) for file in files]
 clients.append(Client.load_from_database("campaign", StorageConfig(url=url)))
 print(json.dumps([client.get_next_trials(9) for client in clients]))
 """
-
-
-@pytest.fixture
-def database(tmp_path):
-    url = f"sqlite:///{tmp_path / 'campaign.db'}"
-    init_engine_and_session_factory(url=url, force_init=True)
-    create_all_tables(get_engine())
-    yield StorageConfig(url=url)
-    get_engine().dispose()
 
 
 def stopped_in_mid_batch(client):
@@ -108,10 +98,15 @@ def test_saving_after_every_step_changes_nothing_even_for_tiny_outputs(tmp_path)
 
 
 @pytest.mark.parametrize("save", [*SAVES, "sql"])
-def test_every_digit_survives_under_a_stock_strategy_too(tmp_path, database, save):
+@pytest.mark.parametrize("switched", [False, True])
+def test_every_digit_survives_once_one_of_our_strategies_is_set(tmp_path, database, save, switched):
     client = configured(storage=database if save == "sql" else None)
+    client.set_generation_strategy(one_stage_strategy())
+    if switched:
+        client.configure_generation_strategy()
     results = [(math.pi * 1e-13, 1e-15 / 3), (1e22 / 7, math.nan)]
-    for trial, result in zip(client.get_next_trials(2), results, strict=True):
+    for point, result in zip(random_runs(2)[[*BOX]].to_dict("records"), results, strict=True):
+        trial = client.attach_trial(point)
         client.complete_trial(trial, {"current": result}, progression=trial or None)
     if save == "sql":
         loaded = Client.load_from_database("campaign", database)

@@ -2,7 +2,7 @@
 
 An arm cannot change once it is stored, so stock models would train on the proposed values, and the
 best trial would pair them with the measured outcome. Ax has no hook for that, so the functions
-that read arms are wrapped. An experiment without such metrics sees no change.
+that read arms are wrapped. Only an experiment that has used our strategies sees a change.
 """
 
 import math
@@ -17,6 +17,7 @@ from ax.service.utils import best_point
 from ax.service.utils.best_point_mixin import BestPointMixin
 
 from botorch_galvanic.ax.compat import wrapped
+from botorch_galvanic.ax.compat.membership import has_used_our_strategies
 from botorch_galvanic.ax.misreports import SUFFIX
 from botorch_galvanic.ax.parameters import completed
 from botorch_galvanic.ax.trials import latest_results
@@ -36,8 +37,10 @@ def measured_arms(experiment: Experiment) -> dict[tuple[int, str], Point]:
     space, config = experiment.search_space, experiment.optimization_config
     reports = experiment.metrics.keys() - (config.metric_names if config else set())
     names = [name for name in space.tunable_parameters if name + SUFFIX in reports]
+    if not (names and has_used_our_strategies(experiment)):
+        return {}
     found = {}
-    for (trial, arm), results in latest_results(experiment.data).items() if names else ():
+    for (trial, arm), results in latest_results(experiment.data).items():
         means = {name: results.get(name + SUFFIX, [math.nan])[0] for name in names}
         measured = {name: mean for name, mean in means.items() if math.isfinite(mean)}
         proposed = experiment.arms_by_name[arm].parameters

@@ -9,7 +9,10 @@ from ax.adapter.base import Adapter
 from ax.adapter.registry import Generators
 from ax.analysis.plotly import utility_progression
 from ax.analysis.plotly.surface import contour, slice
+from ax.api.protocols.utils import _APIMetric, _APIRunner
 from ax.core import data_utils
+from ax.core.base_trial import BaseTrial
+from ax.core.experiment import Experiment
 from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.generation_strategy.generator_spec import GeneratorSpec
@@ -17,6 +20,8 @@ from ax.generators.torch.botorch_modular.surrogate import Surrogate
 from ax.service.utils import best_point
 from ax.service.utils.best_point_mixin import BestPointMixin
 from ax.storage.json_store.registry import CORE_ENCODER_REGISTRY
+from ax.storage.sqa_store import save
+from ax.storage.sqa_store.decoder import Decoder
 from ax.storage.sqa_store.encoder import Encoder
 
 import botorch_galvanic
@@ -33,7 +38,14 @@ WRAPPED = [
     (BestPointMixin._to_best_point_tuple, "experiment"),
     (best_point.get_best_parameters_from_model_predictions_with_trial_index, "experiment"),
     (CORE_ENCODER_REGISTRY[GenerationStrategy], "generation_strategy"),
-    (Encoder.data_to_sqa, "self"),
+    (CORE_ENCODER_REGISTRY[Experiment], "experiment"),
+    (save.save_or_update_data_for_trials, "experiment"),
+    (Encoder.experiment_data_to_sqa, "self experiment"),
+    (Encoder.data_to_sqa, "self data"),
+    (Decoder.experiment_from_sqa, "self experiment_sqa"),
+    (BaseTrial.mark_completed, "self"),
+    (_APIRunner.run, "self trial"),
+    (_APIMetric.fetch_trial_data, "self trial"),
 ]
 
 
@@ -42,7 +54,8 @@ def test_private_attributes_are_where_they_are_looked_for():
     strategy = client._maybe_generation_strategy
     held = {
         "_maybe_experiment _experiment _storage_config _save_experiment_to_db_if_possible": client,
-        "_db_id _experiment _curr": strategy,
+        "_db_id _experiment _curr _nodes": strategy,
+        "_properties": client._experiment,
         "_generation_strategy": strategy.current_node,
         "_fitted_adapter": GeneratorSpec(Generators.SOBOL),
         "_model_space _experiment": strategy.adapter,
@@ -61,7 +74,7 @@ def test_overridden_hooks_take_the_stock_arguments(hook):
 
 @pytest.mark.parametrize(("function", "first"), WRAPPED, ids=lambda x: getattr(x, "__name__", ""))
 def test_wrapped_functions_take_what_the_wrappers_pass(function, first):
-    assert next(iter(inspect.signature(function.__wrapped__).parameters)) == first
+    assert " ".join(inspect.signature(function.__wrapped__).parameters).startswith(first)
 
 
 def test_registering_again_wraps_nothing_twice():
