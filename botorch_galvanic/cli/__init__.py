@@ -15,6 +15,7 @@ import typer
 
 from botorch_galvanic.cli import answers, couple, recording, showcase, steps
 from botorch_galvanic.cli.printing import in_flags
+from botorch_galvanic.report.command import running
 
 app = typer.Typer(
     help="Learn a galvanic corrosion surrogate from few lab scans and simulations.\n\n"
@@ -64,7 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     slow_steps.addFilter(_tell_plainly)
     usual_form, warnings.formatwarning = warnings.formatwarning, _plain_warning
     try:
-        app(arguments, prog_name="botorch-galvanic")
+        with running(["botorch-galvanic", *(sys.argv[1:] if arguments is None else arguments)]):
+            app(arguments, prog_name="botorch-galvanic")
     except ValueError as error:
         sys.exit(_complain(str(error)))
     except OSError as error:
