@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 
-from botorch_galvanic import __version__
 from botorch_galvanic.report.command import COMMAND
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.saving import PathLike
@@ -33,7 +33,7 @@ def basis_section(
         unchecked: Sentences on what they have not.
     """
     made = {
-        "Program": f"botorch_galvanic {__version__}",
+        "Program": f"botorch_galvanic {version('botorch_galvanic')}",
         "Date": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
         "Command": COMMAND.get() or f"{call}, from Python",
     }

@@ -1,4 +1,5 @@
-from botorch_galvanic import __version__
+from importlib.metadata import version
+
 from botorch_galvanic.report.basis import basis_section
 from botorch_galvanic.report.command import running
 from botorch_galvanic.report.page import render_page
@@ -9,7 +10,7 @@ def test_a_basis_names_the_version_the_command_and_each_file_once(tmp_path):
     with running(["botorch-galvanic", "couple", "<my> scan.csv"]):
         basis = basis_section("f", files=[file, ("scan.csv", b"abc")], unchecked=["All.", "All."])
     page = render_page("Title", [basis]).split("<body>")[1]
-    assert __version__ in page and "couple &#39;&lt;my&gt; scan.csv&#39;" in page
+    assert version("botorch_galvanic") in page and "couple &#39;&lt;my&gt; scan.csv&#39;" in page
     assert page.count("ba7816bf8f01cfea") == 1  # The published test vector for "abc".
     assert "Not checked: All.</p>" in page and "Nothing on this page" in page
     assert "f, from Python" in basis_section("f").blocks[0].to_string()
