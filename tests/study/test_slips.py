@@ -8,7 +8,7 @@ from botorch_galvanic.cli import main
 from botorch_galvanic.corrosion import SMALL_BOX
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.record.plausibility import doubts
-from tests.study.lab import CURRENT, INPUTS, earlier_runs, true_current
+from tests.study.lab import CURRENT, INPUTS, earlier_runs, edit_settings, true_current
 
 
 def small_box_runs(n):
@@ -20,11 +20,38 @@ def small_box_runs(n):
 @pytest.mark.parametrize("n", [1, 3, 200])
 def test_honest_sheets_from_a_wider_box_are_let_in_and_slips_are_not(study, n):
     settings, runs = study.settings, earlier_runs(400, seed=1)
-    earlier = small_box_runs(n)[CURRENT]
+
+    def samples(table, factor=1):
+        points = table[INPUTS].set_axis(list(settings.inputs), axis=1).to_dict("records")
+        return list(zip(points, factor * table[CURRENT], strict=True))
+
+    earlier = samples(small_box_runs(n))
     for start in range(0, len(runs), 40):
-        sheet = runs[CURRENT][start : start + 40]
-        assert not any(doubts(settings, "current", earlier, sheet))
-        assert np.mean([*map(bool, doubts(settings, "current", earlier, sheet * 1e-3))]) > 0.8
+        sheet = runs[start : start + 40]
+        assert not any(doubts(settings, "current", earlier, samples(sheet)))
+        slipped = doubts(settings, "current", earlier, samples(sheet, 1e-3))
+        assert np.mean([*map(bool, slipped)]) > 0.8
+
+
+@pytest.mark.parametrize("positive", ["true", "false"])
+def test_each_fastener_is_judged_by_its_own_results(tmp_path, positive):
+    def runs(seed, cathode, factor):
+        table = earlier_runs(6, seed)
+        return table.assign(cathode=cathode, **{CURRENT: factor * table[CURRENT]})
+
+    study = Study.create(tmp_path, cathode=["steel", "coated", "plated"])
+    edit_settings(tmp_path, ("positive = false", f"positive = {positive}"))
+    study.record(pd.concat([runs(seed, "steel", 1) for seed in range(5)]))
+    study.record(runs(5, "coated", 1 / 200))
+    study.record(runs(6, "coated", 1 / 200))
+    with pytest.raises(ValueError, match="times larger"):
+        study.record(runs(7, "coated", 1000 / 200))
+    with pytest.raises(ValueError, match="times smaller"):
+        study.record(runs(7, "steel", 1 / 1000))
+    if positive == "false":
+        study.record(runs(8, "plated", -0.1))
+        with pytest.raises(ValueError, match="all 30 earlier results of its kind are positive"):
+            study.record(runs(9, "steel", -1))
 
 
 def test_a_unit_in_a_typed_name_is_never_dropped(study, terminal):

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,8 @@ from botorch_galvanic.io.numbers import parse_quantity, split_quantity
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.space import Point, Value
-from botorch_galvanic.study.store.sections import InputSection
+from botorch_galvanic.study.store.records import RunEntry
+from botorch_galvanic.study.store.sections import InputSection, choices_meant
 from botorch_galvanic.study.store.settings import MAX_RUNS, Settings
 
 RUN_NAMES = ("run", "run number", "run no", "run id")
@@ -25,13 +26,18 @@ NOTE_NAMES = ("note", "notes", "comment", "comments")
 FAILED = re.compile(r"fail(ed|ure)?\b.*|crash(ed)?|error|diverged|time(d )?out", re.IGNORECASE)
 OWN_NUMBERS = "If the file numbers its own runs, add `ignore_numbers=True`."
 REVISION = "sheet revision"
+# Only the study's own sheets have this column, so a lab may number its measurements as it likes.
+MEASUREMENT = "study measurement"
 _ERROR_WORDS = ("error", "standard error", "sd", "se", "sem")
 _OTHER_STATUSES = re.compile("|done|ok|yes|completed?|finished|converged|success|measured|pending")
 
 
 @dataclass(frozen=True)
 class ResultRow:
-    """One row of results. `position` is its place in the table; `point` may lack inputs."""
+    """One row of results. `position` is its place in the table; `point` may lack inputs.
+
+    `further` has the values of any other fields of its entry in the ledger.
+    """
 
     position: int
     run: int | None
@@ -41,6 +47,7 @@ class ResultRow:
     failed: bool
     note: str
     revision: int | None
+    further: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,19 @@ class ResultTable:
     table: Table
     columns: dict[str, str]
     rows: list[ResultRow]
+    kind: type[RunEntry] = RunEntry
 
     def error(self, entry: ResultRow, name: str, problem: str) -> ValueError:
         return self.table.error(problem, entry.position, self.columns.get(name, ""))
 
 
 def read_entries(
-    table: Table, settings: Settings, columns: Mapping[str, str] | None, *, numbered: bool
+    table: Table,
+    settings: Settings,
+    columns: Mapping[str, str] | None,
+    *,
+    numbered: bool,
+    kind: type[RunEntry] = RunEntry,
 ) -> ResultTable:
     """`columns` names the table's column for an input or the output that it calls otherwise.
 
@@ -69,7 +82,7 @@ def read_entries(
         found |= _outputs_by_unit(table, settings, found)
     results, remarks = _read_results(table, settings, found)
     own = (("run", RUN_NAMES), ("environment", ("environment",)), (REVISION, (REVISION,)))
-    for name, aliases in own:
+    for name, aliases in own if kind is RunEntry else [("run", (MEASUREMENT,))]:
         if numbered and (column := table.find(*aliases)):
             found[name] = column
     points = read_points(_with_labels(table, settings, found), settings, found)
@@ -85,7 +98,7 @@ def read_entries(
         outcome = ({} if failed else results[at], failed, notes[at], revisions[at])
         if status != "withdrawn":
             rows.append(ResultRow(at, runs[at], environments[at], points[at], *outcome))
-    return ResultTable(table, found, rows)
+    return ResultTable(table, found, rows, kind)
 
 
 def error_names(settings: Settings) -> dict[str, str]:
@@ -150,7 +163,9 @@ def _with_labels(table: Table, settings: Settings, found: Mapping[str, str]) -> 
         if spec.choices and found.keys() >= {"run", name}:
             texts = read_texts(table, found[name])
             labels = {str(number): choice for number, choice in enumerate(spec.choices, 1)}
-            if set(texts) <= labels.keys() and not set(texts) <= set(spec.choices):
+            if set(texts) <= labels.keys() and not all(
+                choices_meant(t, spec.choices) for t in texts
+            ):
                 frame[found[name]] = [labels[text] for text in texts]
     return replace(table, frame=frame)
 
@@ -292,9 +307,10 @@ def read_statuses(table: Table) -> list[str]:
 def typed_value(name: str, spec: InputSection, typed: Value) -> Value:
     """One value of an input as a person gives it: 31.7, "31,7", "50 µm" or a choice."""
     if spec.choices is not None:
-        for choice in spec.choices:
-            if name_key(choice) == name_key(str(typed)):
-                return choice
+        if len(meant := choices_meant(str(typed), spec.choices)) == 1:
+            return meant[0]
+        if meant:
+            raise ValueError(f"{typed!r} may be any of {', '.join(meant)}. Write it just so.")
         raise ValueError(f"{typed!r} is none of the choices of {name}: {', '.join(spec.choices)}.")
     value = typed_number(name, typed, spec.unit)
     if spec.scale == "log" and value <= 0:

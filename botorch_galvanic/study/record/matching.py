@@ -7,7 +7,7 @@ from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.record.entries import OWN_NUMBERS, ResultRow, ResultTable, is_same
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry
+from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry, listed
 
 # Sheets have three or four digits, and COMSOL adds noise in the sixteenth.
 INPUT_TOLERANCE = 5e-4
@@ -25,7 +25,7 @@ def match_entries(book: Book, entries: ResultTable) -> list[Match]:
         if entry.run is None:
             continue
         try:
-            run = book.ledger.get(RunEntry, entry.run)
+            run = book.ledger.get(entries.kind, entry.run)
         except ValueError as error:
             raise entries.error(entry, "run", f"{error} {OWN_NUMBERS}") from None
         if entry.environment is not None and run.environment not in (None, entry.environment):
@@ -34,9 +34,9 @@ def match_entries(book: Book, entries: ResultTable) -> list[Match]:
         first, _ = numbered.setdefault(run.id, (entry, run))
         if replace(first, position=entry.position) != entry:
             row = entries.table.rows[first.position]
-            raise entries.error(entry, "run", f"run {run.id} is also in row {row}, and differs.")
+            raise entries.error(entry, "run", f"{listed([run])} is also in row {row}, and differs.")
     others = [_in_environment(book, entries, entry) for entry in filled if entry.run is None]
-    free = [run for run in book.ledger.runs.values() if run.id not in numbered and run.point]
+    free = [run for run in book.ledger.every(entries.kind) if run.id not in numbered and run.point]
     matches = [*numbered.values(), *_match_by_inputs(book, entries, others, free)]
     return sorted(matches, key=lambda match: match[0].position)
 

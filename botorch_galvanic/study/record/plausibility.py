@@ -1,20 +1,26 @@
 """What is checked as a value is recorded, which takes no fit: its sign, and its unit.
 
-Smaller slips are left to the surrogate, which sets them aside and names them.
+A result is held against what the earlier ones suggest in its own conditions. Smaller slips are
+left to the surrogate, which sets them aside and names them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from botorch_galvanic.space import Point
+from botorch_galvanic.space import ChoiceInput, Point
 from botorch_galvanic.study.store.book import Book
+from botorch_galvanic.study.store.records import RunEntry
 from botorch_galvanic.study.store.sections import JUNCTION_RATE
 from botorch_galvanic.study.store.settings import Settings
 
 # Neighbouring units differ by a factor of 1,000, and honest results rarely by this much.
 _WRONG_UNIT = 60.0
-_FEWEST_FOR_SIGN = 3
+_SEVERAL = 3
+# Prior SDs of a result's logarithm: across a number's bounds, by choice, and what is left over.
+_SLOPE, _CHOICE, _SCATTER = 1.0, 2.0, 0.5
+
+Sample = tuple[Point, float]
 
 
 def far_outside(book: Book, point: Point) -> tuple[str, str] | None:
@@ -42,37 +48,70 @@ def impossible(book: Book, output: str, values: Sequence[float]) -> tuple[int, s
     return wrong[0], f"{shown} is not positive, as study.toml asks"
 
 
+def samples(runs: Iterable[RunEntry], output: str) -> list[Sample]:
+    return [(run.point, run.results[output].value) for run in runs if output in run.results]
+
+
 def doubts(
-    settings: Settings, output: str, earlier: Sequence[float], new: Sequence[float]
+    settings: Settings, output: str, earlier: Sequence[Sample], new: Sequence[Sample]
 ) -> list[str]:
     """For each new value of an output, why it contradicts the earlier ones, or else ""."""
-    known, values = np.array(earlier, dtype=float), np.array(new, dtype=float)
-    if not (known.any() and len(values)):
-        return [""] * len(values)
-    sign = np.sign(known[0]) if len(set(np.sign(known))) == 1 else 0
-    ratios, limit = _sizes(known, values, positive=settings.outputs[output].positive and sign > 0)
+    if not (new and any(value for _, value in earlier)):
+        return [""] * len(new)
+    choices = [name for name, spec in settings.inputs.items() if spec.choices]
+    alike: dict[tuple, list[float]] = {}
+    for point, value in earlier:
+        alike.setdefault(tuple(point[name] for name in choices), []).append(value)
+    spans = {key: (min(values), max(values), len(values)) for key, values in alike.items()}
+    expected, limits = _expected_sizes(settings, earlier, [point for point, _ in new])
+    ratios = np.abs([value for _, value in new]) / expected
+    is_positive = settings.outputs[output].positive and min(value for _, value in earlier) > 0
+    # An output that may change its sign may well be near zero once, but hardly in all of several.
+    are_small = min(len(new), len(earlier)) >= _SEVERAL and (ratios * limits < 1).all()
 
-    def reason(value: float, ratio: float) -> str:
+    def reason(point: Point, value: float, ratio: float, limit: float) -> str:
         shown = settings.show(output, value)
-        if len(known) >= _FEWEST_FOR_SIGN and sign * value < 0:
-            side = "positive" if sign > 0 else "negative"
-            return f"{shown} has the wrong sign: all {len(known)} earlier results are {side}"
-        if ratio and not 1 / limit <= ratio <= limit:
+        low, high, count = spans.get(tuple(point[name] for name in choices), (0, 0, 0))
+        if count >= _SEVERAL and low * high > 0 > low * value:
+            side, of = "positive" if low > 0 else "negative", " of its kind" * bool(choices)
+            return f"{shown} has the wrong sign: all {count} earlier results{of} are {side}"
+        largest = max(-low, high) * (1 if is_positive else _WRONG_UNIT)
+        is_small = (abs(value) < (low or np.inf)) if is_positive else are_small
+        if (ratio > limit and abs(value) > largest) or (0 < ratio < 1 / limit and is_small):
             factor, way = (ratio, "larger") if ratio > 1 else (1 / ratio, "smaller")
             times = f"{float(f'{factor:.2g}'):,.9g} times {way}"
-            return f"{shown} is about {times} than the other results suggest"
+            return f"{shown} is about {times} than the other results suggest for its conditions"
         return ""
 
-    return list(map(reason, values, ratios))
+    return [reason(*sample, *found) for sample, *found in zip(new, ratios, limits, strict=True)]
 
 
-def _sizes(known: np.ndarray, new: np.ndarray, *, positive: bool) -> tuple[np.ndarray, float]:
-    """Each new size over the usual one, and the ratio from which its unit is in doubt."""
-    if positive:
-        level = np.exp(np.log(known).mean())
-        spread = max(known.max() / level, level / known.min())
-        return np.abs(new) / level, max(_WRONG_UNIT, 3 * spread)
-    ratios = np.abs(new) / np.abs(known).max()
-    # One result may well be near zero, but hardly all of several.
-    floor = min(ratios.max(), 1) if min(len(new), len(known)) >= _FEWEST_FOR_SIGN else 1
-    return np.maximum(ratios, floor), _WRONG_UNIT
+def _expected_sizes(
+    settings: Settings, earlier: Sequence[Sample], points: Sequence[Point]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The size to expect at each point, and the ratio to it from which a unit is in doubt.
+
+    This is Bayesian linear regression of the logarithms, which needs no torch.
+    """
+    known, values = zip(*(sample for sample in earlier if sample[1]), strict=True)
+    X, logs = _features(settings, known), np.log(np.abs(values))
+    centre, level = X.mean(axis=0), logs.mean()
+    X, at = X - centre, _features(settings, points) - centre
+    spread = np.linalg.inv(X.T @ X + _SCATTER**2 * np.eye(X.shape[1]))
+    weights = spread @ X.T @ (logs - level)
+    scatter = (np.sum((logs - level - X @ weights) ** 2) + 2 * _SCATTER**2) / (len(logs) + 2)
+    variance = scatter + _SCATTER**2 * np.sum(at @ spread * at, axis=1)
+    return np.exp(level + at @ weights), np.maximum(_WRONG_UNIT, np.exp(3 * np.sqrt(variance)))
+
+
+def _features(settings: Settings, points: Sequence[Point]) -> np.ndarray:
+    """Scaled so that each weight has a prior SD of 1."""
+    table, parts = settings.space.table(points), []
+    for entry in settings.space.inputs:
+        cells = table[entry.name].to_numpy()
+        if isinstance(entry, ChoiceInput):
+            parts.append(_CHOICE * (cells[:, None] == np.array(entry.values, dtype=object)))
+        else:
+            low, high = entry.bounds
+            parts.append(_SLOPE * ((entry.encode(cells) - low) / (high - low)).clip(-2, 3))
+    return np.hstack(parts).astype(float)

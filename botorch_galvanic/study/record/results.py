@@ -11,15 +11,16 @@ from botorch_galvanic.io.files import Source
 from botorch_galvanic.study.record import matching
 from botorch_galvanic.study.record.entries import OWN_NUMBERS, ResultRow, ResultTable, is_same
 from botorch_galvanic.study.record.matching import INPUT_TOLERANCE, Match
-from botorch_galvanic.study.record.plausibility import doubts, far_outside, impossible
+from botorch_galvanic.study.record.plausibility import doubts, far_outside, impossible, samples
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import RunEntry, listed
+from botorch_galvanic.study.store.records import KINDS, MeasurementEntry, RunEntry, listed
 from botorch_galvanic.study.store.settings import MAX_RUNS
 from botorch_galvanic.study.wording import count, numbers
 
 
 def record_results(book: Book, entries: ResultTable, source: Source | None) -> None:
-    ledger, name = book.ledger, Path(entries.table.name).name
+    """Enter the rows as runs or as measurements, whichever kind the table is of."""
+    ledger, name, kind = book.ledger, Path(entries.table.name).name, entries.kind
     matches = matching.match_entries(book, entries)
     if not matches:
         raise entries.table.error("no row has a result, or the word failed.")
@@ -38,9 +39,10 @@ def record_results(book: Book, entries: ResultTable, source: Source | None) -> N
 
     file = ledger.archive(source) if source and changes else None
     tally: Counter[str] = Counter()
+    new = "new result" if kind is RunEntry else "new measurement"
     for entry, run in changes:
-        run = run or RunEntry(
-            id=ledger.new_id(RunEntry), round=0, point=entry.point, environment=entry.environment
+        run = run or kind(
+            id=ledger.new_id(kind), round=0, point=entry.point, environment=entry.environment
         )
         results = {
             output: replace(result, confirmed=(entry.position, output) in vouched)
@@ -48,11 +50,11 @@ def record_results(book: Book, entries: ResultTable, source: Source | None) -> N
         }
         moved = _moved(entry, run)
         is_correction = run.status == "done" and bool(moved or matching.replaced(run, entry))
-        tally["correction" if is_correction else "failure" if entry.failed else "new result"] += 1
+        tally["correction" if is_correction else "failure" if entry.failed else new] += 1
         if moved:
             linked = run.environment if not set(moved) & set(book.settings.costly) else None
             run = replace(_unsolved(run), point=run.point | entry.point, environment=linked)
-        kept = {} if entry.failed else run.results
+        kept, run = {} if entry.failed else run.results, replace(run, **entry.further)
         settle(book, run, {**kept, **results}, note=entry.note, source=name, file=file)
     parts = [count(number, word) for word, number in tally.items()] or ["nothing new"]
     known, blank = len(matches) - len(changes) - len(stale), len(entries.rows) - len(matches)
@@ -61,7 +63,7 @@ def record_results(book: Book, entries: ResultTable, source: Source | None) -> N
     book.say(f"{name}: {', '.join(parts)}.")
     if stale:
         book.say(
-            f"{name}: {numbers('run', stale)} left out, because that entry was withdrawn or "
+            f"{name}: {numbers(KINDS[kind], stale)} left out, because that entry was withdrawn or "
             "replaced earlier. If it is right after all, record it with `correct=True`."
         )
 
@@ -76,25 +78,26 @@ def _moved(entry: ResultRow, run: RunEntry) -> list[str]:
 
 
 def _check_change(book: Book, entries: ResultTable, entry: ResultRow, run: RunEntry | None) -> None:
-    settings = book.settings
+    settings, called = book.settings, run and listed([run])
     if run is not None and not run.point:
-        raise entries.error(entry, "run", f"run {run.id} was dropped when the inputs were changed.")
+        raise entries.error(entry, "run", f"{called} was dropped when the inputs were changed.")
     moved = _moved(entry, run) if run else list(entry.point)
     if run is not None and not book.consent.correct:
-        if moved:
+        # A real couple is seldom just as it was planned.
+        if moved and not (isinstance(run, MeasurementEntry) and run.status == "pending"):
             there, here = (settings.show(moved[0], at.point[moved[0]]) for at in (run, entry))
             problem = (
-                f"run {run.id} has {moved[0]} {there}, not {here}. Check the run number and the "
+                f"{called} has {moved[0]} {there}, not {here}. Check its number and the "
                 f"unit, or add `correct=True` if that is what was really run. {OWN_NUMBERS}"
             )
             raise entries.error(entry, moved[0], problem)
         for output in matching.replaced(run, entry):
             repeat = ", or `replicate=True` to keep both" if entry.run is None else ""
             old = settings.show(output, run.values[output])
-            problem = f"run {run.id} already has the result {old}. Add `correct=True` to replace it"
+            problem = f"{called} already has the result {old}. Add `correct=True` to replace it"
             raise entries.error(entry, output, f"{problem}{repeat}.")
         if run.status == "withdrawn":
-            problem = f"run {run.id} was withdrawn. Add `correct=True` to bring it back."
+            problem = f"{called} was withdrawn. Add `correct=True` to bring it back."
             raise entries.error(entry, "run", problem)
     # A row is from the corrected sheet only if it says so. COMSOL's tables cannot.
     if run and (entry.revision or 0) < run.revision and entry.results and not book.consent.accept:
@@ -112,8 +115,11 @@ def _check_change(book: Book, entries: ResultTable, entry: ResultRow, run: RunEn
 def _check_results(book: Book, entries: ResultTable, changes: list[Match]) -> set[tuple[int, str]]:
     """The rows and outputs of the doubtful results that the user has accepted."""
     settings, vouched = book.settings, set()
-    changed = {run.id for _, run in changes if run}
-    others = [run for run in book.ledger.runs.values() if run.id not in changed]
+    changed = {id(run) for _, run in changes}
+    # A real couple may differ from its simulation, but not by a unit.
+    known = [*book.ledger.runs.values(), *book.ledger.measurements.values()]
+    others = [run for run in known if id(run) not in changed]
+    points = {entry.position: (run.point if run else {}) | entry.point for entry, run in changes}
     for output in settings.outputs:
         rows = [entry for entry, _ in changes if output in entry.results]
         values = [entry.results[output].value for entry in rows]
@@ -126,7 +132,8 @@ def _check_results(book: Book, entries: ResultTable, changes: list[Match]) -> se
             )
             advice = hint if values[at] else "Did it fail?"
             raise entries.error(rows[at], output, f"{reason}. {advice}")
-        reasons = doubts(settings, output, values_of(others, output), values)
+        new = [(points[entry.position], entry.results[output].value) for entry in rows]
+        reasons = doubts(settings, output, samples(others, output), new)
         doubtful = [(entry, why) for entry, why in zip(rows, reasons, strict=True) if why]
         if doubtful and not book.consent.accept:
             entry, reason = doubtful[0]
@@ -142,12 +149,8 @@ def _check_results(book: Book, entries: ResultTable, changes: list[Match]) -> se
     return vouched
 
 
-def values_of(runs: Iterable[RunEntry], output: str) -> list[float]:
-    return [run.results[output].value for run in runs if output in run.results]
-
-
 def check_room(book: Book, added: int) -> None:
-    total = len(book.ledger.runs_with("done", "pending")) + added
+    total = len(book.ledger.runs_with("done", "pending")) + len(book.ledger.measurements) + added
     if added and total > MAX_RUNS:
         raise ValueError(f"That would make {total:,} runs, over a study's limit of {MAX_RUNS:,}.")
 
@@ -249,9 +252,11 @@ def drop(book: Book, runs: Sequence[RunEntry], why: str, told: str = "Withdrawn"
         book.say(f"{told}: {listed(runs)}.")
 
 
-def withdraw_runs(book: Book, run_numbers: Iterable[int], note: str) -> None:
+def withdraw_runs(
+    book: Book, run_numbers: Iterable[int], note: str, kind: type[RunEntry] = RunEntry
+) -> None:
     """Take back outcomes. A run that has none yet is taken off the queue."""
-    runs = [book.ledger.get(RunEntry, number) for number in dict.fromkeys(run_numbers)]
+    runs = [book.ledger.get(kind, number) for number in dict.fromkeys(run_numbers)]
     requeue(book, [run for run in runs if run.status in ("done", "failed")], note or "withdrawn")
     idle = [run for run in runs if run.status in ("pending", "withdrawn")]
     drop(book, idle, note, "Off the queue")

@@ -9,8 +9,8 @@ from pathlib import Path
 from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.execution import Outcome, Simulator, SimulatorPool, outcome
 from botorch_galvanic.progress import progress
-from botorch_galvanic.study.record.plausibility import doubts, impossible
-from botorch_galvanic.study.record.results import settle, values_of
+from botorch_galvanic.study.record.plausibility import doubts, impossible, samples
+from botorch_galvanic.study.record.results import settle
 from botorch_galvanic.study.store.book import Book, open_book
 from botorch_galvanic.study.wording import count, numbers
 
@@ -73,8 +73,8 @@ def _doubts(book: Book, finished: set[int]) -> dict[int, str]:
     found: dict[int, str] = {}
     for output in book.settings.outputs:
         new = [run for run in runs if run.id in finished and output in run.results]
-        earlier = values_of((run for run in runs if run.id not in finished), output)
-        reasons = doubts(book.settings, output, earlier, values_of(new, output))
+        earlier = samples((run for run in runs if run.id not in finished), output)
+        reasons = doubts(book.settings, output, earlier, samples(new, output))
         found |= {run.id: reason for run, reason in zip(new, reasons, strict=True) if reason}
     return found
 

@@ -10,8 +10,8 @@ import pandas as pd
 from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.corrosion import Cell, ScanSolution, ScanWarning, simulate_scans
 from botorch_galvanic.io import convert
-from botorch_galvanic.study.record.plausibility import doubts
-from botorch_galvanic.study.record.results import settle, values_of
+from botorch_galvanic.study.record.plausibility import doubts, samples
+from botorch_galvanic.study.record.results import settle
 from botorch_galvanic.study.record.simulation import NOTHING_PENDING, summary
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import LENGTHS, RATE_UNIT
@@ -154,8 +154,9 @@ def _refuse_doubts(book: Book, group: Sequence[Solved]) -> None:
         for run in book.ledger.runs_with("done")
         if run.id not in own and metals.items() <= run.point.items()
     ]
-    sizes = [abs(one.results[output].value) for one in group if one.results]
-    reasons = doubts(book.settings, output, [*map(abs, values_of(alike, output))], sizes)
+    sizes = [(one.run.point, abs(one.results[output].value)) for one in group if one.results]
+    earlier = [(point, abs(value)) for point, value in samples(alike, output)]
+    reasons = doubts(book.settings, output, earlier, sizes)
     if 2 * sum(map(bool, reasons)) > len(reasons):
         raise ValueError(
             f"{next(filter(None, reasons))}. Check the scans' areas and the unit of the earlier "

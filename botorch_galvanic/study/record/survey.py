@@ -12,6 +12,7 @@ from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.study.record import entries
 from botorch_galvanic.study.store.couple import CURRENT_UNIT, SOLVER_UNITS
+from botorch_galvanic.study.store.sections import choice_key
 from botorch_galvanic.study.store.settings import RESERVED_NAMES
 from botorch_galvanic.study.store.template import Draft
 
@@ -115,7 +116,7 @@ def _number(data: Table, column: str, unit: str) -> dict[str, Any] | str:
 def _choice(data: Table, column: str) -> dict[str, Any] | str:
     """An input with choices, or why the column is none."""
     texts = entries.read_texts(data, column)
-    choices = {name_key(text): text for text in reversed(texts)}
+    choices = {choice_key(text): text for text in reversed(texts)}
     if "" in texts:
         return "it has empty cells" if any(texts) else "it is empty"
     if len(choices) < 2:

@@ -1,5 +1,6 @@
 """The sections of study.toml, each validated by itself."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from botorch_galvanic.corrosion import Cell, reference_potential
 from botorch_galvanic.corrosion.solver.geometry import shape_named
+from botorch_galvanic.io.numbers import is_number, parse_number
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.space import ChoiceInput, Input, NumberInput
 
@@ -17,6 +19,19 @@ NotNegative = Annotated[float, Field(ge=0)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 JUNCTION_RATE = "junction_rate"
 JUNCTION_SECTION = {"unit": "mm/year", "positive": True, "steer": False}
+
+
+def choice_key(label: str) -> str | float:
+    """What a spreadsheet leaves of a label. It takes "1.40" and "007" for numbers."""
+    plain = label.strip().removeprefix("'")
+    marks = [mark for mark in ".," if is_number(plain, mark)]
+    return parse_number(plain, marks[0]) if marks else name_key(plain)
+
+
+def choices_meant(typed: str, choices: Sequence[str]) -> list[str]:
+    if typed in choices:
+        return [typed]
+    return [choice for choice in choices if choice_key(choice) == choice_key(typed)]
 
 
 class FrozenSection(BaseModel):
@@ -40,7 +55,9 @@ class InputSection(FrozenSection):
         if (self.bounds is None) == (self.choices is None):
             raise ValueError("give either bounds = [low, high] or choices = [names]")
         if self.choices is not None:
-            if len(set(map(name_key, self.choices))) < max(2, len(self.choices)):
+            if len({(name_key(name), choice_key(name)) for name in self.choices}) < max(
+                2, len(self.choices)
+            ):
                 raise ValueError("choices needs two or more names, all different")
             return self
         low, high = self.limits
