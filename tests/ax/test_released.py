@@ -102,6 +102,8 @@ def test_a_campaign_with_a_goal_opens_whole_and_goes_on(opened, name):
     assert {tuple(point) for point in next_batch(client).values()} == {("temperature",)}
 
 
+# Stock Ax takes currents of 1e-9 for constant.
+@pytest.mark.filterwarnings("ignore:Data .outcome observations. is not standardized")
 def test_a_campaign_that_switched_to_a_stock_strategy_keeps_its_measured_values(opened, tmp_path):
     client = opened("switched")
     client.save_to_json_file(str(tmp_path / "again.json"))

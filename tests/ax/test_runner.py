@@ -1,4 +1,5 @@
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -18,6 +19,12 @@ from botorch_galvanic.ax import (
     staggered_strategy,
 )
 from tests.ax.campaigns import current, unrefined
+
+
+@pytest.fixture(autouse=True)
+def without_pauses(monkeypatch):
+    """Ax waits a second between polls, whatever it is asked."""
+    monkeypatch.setattr("ax.orchestration.orchestrator.sleep", lambda seconds: time.sleep(0.001))
 
 
 def test_run_trials_plays_rounds_through_failures_and_a_save(tmp_path):

@@ -103,6 +103,8 @@ def test_a_stock_node_maximizes_each_acquisition_function_after_a_load(acquisiti
     assert len(load_client(tmp_path / "again.json").get_next_trials(1)) == 1
 
 
+# Stock Ax standardizes a metric that only environments report, and which it does not model.
+@pytest.mark.filterwarnings("ignore:Mean of empty slice", "ignore:invalid value encountered")
 def test_an_optimization_switches_to_ours_and_back(tmp_path):
     client, test = configured(), random_runs(100, seed=1)
     client.configure_generation_strategy(initialization_budget=8, initialization_random_seed=0)
@@ -217,6 +219,7 @@ def test_a_constraint_may_be_relative_to_the_baseline():
     assert best == runs.query("length >= 0.6")["current"].idxmin()
 
 
+@pytest.mark.filterwarnings("ignore:NSGA-II only returned")
 def test_constraints_and_several_objectives_keep_their_analyses():
     client, runs = configured(objective="-current, mass"), random_runs(20)
     runs["mass"] = 2 * runs["length"]
@@ -280,6 +283,9 @@ def test_our_gp_fits_itself_inside_a_stock_node_and_is_saved(tmp_path):
     ],
     ids=["tracked", "constant", "of some runs", "constraint with errors", "summed", "objective"],
 )
+# BoTorch's optimizer takes joint samples at exact runs, whose covariance is singular.
+@pytest.mark.filterwarnings("ignore:A not p.d.", "ignore:Negative variance")
+@pytest.mark.filterwarnings("ignore:Optimization failed")
 def test_our_gp_takes_a_second_metric_inside_a_stock_node(objective, constraints, mass):
     client = configured([RangeParameterConfig("length", (0.1, 1), "float")])
     client.configure_optimization(objective, constraints)
