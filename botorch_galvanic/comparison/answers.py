@@ -183,7 +183,7 @@ def _solve(
 ) -> ScanSolution:
     conditions = (cell, joint.temperature, joint.chloride)
     with blaming(cathode):
-        fit_cathode(cathode.curves, *conditions)
+        fit_cathode(cathode.curves, *conditions, accept=accept)
     # The same doubts are among the answer's notes.
     with warnings.catch_warnings(action="ignore", category=ScanWarning):
         return simulate_scans(

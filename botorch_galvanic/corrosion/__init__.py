@@ -17,10 +17,10 @@ from botorch_galvanic.corrosion.kinetics.metal_fit import (
     fit_anode,
     fit_cathode,
 )
-from botorch_galvanic.corrosion.kinetics.replicates import average_curves
 from botorch_galvanic.corrosion.kinetics.trend import CoupleTrend, fit_trend
 from botorch_galvanic.corrosion.rates import corrosion_rate, mass_loss
 from botorch_galvanic.corrosion.scan_solution import ScanSolution
+from botorch_galvanic.corrosion.scans.averaging import average_curves
 from botorch_galvanic.corrosion.scans.cell import (
     REFERENCE_ELECTRODES,
     Cell,

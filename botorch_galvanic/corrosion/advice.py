@@ -3,14 +3,13 @@
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.kinetics.carrying import CarriedFit, distance
 from botorch_galvanic.corrosion.kinetics.draws import DRAWS, REPLICATES, SCATTER, explained
-from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit
-from botorch_galvanic.corrosion.kinetics.replicates import (
+from botorch_galvanic.corrosion.kinetics.hierarchy import (
     PLATEAU_SCATTER,
     POTENTIAL_SCATTER,
-    typical_error,
 )
+from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit
+from botorch_galvanic.corrosion.scans.stated_brine import distance
 from botorch_galvanic.corrosion.solver.solution import CoupleSolution
 
 # Sources of doubt, and what removes them.
@@ -30,7 +29,7 @@ _REMEDIES = {
     ),
     ("stirring",): (
         "The {role}'s cell {was} stirred, so its scan does not show how much oxygen crosses a "
-        "deep, still film. A scan in still brine"
+        "deep, still film. A scan in still brine, with no layer given,"
     ),
     ("resistance", "ohmic_share"): (
         "The ohmic drop in the {role}'s scan is estimated. Measuring the uncompensated resistance, "
@@ -56,7 +55,8 @@ def advise(
 ) -> tuple[str, ...]:
     """Doubts, then remedies by their worth. `current` and `junction` are the draws' departures."""
     messages = [doubt for fit in (anode, cathode) for doubt in fit.doubts.values()]
-    messages += dict.fromkeys(scan.caution for scan in cathode.scans if scan.caution)
+    unusual = (scan for at, scan in enumerate(cathode.scans) if at not in cathode.faults)
+    messages += dict.fromkeys(scan.caution for scan in unusual if scan.caution)
     if np.any(solution.reversed):
         where = "" if np.all(solution.reversed) else " in some geometries"
         messages.append(f"The couple is reversed{where}: the cathode is the metal that corrodes.")
@@ -77,11 +77,10 @@ def advise(
 
 def _specimens(fit: MetalFit) -> str:
     """The draws move alike for another specimen and for another brine, so name the larger."""
-    if isinstance(fit, CarriedFit):
-        if distance(fit.measured, fit.wanted) > typical_error(len(fit.scans)):
-            return f"The {fit.role} was scanned in another brine. A scan of it in this one"
-        if fit.measured[1] is None:
-            return f"The brine of the {fit.role}'s scan is not stated. Stating it, or a replicate,"
+    if distance(fit.measured, fit.wanted) > len(fit.scans) ** -0.5:
+        return f"The {fit.role} was scanned in another brine. A scan of it in this one"
+    if fit.measured[1] is None:
+        return f"The brine of the {fit.role}'s scan is not stated. Stating it, or a replicate,"
     if len(fit.scans) > 1:
         return f"Specimens of the {fit.role} differ. Scanning more of them"
     return (

@@ -1,26 +1,24 @@
 """From measured scans to the couple's current."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.electrolyte import brine
-from botorch_galvanic.corrosion.kinetics.carrying import StatedBrine, carry_anode
-from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit, Scans, fit_cathode
-from botorch_galvanic.corrosion.kinetics.tables import BEST, EVERY_DRAW, Kinetics, potential_grid
+from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit, Scans, carry_anode, fit_cathode
+from botorch_galvanic.corrosion.kinetics.tables import BEST, potential_grid, solve_each_draw
 from botorch_galvanic.corrosion.scan_solution import ScanSolution
 from botorch_galvanic.corrosion.scans.cell import Cell
-from botorch_galvanic.corrosion.scans.curves import CurveFamily
-from botorch_galvanic.corrosion.solver.couple import SolverError, solve_cases, solve_draws
-from botorch_galvanic.corrosion.solver.geometry import Cases, geometries
-from botorch_galvanic.corrosion.solver.solution import CoupleSolution
+from botorch_galvanic.corrosion.scans.stated_brine import StatedBrine
+from botorch_galvanic.corrosion.solver.couple import SolverError, solve_cases
+from botorch_galvanic.corrosion.solver.geometry import geometries
 
 
 class ScanWarning(UserWarning):
-    """A scan that seems to be of another metal than its replicates was accepted.
+    """A doubtful scan was accepted, such as one that seems to be of another metal.
 
     Example:
         >>> from botorch_galvanic.corrosion import ScanWarning
@@ -42,6 +40,7 @@ def simulate_scans(
     conductivity: ArrayLike | None = None,
     gap: ArrayLike = 0.0,
     shape: str = "strip",
+    service_layer: float | None = None,
     strict: bool = True,
     anode_brine: StatedBrine | None = None,
     accept: bool = False,
@@ -63,10 +62,13 @@ def simulate_scans(
         conductivity: Of the film in S/m, if it is not that of the brine.
         gap: The width in m of an insulating band between the metals.
         shape: "strip", "cathode-disk" or "anode-disk".
+        service_layer: The diffusion layer in service, in m, as in flowing water. Without it the
+            brine is still, whatever the cell was. Oxygen never crosses more than the film.
         strict: If false, a geometry without a solution is NaN, and is listed in `failures`.
         anode_brine: The °C and mol/L of the anode's scans, if they are not the film's, with None
             for one that is not known. The intervals then allow for the anode's change.
-        accept: Use a replicate that seems to be of another metal, with a `ScanWarning`.
+        accept: Use a replicate that seems to be of another metal, or a plateau that its cell
+            cannot give, such as a coated cathode's. Each raises a `ScanWarning`.
 
     Raises:
         ValueError: If a scan cannot be right, such as a plateau that its cell cannot give,
@@ -84,16 +86,18 @@ def simulate_scans(
         conductivity = brine.conductivity(temperature, chloride)
     size, cases = geometries(conductivity, film_thickness, anode_length, cathode_length, gap, shape)
     wanted = temperature, chloride
-    cathode_fit = fit_cathode(cathodes, cell, *wanted)
+    cathode_fit = fit_cathode(cathodes, cell, *wanted, accept=accept)
     anode_fit = carry_anode(anodes, cell, anode_brine or wanted, wanted)
     for fit, scans in ((anode_fit, anodes), (cathode_fit, cathodes)):
+        if not accept and isinstance(scans, Sequence):
+            check_replicates(fit, [getattr(scan, "file", "") for scan in scans])
         for doubt in fit.doubts.values():
-            if not accept and isinstance(scans, Sequence):
-                check_replicates(fit, [getattr(scan, "file", "") for scan in scans])
             warnings.warn(doubt, ScanWarning, stacklevel=2)
 
     grid = potential_grid(*anode_fit.rest_potentials, *cathode_fit.rest_potentials)
-    anode, cathode = anode_fit.kinetics(grid), cathode_fit.kinetics(grid)
+    anode, cathode = (
+        fit.kinetics(grid).in_service(service_layer) for fit in (anode_fit, cathode_fit)
+    )
     solution = solve_cases(
         lambda rows: anode.family(BEST, cases.film_thickness[rows]),
         lambda rows: cathode.family(BEST, cases.film_thickness[rows]),
@@ -112,21 +116,14 @@ def simulate_scans(
         anode_fit=anode_fit,
         cathode_fit=cathode_fit,
         failures=failures,
-        solve_draws=partial(_solve_draws, anode, cathode, cases),
+        solve_draws=partial(solve_each_draw, anode, cathode, cases),
     )
 
 
 def check_replicates(fit: MetalFit, files: Sequence[str]) -> None:
     """Refuse a scan of another metal, since the mean would be true of neither."""
     names = [file or f"scan {number}" for number, file in enumerate(files, 1)]
-    for at, doubt in fit.doubts.items():
+    for at, doubt in fit.strangers.items():
         name = names.pop(at)
         advice = f"If it is a replicate of {', '.join(names)}, add `accept=True`."
         raise ValueError(f"{name}: {doubt} {advice}")
-
-
-def _solve_draws(anode: Kinetics, cathode: Kinetics, cases: Cases) -> CoupleSolution:
-    def under_film(metal: Kinetics) -> Callable[[int], CurveFamily]:
-        return lambda case: metal.family(EVERY_DRAW, cases.film_thickness[case], rising=True)
-
-    return solve_draws(under_film(anode), under_film(cathode), cases)

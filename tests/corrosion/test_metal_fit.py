@@ -118,7 +118,7 @@ def test_an_active_metal_on_a_disk_is_the_same_metal_as_in_still_brine(seed):
     ("scan", "cell", "message"),
     [
         (scaled(1000), Cell(), "No cell is stirred that hard. Check the electrode's area"),
-        ([SCAN, scaled(1e-4)], Cell(), "Replicate 2: .* never blocked that far"),
+        ([SCAN, scaled(1e-4)], Cell(), "Replicate 2: .* Only a coating"),
         (scaled(5), Cell(diffusion_layer=8e-4), "cannot cross that layer"),
         (SCAN, Cell(rpm=1600), "expected for a disk at 1600 rpm"),
         (SCAN.replace(resistance=12.0), Cell(), "Check the resistance"),

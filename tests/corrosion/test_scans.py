@@ -9,13 +9,14 @@ from benchmarks.scan_intervals import trial
 from botorch_galvanic.corrosion import (
     Cell,
     PolarizationCurve,
+    ScanWarning,
     SolverError,
     assumed_couple,
     assumed_current,
     convert_reference,
     fit_anode,
-    scans,
     simulate_scans,
+    simulation,
     solve_couple,
     synthetic_scans,
 )
@@ -194,13 +195,13 @@ def test_results_have_the_shape_of_the_geometries(films, lengths):
 
 
 def test_a_hard_geometry_fails_alone(monkeypatch):
-    def failing(*arguments, solve=scans.solve_cases, **options):
+    def failing(*arguments, solve=simulation.solve_cases, **options):
         solution = solve(*arguments, **options)
         solution.current[1] = np.nan
         return solution
 
     expected = figures(solved())
-    monkeypatch.setattr(scans, "solve_cases", failing)
+    monkeypatch.setattr(simulation, "solve_cases", failing)
     with pytest.raises(SolverError, match=r"a film of 0\.0001 m"):
         solved()
     found = solved(strict=False)
@@ -209,17 +210,42 @@ def test_a_hard_geometry_fails_alone(monkeypatch):
     assert figures(found) == pytest.approx(expected, nan_ok=True)
 
 
-@pytest.mark.parametrize("layer", [1e-4, 3e-4])
-def test_past_a_given_layer_the_curves_apply_as_measured_and_still_brine_is_in_the_interval(layer):
+@pytest.mark.parametrize("layer", [1e-4, 3e-4, 5e-4])
+def test_a_given_layer_describes_the_scan_alone_and_the_service_is_still(layer):
     cell, films = Cell(diffusion_layer=layer), np.array([2e-5, 5e-3])
-    curves = [curve.replace(resistance=0) for curve in synthetic_scans(25, 0.6, cell)]
-    found = simulate_scans(*curves, cell, 25, 0.6, films, 0.1)
-    measured = solve_couple(*curves, conductivity(25, 0.6), 5e-3, 0.01, 0.1).current
-    still = assumed_current(25, 0.6, films, 0.1)
-    assert found.current[1] == pytest.approx(measured, rel=0.01)
-    assert found.current[0] == pytest.approx(still[0], rel=0.06)
-    assert found.current_interval()[0][1] < still[1]
-    assert "may have been stirred" in found.messages[0]
+    found = simulate_scans(*synthetic_scans(25, 0.6, cell), cell, 25, 0.6, films, 0.1)
+    assert found.current == pytest.approx(assumed_current(25, 0.6, films, 0.1), rel=0.06)
+
+
+@pytest.mark.parametrize("cell", [Cell(), Cell(rpm=900), Cell(diffusion_layer=1e-4)])
+def test_flowing_water_has_the_curves_of_a_cell_with_its_layer(cell):
+    found = simulate_scans(
+        *synthetic_scans(25, 0.6, cell), cell, 25, 0.6, [2e-5, 5e-3], 0.1, service_layer=1e-4
+    )
+    flowing = synthetic_scans(25, 0.6, Cell(diffusion_layer=1e-4), noise=0)
+    deep = solve_couple(*flowing, conductivity(25, 0.6), 5e-3, 0.01, 0.1).current
+    assert found.current == pytest.approx([assumed_current(25, 0.6, 2e-5, 0.1), deep], rel=0.06)
+    assert not any("still film" in message for message in found.messages)
+    curve = found.cathode_fit.curve(5e-3, service_layer=1e-4)
+    assert curve(-0.7) == pytest.approx(flowing[1](-0.7), rel=0.08)
+
+
+@pytest.mark.parametrize("layer", [0, 50, np.nan, [1e-4, 2e-4]])
+def test_an_impossible_service_layer_is_refused(layer):
+    with pytest.raises(ValueError, match="service_layer must be"):
+        solved(service_layer=layer)
+
+
+def test_a_coated_cathode_is_used_on_request_and_draws_little():
+    coated = CATHODE.replace(current_density=CATHODE.current_density / 100)
+    with pytest.raises(ValueError, match=r"Only a coating .* `accept=True`"):
+        solved(cathodes=coated)
+    with pytest.warns(ScanWarning, match="Only a coating"):
+        found = solved(cathodes=coated, accept=True)
+    as_measured = solve_couple(ANODE, coated, conductivity(25, 0.6), FILMS[2], 0.01, LENGTH)
+    assert found.current[2] == pytest.approx(as_measured.current, rel=0.05)
+    assert np.all(found.current < solved().current / 10)
+    assert sum("oxygen plateau is" in message for message in found.messages) == 1
 
 
 @pytest.mark.parametrize("points", [35, 1000])

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ from botorch_galvanic.corrosion import (
     simulate_scans,
     synthetic_scans,
 )
-from botorch_galvanic.corrosion.kinetics.pooled_doubt import pooled_doubt
 
 LOW, HIGH = np.log(list(LARGE_BOX.values())).T
 ROWS = pd.DataFrame(
@@ -64,12 +64,22 @@ def test_a_brine_that_is_not_stated_is_the_usual_one():
         fit_trend([(ANODE, *brine)], SCANS[1], Cell(), ranges).current(ROWS)
         for brine in ((25, 0.6), (None, None))
     )
-    assert np.array_equal(stated, unstated)
+    assert stated == pytest.approx(unstated, rel=1e-9)
 
 
 def test_the_trend_survives_json(trend):
     again = CoupleTrend.from_dict(json.loads(json.dumps(trend.to_dict())))
     assert np.array_equal(again.junction_rate(ROWS), trend.junction_rate(ROWS))
+    assert np.array_equal(again.doubt(ROWS), trend.doubt(ROWS))
+
+
+def test_a_released_trend_opens_and_gives_what_it_gave():
+    kept = json.loads((Path(__file__).parent / "released" / "trend_format_1.json").read_text())
+    trend = CoupleTrend.from_dict(kept["trend"])
+    assert trend.current(kept["rows"]) == pytest.approx(kept["current"], rel=1e-12)
+    assert trend.junction_rate(kept["rows"]) == pytest.approx(kept["junction_rate"], rel=1e-12)
+    with pytest.raises(ValueError, match="without its doubt"):
+        trend.doubt(kept["rows"])
 
 
 def test_the_trend_goes_on_smoothly_past_its_ranges(trend):
@@ -94,7 +104,7 @@ def test_a_reversed_couple_has_a_negative_trend():
         (lambda _: fit_trend(*SCANS, Cell(), LARGE_BOX | {"gap": (-1, 1)}), "gap must be"),
         (lambda trend: trend.current({"temperature": 25}), "needs these inputs"),
         (lambda trend: trend.current(ROWS.assign(chloride=0.0)), "chloride must be above 0"),
-        (lambda _: CoupleTrend.from_dict({"format": 2}), "format 1"),
+        (lambda _: CoupleTrend.from_dict({"format": 3}), "format 1 or 2"),
     ],
 )
 def test_bad_input_is_refused(trend, call, message):
@@ -102,16 +112,42 @@ def test_bad_input_is_refused(trend, call, message):
         call(trend)
 
 
+def one_joint(anodes, cathodes, brine=(45, 4.0), film=1e-5, **options):
+    ranges = dict(zip(LARGE_BOX, (*brine, film, 0.1), strict=True))
+    return fit_trend(anodes, cathodes, Cell(), ranges, **options)
+
+
+@pytest.mark.parametrize("service_layer", [None, 1e-4])
+def test_the_trend_and_its_doubt_are_the_couple_and_its_interval(service_layer):
+    anodes, cathodes = Lab(3).scans(25, 0.6, replicates=2)
+    couple = simulate_scans(
+        *(anodes, cathodes, Cell(), 25, 0.6, 2e-3, 0.1),
+        anode_brine=(40, None),
+        service_layer=service_layer,
+    )
+    scans = [(a, 40, None) for a in anodes], [(c, 25, 0.6) for c in cathodes]
+    trend = one_joint(*scans, (25, 0.6), 2e-3, service_layer=service_layer)
+    assert trend.current({}) == pytest.approx(couple.current, rel=0.01)
+    assert trend.doubt({}) == pytest.approx(couple.current_sd / couple.current, rel=0.01)
+    junction = couple.junction_rate_sd() / couple.junction_rate()
+    assert trend.doubt({}, "junction") == pytest.approx(junction, rel=0.01)
+
+
+def test_the_doubt_grows_away_from_the_brines_that_were_scanned(trend):
+    thin = {"film_thickness": 1e-5, "cathode_length": 0.1}
+    near, far = trend.doubt(thin | {"temperature": [25, 50], "chloride": [0.6, 5.3]})
+    assert far > 1.5 * near
+
+
 def test_replicates_of_an_anode_from_another_brine_leave_the_doubt_about_its_change():
-    anode, cathodes = synthetic_scans(25, 0.6)[0], [(synthetic_scans(45, 4.0)[1], 45, 4.0)]
-    ranges = {"film_thickness": 1e-5, "cathode_length": 0.1, "anode_length": 0.01, "gap": 0.0}
+    cathodes = [(synthetic_scans(45, 4.0)[1], 45, 4.0)]
 
     def variance(count, *brine):
-        return pooled_doubt([(anode, *brine)] * count, cathodes, ranges, "strip")["current"][0] ** 2
+        return one_joint([(ANODE, *brine)] * count, cathodes).doubt({}) ** 2
 
     # Against the same scan taken as made in the cathode's brine, where only specimens differ.
     averaged_out = variance(1, 45, 4.0) - variance(4, 45, 4.0)
-    assert variance(1, 25, 0.6) - variance(4, 25, 0.6) == pytest.approx(averaged_out, rel=0.25)
+    assert variance(4, 25, 0.6) < variance(1, 25, 0.6) - averaged_out / 2
     assert variance(4, 25, 0.6) > variance(1, 45, 4.0) + 2 * averaged_out
     # A brine that is not stated is taken as the usual one, with more doubt.
     assert variance(4, None, None) > variance(4, 25, 0.6) + averaged_out

@@ -1,9 +1,14 @@
 """The scans that the trend rests on, and a validation that leaves them out."""
 
+import gzip
+import json
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
 from benchmarks.speed.scanned import scanned_study
-from botorch_galvanic.learning import cross_validate
+from botorch_galvanic.learning import Surrogate, cross_validate
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.plan.trend import pooled_scans
@@ -52,4 +57,17 @@ def test_an_odd_specimen_does_not_help_to_predict_itself(tmp_path):
     with open_book(study.folder, write=False) as book:
         (without,) = Learner(book).campaign.strategy.trend["current"].couples
     fold, (pooled,) = validator.trends[-1]
-    assert (fold, pooled["kinetics"]) == ([3], without["kinetics"])
+    assert (fold, pooled["kinetics"]) == ([3], without["kinetics"] | {"doubts": None})
+
+
+def test_a_released_surrogate_of_a_study_keeps_its_trend_and_its_doubt(tmp_path):
+    folder = Path(__file__).parents[1] / "corrosion" / "released"
+    kept = json.loads((folder / "study_surrogate_answers.json").read_text())
+    path, rows = tmp_path / "surrogate.json", pd.DataFrame(kept["rows"])
+    path.write_bytes(gzip.decompress((folder / "study_surrogate.json.gz").read_bytes()))
+    surrogate = Surrogate.load(path)
+    surrogate.save(path)
+    for opened in (surrogate, Surrogate.load(path)):
+        assert opened.trend(rows) == pytest.approx(kept["trend"], rel=1e-9)
+        assert opened.trend.doubt(rows) == pytest.approx(kept["doubt"], rel=1e-9)
+        assert opened.predict(rows) == pytest.approx(kept["predicted"], rel=1e-4)

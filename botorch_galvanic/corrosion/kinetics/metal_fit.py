@@ -1,22 +1,22 @@
 """A metal's scans in one environment: checked, combined, and carried to any film."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.checks import Array, finite, positive
-from botorch_galvanic.corrosion.kinetics.draws import Spread, scores
-from botorch_galvanic.corrosion.kinetics.replicates import combine
+from botorch_galvanic.corrosion.kinetics.draws import Spread
+from botorch_galvanic.corrosion.kinetics.hierarchy import Hierarchy
+from botorch_galvanic.corrosion.kinetics.stray_replicates import strangers
 from botorch_galvanic.corrosion.kinetics.tables import BEST, EVERY_DRAW, Kinetics, potential_grid
 from botorch_galvanic.corrosion.scans.cell import STILL, Cell
 from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
-from botorch_galvanic.corrosion.scans.layer import plateau_fault
-from botorch_galvanic.corrosion.scans.likeness import strangers
+from botorch_galvanic.corrosion.scans.diffusion_layer import plateau_fault
 from botorch_galvanic.corrosion.scans.scan_fit import ScanFit, fit_scan
+from botorch_galvanic.corrosion.scans.stated_brine import Brine, StatedBrine, assumed
 
 Scans = PolarizationCurve | Sequence[PolarizationCurve]
 
@@ -33,7 +33,10 @@ class MetalFit:
         scans: For each scan, in the order given: its `rest_potential` (V), oxygen `plateau`
             (A/m²), diffusion `layer` (m) and uncompensated `resistance` (Ω·m²).
         findings: For each scan, sentences on its layer and resistance, given or estimated.
-        doubts: By position, why a scan seems to be of another metal than its replicates.
+        doubts: By position, why a scan seems to be of another metal than its replicates, or has
+            a plateau that was accepted although its cell cannot give it.
+        measured: The °C and mol/L of the scans, with None for one that is not stated.
+        wanted: Those for which the curves are given.
 
     Example:
         >>> from botorch_galvanic.corrosion import fit_anode, synthetic_scans
@@ -44,6 +47,8 @@ class MetalFit:
 
     role: str
     scans: tuple[ScanFit, ...]
+    measured: StatedBrine
+    wanted: Brine
 
     @property
     def rest_potentials(self) -> list[float]:
@@ -56,12 +61,27 @@ class MetalFit:
 
     @cached_property
     def doubts(self) -> dict[int, str]:
+        return self.faults | self.strangers
+
+    @cached_property
+    def strangers(self) -> dict[int, str]:
         return strangers(self.scans, self.role)
+
+    @property
+    def faults(self) -> dict[int, str]:
+        """Only a cathode's plateau is checked, since an anode's scan seldom shows its own."""
+        faults = {
+            position: plateau_fault(scan.plateau, scan.cell, *assumed(self.measured))
+            for position, scan in enumerate(self.scans)
+            if self.role == "cathode" and scan.shows_plateau
+        }
+        return {position: fault for position, fault in faults.items() if fault}
 
     def kinetics(self, potential: Array) -> Kinetics:
         """The typical specimen's reactions and their draws, at even steps of `potential` in V."""
-        ordered = sorted(self.scans, key=attrgetter("rest_potential"))
-        return combine([scan.kinetics(potential) for scan in ordered], scores(self.role))
+        return Hierarchy(self.scans, [self.measured] * len(self.scans), potential).draws(
+            self.wanted
+        )
 
     @cached_property
     def _whole(self) -> Kinetics:
@@ -70,33 +90,41 @@ class MetalFit:
         wide = potential_grid(*self.rest_potentials, *ends)
         return self.kinetics(wide[(wide >= min(grid[0], *ends)) & (wide <= max(grid[-1], *ends))])
 
-    def curve(self, film_thickness: float | None = None) -> PolarizationCurve:
+    def curve(
+        self, film_thickness: float | None = None, *, service_layer: float | None = None
+    ) -> PolarizationCurve:
         """The typical specimen's curve, corrected for ohmic drop, and extended around its rest.
 
         Args:
             film_thickness: The film in m. Without one, the curve is that in the scans' cell.
+            service_layer: The most of that film that oxygen must cross, in m, if the brine flows.
         """
-        return self._corrected(self._currents(BEST, film_thickness)[0])
+        return self._corrected(self._currents(BEST, film_thickness, service_layer)[0])
 
     def curve_interval(
-        self, film_thickness: float | None = None, level: float = 0.95
+        self,
+        film_thickness: float | None = None,
+        level: float = 0.95,
+        *,
+        service_layer: float | None = None,
     ) -> tuple[PolarizationCurve, PolarizationCurve]:
         """Curves of the low and the high end of the signed current density, at each potential.
 
         Args:
             film_thickness: As for `curve`.
             level: The probability that the interval holds the true value.
+            service_layer: As for `curve`.
         """
-        currents = self._currents(EVERY_DRAW, film_thickness).T
+        currents = self._currents(EVERY_DRAW, film_thickness, service_layer).T
         low, high = Spread(currents[:, 0], currents).interval(level)
         return self._corrected(low), self._corrected(high)
 
-    def _currents(self, draws: slice, film_thickness: float | None) -> Array:
+    def _currents(self, draws: slice, film_thickness: float | None, layer: float | None) -> Array:
         if film_thickness is None:
             layers = np.exp(np.log([scan.layers for scan in self.scans]).mean(axis=0))
             return self._whole.current(draws, layers[draws])
         film = positive("film_thickness", film_thickness).item()
-        return self._whole.family(draws, film).current_density
+        return self._whole.in_service(layer).family(draws, film).current_density
 
     def _corrected(self, current: Array) -> PolarizationCurve:
         return PolarizationCurve(self._whole.potential, current, resistance=0.0)
@@ -167,13 +195,21 @@ def fit_anode(
         >>> fit_anode(scan).findings
         ('The scan is already corrected for ohmic drop.',)
     """
-    return MetalFit("anode", _fit_each(scan, "anode", cell, temperature, chloride))
+    return MetalFit("anode", *_fit_each(scan, "anode", cell, temperature, chloride))
 
 
-def fit_cathode(scan: Scans, cell: Cell, temperature: float, chloride: float) -> CathodeFit:
+def carry_anode(scans: Scans, cell: Cell, measured: StatedBrine, wanted: Brine) -> MetalFit:
+    """Fit an anode's scans in their own brine, for use in `wanted`."""
+    return replace(fit_anode(scans, cell, *assumed(measured)), measured=measured, wanted=wanted)
+
+
+def fit_cathode(
+    scan: Scans, cell: Cell, temperature: float, chloride: float, *, accept: bool = False
+) -> CathodeFit:
     """Split a cathode's scans into oxygen, hydrogen and dissolution, and combine them.
 
-    `scan`, `cell`, `temperature` and `chloride` are as in `fit_anode`.
+    `scan`, `cell`, `temperature` and `chloride` are as in `fit_anode`. With `accept`, a plateau
+    that the cell cannot give is used all the same, as for a coated cathode, and is in `doubts`.
 
     Raises:
         ValueError: If a scan has no cathodic branch, or a plateau that its cell cannot give.
@@ -184,18 +220,17 @@ def fit_cathode(scan: Scans, cell: Cell, temperature: float, chloride: float) ->
         >>> round(float(fit.curve(film_thickness=2e-4)(-0.7) / fit.curve()(-0.7)))
         4
     """
-    scans = _fit_each(scan, "cathode", cell, temperature, chloride)
-    for position, fit in enumerate(scans):
-        if fit.shows_plateau and (
-            fault := plateau_fault(fit.plateau, fit.cell, temperature, chloride)
-        ):
-            raise ValueError(f"Replicate {position + 1}: " * (len(scans) > 1) + fault)
-    return CathodeFit("cathode", scans)
+    fit = CathodeFit("cathode", *_fit_each(scan, "cathode", cell, temperature, chloride))
+    for position, fault in () if accept else fit.faults.items():
+        which = f"Replicate {position + 1}: " * (len(fit.scans) > 1)
+        raise ValueError(f"{which}{fault} If they are right, add `accept=True`.")
+    return fit
 
 
 def _fit_each(
     scans: Scans, role: str, cell: Cell, temperature: float, chloride: float
-) -> tuple[ScanFit, ...]:
+) -> tuple[tuple[ScanFit, ...], Brine, Brine]:
+    """Each scan's fit, and their brine as that measured and that wanted."""
     curves = list(scans) if isinstance(scans, Sequence) else [scans]
     if not 0 < len(curves) <= MOST_REPLICATES:
         raise ValueError(f"The {role} needs 1 to {MOST_REPLICATES} scans; got {len(curves)}.")
@@ -207,7 +242,8 @@ def _fit_each(
     for curve in curves:
         _check_branch(curve, role)
     celsius, molar = (value.item() for value in brine)
-    return tuple(fit_scan(curve, role, cell, celsius, molar) for curve in curves)
+    fits = tuple(fit_scan(curve, role, cell, celsius, molar) for curve in curves)
+    return fits, (celsius, molar), (celsius, molar)
 
 
 def _check_branch(curve: object, role: str) -> None:

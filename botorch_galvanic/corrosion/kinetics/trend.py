@@ -8,12 +8,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.corrosion.checks import Array, finite, flattened
 from botorch_galvanic.corrosion.electrolyte import brine
-from botorch_galvanic.corrosion.kinetics.axis import ChebyshevAxis
-from botorch_galvanic.corrosion.kinetics.carrying import assumed
-from botorch_galvanic.corrosion.kinetics.pooling import pool
-from botorch_galvanic.corrosion.kinetics.tables import Kinetics, potential_grid
+from botorch_galvanic.corrosion.kinetics.draws import ROLES
+from botorch_galvanic.corrosion.kinetics.hierarchy import Hierarchy
+from botorch_galvanic.corrosion.kinetics.interpolation import ChebyshevAxis
+from botorch_galvanic.corrosion.kinetics.tables import potential_grid
+from botorch_galvanic.corrosion.kinetics.trend_doubt import DoubtTable, doubt_at, tabulate_doubt
 from botorch_galvanic.corrosion.rates import (
     ALUMINIUM_DENSITY,
     ALUMINIUM_EQUIVALENT_WEIGHT,
@@ -22,6 +24,7 @@ from botorch_galvanic.corrosion.rates import (
 from botorch_galvanic.corrosion.scans.cell import Cell
 from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
 from botorch_galvanic.corrosion.scans.scan_fit import fit_scan
+from botorch_galvanic.corrosion.scans.stated_brine import assumed
 from botorch_galvanic.corrosion.solver.couple import SolverError, solve_coarsely
 from botorch_galvanic.corrosion.solver.geometry import geometries, shape_named
 
@@ -29,7 +32,7 @@ from botorch_galvanic.corrosion.solver.geometry import geometries, shape_named
 Measured = tuple[PolarizationCurve, float | None, float | None]
 Columns = Mapping[str, ArrayLike]
 
-FORMAT = 1
+FORMAT = 2  # Format 1 had no doubt.
 # The degree of the interpolating polynomial along each input, in the order of the table's axes.
 _DEGREES = {
     "film_thickness": 7,
@@ -41,7 +44,6 @@ _DEGREES = {
 }
 _DEFAULTS = {"anode_length": 0.01, "gap": 0.0}
 _THINNER = 2.5
-_FEW_DRAWS = 8  # enough to tell what a scan shows from what it hides
 _ROWS_AT_ONCE = 4096
 
 
@@ -54,6 +56,7 @@ class CoupleTrend:
         axes: The inputs, with the points at which the couple was solved.
         currents: The current at those points, in the shape's unit.
         junctions: The anode's current density at the junction, in A/m².
+        doubts: The table behind `doubt`, if there is one.
 
     Example:
         >>> from botorch_galvanic.corrosion import SMALL_BOX, Cell, CoupleTrend
@@ -68,6 +71,7 @@ class CoupleTrend:
     axes: tuple[ChebyshevAxis, ...]
     currents: Array
     junctions: Array
+    doubts: DoubtTable | None = None
 
     @property
     def inputs(self) -> list[str]:
@@ -111,6 +115,19 @@ class CoupleTrend:
         mean = np.maximum(self.current(columns), 0) / area
         return corrosion_rate(mean, equivalent_weight, density)
 
+    def doubt(self, columns: Columns, of: str = "current") -> Array:
+        """The standard deviation of the trend's error, as a share of its value.
+
+        Args:
+            columns: As for `current`.
+            of: "current", which also serves the mean rate, or "junction" for the junction rate.
+        """
+        if self.doubts is None:
+            raise ValueError("This trend was made without its doubt. Run `fit_trend` again.")
+        size, values = self._values(columns)
+        quantity = checked_choice(of, "of", ("current", "junction"))
+        return doubt_at(self.doubts, quantity, values).reshape(size)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, from which `from_dict` gives the same trend."""
         return {
@@ -119,18 +136,19 @@ class CoupleTrend:
             "axes": [[axis.name, list(axis.breaks), axis.degree] for axis in self.axes],
             "currents": self.currents.tolist(),
             "junctions": self.junctions.tolist(),
+            "doubts": self.doubts,
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """The trend for which `to_dict` gave `data`."""
-        if data.get("format") != FORMAT:
-            raise ValueError(f"A trend must have format {FORMAT}; got {data.get('format')!r}.")
+        if data.get("format") not in (1, FORMAT):
+            raise ValueError(f"A trend must have format 1 or {FORMAT}; got {data.get('format')!r}.")
         axes = tuple(
             ChebyshevAxis(name, tuple(breaks), degree) for name, breaks, degree in data["axes"]
         )
-        tables = (finite(name, data[name]) for name in ("currents", "junctions"))
-        return cls(data["shape"], axes, *tables)
+        currents, junctions = (finite(name, data[name]) for name in ("currents", "junctions"))
+        return cls(data["shape"], axes, currents, junctions, data.get("doubts"))
 
     def _values(self, columns: Columns) -> tuple[tuple[int, ...], dict[str, Array]]:
         if missing := [name for name in self.inputs if name not in columns]:
@@ -164,6 +182,9 @@ def fit_trend(
     cell: Cell,
     ranges: Mapping[str, float | tuple[float, float]],
     shape: str = "strip",
+    *,
+    service_layer: float | None = None,
+    with_doubt: bool = True,
 ) -> CoupleTrend:
     """Pool each metal's kinetics over all its scans, and solve the couple over `ranges`.
 
@@ -175,6 +196,8 @@ def fit_trend(
         ranges: A (low, high) pair or a fixed value for "temperature", "chloride",
             "film_thickness" and "cathode_length", and optionally "anode_length" and "gap", in m.
         shape: "strip", "cathode-disk" or "anode-disk".
+        service_layer: The diffusion layer in service, in m. Without it the brine is still.
+        with_doubt: If false, the draws are not solved, and the trend has no `doubt`.
 
     Example:
         >>> from botorch_galvanic.corrosion import SMALL_BOX, Cell, fit_trend, synthetic_scans
@@ -200,12 +223,12 @@ def fit_trend(
         name: ChebyshevAxis(name, tuple(ends[name]), degree) for name, degree in _DEGREES.items()
     }
 
-    # In the order of the table's last two axes, with the columns °C and mol/L.
-    brines = product(axes["chloride"].nodes, axes["temperature"].nodes)
-    environments = np.array(list(brines))[:, ::-1]
-    anode, cathode = _pooled(anodes, cathodes, cell, environments)
-    # The current has a corner where the film outgrows the still layer.
-    films, corner = ends["film_thickness"], float(cathode.still_layer[0, 0])
+    # In the order of the table's last two axes.
+    environments = [(t, c) for c, t in product(axes["chloride"].nodes, axes["temperature"].nodes)]
+    metals = _hierarchies(anodes, cathodes, cell)
+    anode, cathode = (metal.best(environments).in_service(service_layer) for metal in metals)
+    # The current has a corner where the film outgrows the diffusion layer.
+    films, corner = ends["film_thickness"], float(cathode.deep_layer[0, 0])
     if 1.2 * films[0] < corner < films[-1] / 1.2:
         breaks = (films[0], corner, films[-1])
         axes["film_thickness"] = ChebyshevAxis("film_thickness", breaks, _DEGREES["film_thickness"])
@@ -223,7 +246,8 @@ def fit_trend(
     if (failed := np.flatnonzero(np.isnan(solution.current))).size:
         raise SolverError(f"The trend did not converge for {cases.describe(failed[0])}.")
     junctions = solution.anode.current_density[:, 0]
-    return CoupleTrend(shape, tuple(axes.values()), solution.current, junctions)
+    doubts = tabulate_doubt(metals, ends, shape, service_layer) if with_doubt else None
+    return CoupleTrend(shape, tuple(axes.values()), solution.current, junctions, doubts)
 
 
 def _check_ends(ends: Mapping[str, list[float]], shape: str) -> None:
@@ -232,19 +256,15 @@ def _check_ends(ends: Mapping[str, list[float]], shape: str) -> None:
         geometries(brine.conductivity(celsius, molar), film, anode, cathode, gap, shape)
 
 
-def _pooled(
-    anodes: Sequence[Measured], cathodes: Sequence[Measured], cell: Cell, environments: Array
-) -> list[Kinetics]:
+def _hierarchies(
+    anodes: Sequence[Measured], cathodes: Sequence[Measured], cell: Cell
+) -> list[Hierarchy]:
     fits = [
-        [fit_scan(scan[0], role, cell, *assumed(scan[1:]), _FEW_DRAWS) for scan in scans]
-        for role, scans in (("anode", anodes), ("cathode", cathodes))
+        [fit_scan(scan[0], role, cell, *assumed(scan[1:])) for scan in scans]
+        for role, scans in zip(ROLES, (anodes, cathodes), strict=True)
     ]
     grid = potential_grid(*(fit.rest_potential for each in fits for fit in each))
     return [
-        pool(
-            [fit.kinetics(grid) for fit in each],
-            np.array([assumed(scan[1:]) for scan in scans]),
-            environments,
-        )
+        Hierarchy(each, [scan[1:] for scan in scans], grid)
         for each, scans in zip(fits, (anodes, cathodes), strict=True)
     ]

@@ -11,7 +11,7 @@ import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.kinetics.reactions import PARAMETERS
-from botorch_galvanic.corrosion.scans.sampling import SampledScan
+from botorch_galvanic.corrosion.scans.readings import SampledScan
 
 # Ω·m² in seawater. A scan's resistance is often 5 to 50 Ω·cm², and sometimes compensated.
 USUAL_RESISTANCE = 10e-4

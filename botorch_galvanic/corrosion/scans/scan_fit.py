@@ -7,14 +7,18 @@ import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.electrolyte import brine
-from botorch_galvanic.corrosion.kinetics.draws import DRAWS, Scores, interval, scores
+from botorch_galvanic.corrosion.kinetics.draws import Scores, interval, scores
 from botorch_galvanic.corrosion.kinetics.tables import Kinetics
 from botorch_galvanic.corrosion.scans.cell import CONVECTION_LAYER, Cell
 from botorch_galvanic.corrosion.scans.curves import PolarizationCurve
-from botorch_galvanic.corrosion.scans.ensemble import Ensemble, fit_reactions
-from botorch_galvanic.corrosion.scans.layer import scan_layer, still_layer, transport_share
+from botorch_galvanic.corrosion.scans.diffusion_layer import (
+    scan_layer,
+    still_layer,
+    transport_share,
+)
+from botorch_galvanic.corrosion.scans.posterior import Ensemble, fit_reactions
 from botorch_galvanic.corrosion.scans.priors import explanations
-from botorch_galvanic.corrosion.scans.sampling import SampledScan, sample_scan
+from botorch_galvanic.corrosion.scans.readings import SampledScan, sample_scan
 
 # A bend that follows Ohm's law within the first misfit is ohmic; beyond the second, the metal's.
 _OHMIC, _NOT_OHMIC = 0.085, 0.13
@@ -207,11 +211,10 @@ def fit_scan(
     cell: Cell,
     temperature: float,
     chloride: float,
-    draws: int = DRAWS,
 ) -> ScanFit:
     """Fit one scan of the anode or the cathode. The same scan is not fitted twice."""
     points = scan.potential.tobytes(), scan.current_density.tobytes()
-    return _fit_scan(*points, scan.resistance, role, cell.of(scan), temperature, chloride, draws)
+    return _fit_scan(*points, scan.resistance, role, cell.of(scan), temperature, chloride)
 
 
 @lru_cache(maxsize=128)
@@ -223,12 +226,11 @@ def _fit_scan(
     cell: Cell,
     temperature: float,
     chloride: float,
-    draws: int,
 ) -> ScanFit:
     sampled = sample_scan(PolarizationCurve(np.frombuffer(potential), np.frombuffer(current)))
     _check_resistance(sampled, resistance or 0)
     layer = cell.layer(temperature, chloride)
-    own = {source: column[: 1 + draws] for source, column in scores(role).items()}
+    own = scores(role)
     expected = float(brine.limiting_current(temperature, chloride, layer))
     conductivity = float(brine.conductivity(temperature, chloride))
     options = explanations(sampled, expected, CONVECTION_LAYER / layer, resistance, conductivity)

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.scans.curves import CurveFamily, PolarizationCurve
+from botorch_galvanic.corrosion.solver.electrode import Electrode
 from botorch_galvanic.corrosion.solver.film import DEGREE, Elements, Surface
 from botorch_galvanic.corrosion.solver.geometry import Cases, geometries
-from botorch_galvanic.corrosion.solver.metal import Metal
 from botorch_galvanic.corrosion.solver.newton import balance
 from botorch_galvanic.corrosion.solver.solution import CoupleSolution, Profile
 
@@ -154,7 +154,9 @@ class _Results:
         counts = (elements.anode, elements.cathode)
         self.profiles = [np.zeros((3, len(cases), DEGREE * count + 1)) for count in counts]
 
-    def keep(self, rows: np.ndarray, metals: tuple[Metal, Metal], refinement: int = 1) -> None:
+    def keep(
+        self, rows: np.ndarray, metals: tuple[Electrode, Electrode], refinement: int = 1
+    ) -> None:
         for metal, total, profile in zip(metals, self.currents, self.profiles, strict=True):
             total[rows], profile[:, rows] = metal.current, metal.profile[..., ::refinement]
 
@@ -193,11 +195,11 @@ def _elements(counts: Elements, cases: Cases, refinement: int = 1) -> Elements:
 
 def _solve(
     anodes: CurveFamily, cathodes: CurveFamily, surface: Surface, tolerance: float
-) -> tuple[tuple[Metal, Metal], np.ndarray]:
+) -> tuple[tuple[Electrode, Electrode], np.ndarray]:
     """Both metals in their solved state, and which cases converged."""
     count = max(len(surface.cases), len(anodes.current_density), len(cathodes.current_density))
-    anode = Metal("anode", anodes, surface.anode)
-    cathode = Metal("cathode", cathodes, surface.cathode)
+    anode = Electrode("anode", anodes, surface.anode)
+    cathode = Electrode("cathode", cathodes, surface.cathode)
 
     def kinetics(potential: Array, rows: np.ndarray) -> tuple[Array, Array, Array]:
         left = anode.nodal_terms(potential[:, surface.on_anode], rows)
@@ -223,7 +225,7 @@ def _solve(
     return (anode, cathode), converged
 
 
-def _check_range(metal: Metal, cases: Cases, solved: np.ndarray) -> None:
+def _check_range(metal: Electrode, cases: Cases, solved: np.ndarray) -> None:
     reached, potential = metal.beyond_data(), metal.curves.potential
     for case in np.flatnonzero(solved & np.isfinite(reached)):
         raise SolverError(

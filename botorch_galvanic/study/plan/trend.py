@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import Cell, CoupleTrend, assumed_anode, fit_trend
-from botorch_galvanic.corrosion.kinetics.pooled_doubt import pooled_doubt
 from botorch_galvanic.corrosion.kinetics.trend import Measured
 from botorch_galvanic.io import convert
 from botorch_galvanic.space import Point
@@ -41,8 +40,7 @@ class SolverTrend:
     Attributes:
         settings: They say what the inputs and outputs mean to the solver.
         output: The current or the junction rate.
-        couples: For each choice of metals and shape, those `choices`, the pooled `kinetics`,
-            and their `doubt`.
+        couples: For each choice of metals and shape, those `choices` and the pooled `kinetics`.
         factors: By input, how many times the table's values exceed the study's.
     """
 
@@ -63,11 +61,7 @@ class SolverTrend:
         shares = np.zeros(len(table))
         quantity = "current" if self.output == self.settings.solver.current else "junction"
         for number, rows, arguments in self._by_couple(table):
-            doubt, films = (
-                self.couples[number]["doubt"],
-                np.log(arguments["film_thickness"].to_numpy()),
-            )
-            shares[rows] = np.interp(films, np.log(doubt["film_thickness"]), doubt[quantity])
+            shares[rows] = self._kinetics[number].doubt(arguments, quantity)
         return shares * np.abs(self(table))
 
     @cached_property
@@ -99,7 +93,16 @@ class SolverTrend:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
-        return cls(**{**data, "settings": Settings.model_validate(data["settings"])})
+        # Beside a trend of format 1 stood its doubt, as the same table over the film alone.
+        couples = [
+            {
+                "choices": part["choices"],
+                "kinetics": {"doubts": part.get("doubt")} | part["kinetics"],
+            }
+            for part in data["couples"]
+        ]
+        settings = Settings.model_validate(data["settings"])
+        return cls(**{**data, "settings": settings, "couples": couples})
 
 
 def pooled_scans(book: Book) -> list[StudyScan]:
@@ -146,6 +149,10 @@ def pool_kinetics(
     ends = {name: (spec.bounds or spec.choices or ())[:2] for name, spec in settings.inputs.items()}
     corners = settings.solver.arguments(pd.DataFrame(ends))
     ranges = {name: tuple(corners[name].tolist()) for name in SOLVER_UNITS}
+    options = {
+        "service_layer": getattr(settings.couple, "service_layer", None),
+        "with_doubt": with_doubt,
+    }
     couples = []
     for labels in product(*(settings.inputs[name].choices or () for name in names)):
         choices, found = dict(zip(names, labels, strict=True)), {}
@@ -156,7 +163,6 @@ def pool_kinetics(
             found[role] = [scan.measured for scan in own or of_role]
         anodes = found["anode"] or [(assumed_anode(), *found["cathode"][0][1:])]
         shape = choices.get("shape", settings.solver.shapes[0])
-        kinetics = fit_trend(anodes, found["cathode"], Cell(), ranges, shape)
-        doubt = pooled_doubt(anodes, found["cathode"], ranges, shape) if with_doubt else None
-        couples.append({"choices": choices, "kinetics": kinetics.to_dict(), "doubt": doubt})
+        kinetics = fit_trend(anodes, found["cathode"], Cell(), ranges, shape, **options)
+        couples.append({"choices": choices, "kinetics": kinetics.to_dict()})
     return couples

@@ -4,7 +4,7 @@ import numpy as np
 
 from botorch_galvanic.corrosion import reference_potential
 from botorch_galvanic.corrosion.electrolyte.brine import conductivity
-from botorch_galvanic.corrosion.kinetics.carrying import assumed, distance
+from botorch_galvanic.corrosion.scans.stated_brine import assumed, distance
 from botorch_galvanic.corrosion.simulation import check_replicates
 from botorch_galvanic.io import FileError, Scan
 from botorch_galvanic.study.store.book import Book

@@ -8,9 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from botorch_galvanic.corrosion import Cell, PolarizationCurve, convert_reference
-from botorch_galvanic.corrosion.kinetics.carrying import StatedBrine, assumed, carry_anode
-from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit, fit_anode, fit_cathode
-from botorch_galvanic.corrosion.kinetics.replicates import POTENTIAL_SCATTER
+from botorch_galvanic.corrosion.kinetics.hierarchy import POTENTIAL_SCATTER
+from botorch_galvanic.corrosion.kinetics.metal_fit import (
+    MetalFit,
+    carry_anode,
+    fit_anode,
+    fit_cathode,
+)
+from botorch_galvanic.corrosion.scans.stated_brine import StatedBrine, assumed
 from botorch_galvanic.io.files import FileError, Source
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.space import Output

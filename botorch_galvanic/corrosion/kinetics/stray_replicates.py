@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from botorch_galvanic.corrosion.checks import Array
-from botorch_galvanic.corrosion.kinetics.replicates import LOG_SCATTER, POTENTIAL_SCATTER
+from botorch_galvanic.corrosion.kinetics.hierarchy import LOG_SCATTER, POTENTIAL_SCATTER
 from botorch_galvanic.corrosion.kinetics.tables import EVERY_DRAW, PARTS, STEP
 from botorch_galvanic.corrosion.scans.curves import EXTENSION_LIMIT
 from botorch_galvanic.corrosion.scans.scan_fit import ScanFit

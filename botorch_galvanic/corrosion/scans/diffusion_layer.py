@@ -38,16 +38,15 @@ def scan_layer(
 
 
 def still_layer(layer: Array, cell: Cell, scores: Scores) -> Array:
-    """Each draw's layer under a deep film.
+    """Each draw's layer under a deep film of still brine.
 
-    That is the given layer, or else still brine's if the plateau shows stirring. For a thin layer
-    the draws reach from one to the other, since a film may or may not be stirred like its cell.
+    What is stated of the cell describes the scan alone. Where nothing is, a plateau like that of
+    still brine measures this layer, and a much higher one shows stirring and says nothing of it.
     """
     usual = CONVECTION_LAYER * np.exp(_CONVECTION_SPREAD * scores["stirring"])
-    if cell.rpm is not None:
+    if cell.is_known:
         return usual
-    stirred = np.log(_STILL / layer[0]) / np.log(_STILL / _STIRRED)
-    stirred = min(stirred, 0 if cell.is_known else 1) + 0.6 * scores["stirring"]
+    stirred = np.log(_STILL / layer[0]) / np.log(_STILL / _STIRRED) + 0.6 * scores["stirring"]
     return layer * np.maximum(usual / layer, 1) ** np.clip(stirred, 0, 1)
 
 
@@ -69,7 +68,7 @@ def plateau_fault(plateau: float, cell: Cell, temperature: float, chloride: floa
     if _LOWEST_SHARE <= share <= highest:
         return ""
     if share < 1:
-        cause = "A surface in aerated brine is never blocked that far."
+        cause = "Only a coating blocks a surface in aerated brine that far."
     elif cell.is_known:
         cause = "Oxygen cannot cross that layer so fast."
     else:

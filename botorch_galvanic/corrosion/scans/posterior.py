@@ -16,7 +16,7 @@ from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.kinetics.draws import Scores
 from botorch_galvanic.corrosion.kinetics.reactions import PARAMETERS, Reactions
 from botorch_galvanic.corrosion.scans.priors import Explanations, along_anodic_line
-from botorch_galvanic.corrosion.scans.sampling import POINTS, SampledScan
+from botorch_galvanic.corrosion.scans.readings import POINTS, SampledScan
 
 LEAST_NOISE = 0.015  # relative: no scan follows Tafel's law more closely
 _FIRST_NOISE = 0.3  # a loose first round finds the shape

@@ -7,7 +7,7 @@ from botorch_galvanic.corrosion.scans.curves import EXTENSION_LIMIT, CurveFamily
 from botorch_galvanic.corrosion.solver.film import Segment
 
 
-class Metal:
+class Electrode:
     """A metal's curves and mesh and, once `settle` has been called, its solved state."""
 
     def __init__(self, name: str, curves: CurveFamily, mesh: Segment) -> None:

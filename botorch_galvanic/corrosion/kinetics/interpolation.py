@@ -12,6 +12,13 @@ from botorch_galvanic.corrosion.checks import Array, positive
 _NARROW_GAP = 2e-4  # m: wider ones are spaced by their logarithm
 
 
+def scaled(name: str, value: ArrayLike) -> Array:
+    """An input on the scale along which the couple changes evenly."""
+    if name == "temperature":
+        return np.asarray(value, dtype=float)
+    return np.log(positive(name, np.add(value, _NARROW_GAP * (name == "gap"))))
+
+
 @dataclass(frozen=True)
 class ChebyshevAxis:
     """Piecewise polynomials in one input, which go on as straight lines past its range."""
@@ -21,9 +28,7 @@ class ChebyshevAxis:
     degree: int
 
     def scaled(self, value: ArrayLike) -> Array:
-        if self.name == "temperature":
-            return np.asarray(value, dtype=float)
-        return np.log(positive(self.name, np.add(value, _NARROW_GAP * (self.name == "gap"))))
+        return scaled(self.name, value)
 
     @property
     def nodes(self) -> Array:
