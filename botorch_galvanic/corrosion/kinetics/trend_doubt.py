@@ -34,12 +34,12 @@ def tabulate_doubt(
         low, high = ends[name][0], ends[name][-1]
         spaced = np.linspace if name == "temperature" else np.geomspace
         nodes[name] = spaced(low, high, count if high > low else 1).tolist()
-    lengths = [
-        np.mean(np.sqrt(ends[name])) ** 2 for name in ("anode_length", "cathode_length", "gap")
-    ]
+    names = ("anode_length", "cathode_length", "gap")
+    lengths = {name: np.mean(np.sqrt(ends[name])) ** 2 for name in names}
     sds = []
     for wanted in product(nodes["temperature"], nodes["chloride"]):
-        _, cases = geometries(brine.conductivity(*wanted), nodes["film_thickness"], *lengths, shape)
+        conductivity = brine.conductivity(*wanted)
+        _, cases = geometries(conductivity, nodes["film_thickness"], **lengths, shape=shape)
         anode, cathode = (metal.draws(wanted).in_service(service_layer) for metal in metals)
         draws = solve_each_draw(anode, cathode, cases)
         sds.append([_relative_sd(draws.current), _relative_sd(draws.junction_rate())])

@@ -149,10 +149,7 @@ def pool_kinetics(
     ends = {name: (spec.bounds or spec.choices or ())[:2] for name, spec in settings.inputs.items()}
     corners = settings.solver.arguments(pd.DataFrame(ends))
     ranges = {name: tuple(corners[name].tolist()) for name in SOLVER_UNITS}
-    options = {
-        "service_layer": getattr(settings.couple, "service_layer", None),
-        "with_doubt": with_doubt,
-    }
+    layer = getattr(settings.couple, "service_layer", None)
     couples = []
     for labels in product(*(settings.inputs[name].choices or () for name in names)):
         choices, found = dict(zip(names, labels, strict=True)), {}
@@ -163,6 +160,14 @@ def pool_kinetics(
             found[role] = [scan.measured for scan in own or of_role]
         anodes = found["anode"] or [(assumed_anode(), *found["cathode"][0][1:])]
         shape = choices.get("shape", settings.solver.shapes[0])
-        kinetics = fit_trend(anodes, found["cathode"], Cell(), ranges, shape, **options)
+        kinetics = fit_trend(
+            anodes,
+            found["cathode"],
+            Cell(),
+            ranges,
+            shape,
+            service_layer=layer,
+            with_doubt=with_doubt,
+        )
         couples.append({"choices": choices, "kinetics": kinetics.to_dict()})
     return couples
