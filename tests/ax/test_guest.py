@@ -50,6 +50,7 @@ def test_results_are_stored_as_ax_stores_them(dial, database, tmp_path, monkeypa
 
 def test_ax_warns_of_a_run_without_a_result_but_not_of_an_environment(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("ax"), "propagate", True)
+    caplog.set_level(logging.INFO, "ax.api.client")
     client, other = unrefined(0), configured()
     first, second = client.get_next_trials(2)
     client.complete_trial(second, {"temperature_measured": 31.7})

@@ -136,7 +136,7 @@ def test_an_optimization_switches_to_ours_and_back(tmp_path):
 def test_the_whole_overview_works_after_a_stock_load(saved):
     client = Client.load_from_json_file(str(saved))
     cards = cards_of(client)
-    assert {"ArmEffectsPlot", "SensitivityAnalysisPlot", "ContourPlot"} <= cards.keys()
+    assert {"ArmEffectsPlot", "SensitivityAnalysisPlot", "SlicePlot"} <= cards.keys()
     assert len(cards["Summary"]) == 31
     runs = read_tables(client)[0]
     assert cards["UtilityProgressionAnalysis"]["utility"].min() == runs["current"].min()
@@ -285,7 +285,7 @@ def test_our_gp_fits_itself_inside_a_stock_node_and_is_saved(tmp_path):
 )
 # BoTorch's optimizer takes joint samples at exact runs, whose covariance is singular.
 @pytest.mark.filterwarnings("ignore:A not p.d.", "ignore:Negative variance")
-@pytest.mark.filterwarnings("ignore:Optimization failed")
+@pytest.mark.filterwarnings("ignore:Optimization failed", "ignore:Data .outcome observations")
 def test_our_gp_takes_a_second_metric_inside_a_stock_node(objective, constraints, mass):
     client = configured([RangeParameterConfig("length", (0.1, 1), "float")])
     client.configure_optimization(objective, constraints)
