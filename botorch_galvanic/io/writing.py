@@ -9,6 +9,7 @@ import pandas as pd
 from botorch_galvanic.saving import PathLike, replacing
 
 MAX_WORKBOOK_ROWS = 1_048_575  # Excel's own limit, less the header.
+_WIDEST = 80  # Longer text is wrapped, or it would run over the empty cells beside it.
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 
 
@@ -46,7 +47,7 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> Path:
 
 
 def _finish(sheet: Any) -> None:
-    from openpyxl.styles import Font  # Slow to import, and most files are text.
+    from openpyxl.styles import Alignment, Font  # Slow to import, and most files are text.
 
     for name, *cells in sheet.columns:
         name.font = Font(bold=True)
@@ -54,3 +55,6 @@ def _finish(sheet: Any) -> None:
         for cell in (name, *cells):
             if isinstance(cell.value, str):
                 cell.value, cell.data_type = cell.value or None, "s" if cell.value else "n"
+                if len(cell.value or "") > _WIDEST:
+                    sheet.column_dimensions[name.column_letter].width = _WIDEST
+                    cell.alignment = Alignment(wrap_text=True)

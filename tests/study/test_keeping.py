@@ -65,6 +65,43 @@ def test_typed_results_outlive_the_solvers_which_are_renewed(second, change):
     assert second.simulate()[0].startswith("No run is waiting")
 
 
+def test_runs_that_kept_the_cells_layer_are_named_until_they_are_solved_again(second, caplog):
+    second.status()
+    assert "An earlier version solved runs 5-7" in caplog.text
+    assert "as they are now: runs 5-7." in " ".join(second.simulate())
+    caplog.clear()
+    second.status()
+    assert not caplog.text
+
+
+def test_a_layer_in_service_is_a_setting_that_results_rest_on(second):
+    before = second.results().set_index("run")[CURRENT]
+    edit_settings(second.folder, ("gap = 0.0", "service_layer = 1e-4\ngap = 0.0"))
+    with pytest.raises(ValueError, match="service_layer is 0\\.0001, but runs were solved for"):
+        second.simulate()
+    second.record_edit("all")
+    second.simulate()
+    growth = second.results().set_index("run")[CURRENT] / before
+    # Run 4 has a film of 8 mm, and run 3 one of 7 µm.
+    assert growth[4] > 3 and growth[3] == pytest.approx(1, abs=0.15)
+
+
+def test_a_scan_that_rests_where_its_metal_cannot_is_questioned(tmp_path):
+    study = Study.create(tmp_path, anode="AZ31")
+    scan = gamry_file(tmp_path / "anode.DTA", "anode", 25, 0.6)
+    with pytest.raises(ValueError, match="but magnesium rests between"):
+        study.record_scans(scan, environment="all", metal="anode")
+    assert "scan 1" in study.record_scans(scan, environment="all", metal="anode", accept=True)[0]
+
+
+def test_an_anode_that_is_renamed_needs_its_own_constants(tmp_path):
+    study = Study.create(tmp_path)
+    edit_settings(tmp_path, ('"aluminium alloy"', '"zinc"'))
+    scan = gamry_file(tmp_path / "anode.DTA", "anode", 25, 0.6)
+    with pytest.raises(ValueError, match="does not have its density"):
+        study.record_scans(scan, environment="all", metal="anode")
+
+
 def test_a_run_whose_inputs_are_corrected_is_solved_again(second):
     before = second.results().set_index("run")
     second.record_runs([3], {"current": 9, "film_thickness": "70 um"}, correct=True)
@@ -152,7 +189,9 @@ def test_the_sheets_are_recordable_whatever_the_choices_look_like(tmp_path, choi
             point = {"temperature": 25.0, "chloride": 1.0, "cathode": choice}
             entry = EnvironmentEntry(id=number, round=1, point=point, proposed=point)
             book.ledger.put(entry, "proposed")
-    sheet = study.next().environments.assign(status="done")
+    written = next(path for path in study.next().files if path.suffix == suffix)
+    sheet = read_table(written).assign(status="done")
+    assert "stop bubbling" in sheet["protocol"][0]
     study.record(write_table(sheet, tmp_path / f"bench{suffix}"))
     with open_book(tmp_path, write=False) as book:
         measured = book.ledger.environments_with("done")

@@ -12,9 +12,9 @@ DATA = next((folder for folder in FOLDERS if folder.is_dir()), None)
 pytestmark = pytest.mark.skipif(DATA is None, reason="the real data are not beside the repository")
 
 
-def solved(folder, anodes, cathodes, brine, geometries, **options):
+def solved(folder, anodes, cathodes, brine, geometries, anode=(), **options):
     """The results of a study with one environment and these films and cathodes."""
-    study = Study.create(folder)
+    study = Study.create(folder, anode=anode)
     edit_settings(folder, ("[20.0, 50.0]", "[20, 50]"), ("[0.3, 5.3]", "[0.1, 5.3]"))
     values = dict(zip(("temperature", "chloride"), brine, strict=True))
     study.record_scans(*anodes, environment="all", metal="anode")
@@ -36,7 +36,8 @@ def solved(folder, anodes, cathodes, brine, geometries, **options):
 )
 def test_each_published_cathode_gives_a_current(tmp_path, anode, cathode, brine, options):
     files = [[DATA / "curves" / f"{name}.csv"] for name in (anode, cathode)]
-    results = solved(tmp_path, *files, brine, [(f, 0.05) for f in (2e-5, 2e-4, 5e-3)], **options)
+    geometries = [(film, 0.05) for film in (2e-5, 2e-4, 5e-3)]
+    results = solved(tmp_path, *files, brine, geometries, anode, **options)
     low, high = (results[f"current 95% {end} (mA/m)"] for end in ("low", "high"))
     assert len(results) == 3 and (results[CURRENT] > 0).all()
     assert ((low < results[CURRENT]) & (results[CURRENT] < high)).all()

@@ -55,7 +55,7 @@ def _curve_writers(
     book: Book, environment: int, role: Role, films: set[float], title: str
 ) -> NamedWriters:
     try:
-        fit = book.fit(environment, book.ledger.scans_in_use(environment, role))
+        fit = book.fit(environment, book.ledger.scans_in_use(environment, role), accept=True)
     except ValueError as error:
         book.say(f"Environment {environment} has its {role} only as measured, for COMSOL. {error}")
         fit = None
@@ -65,19 +65,22 @@ def _curve_writers(
             name: partial(comsol.write_comsol_curve, curve, comment=f"{title}, as measured")
             for name, curve in zip(names, book.curves(environment, role), strict=False)
         }
+    layer = book.settings.solver.service_layer
     title += ", replicates combined and corrected for ohmic drop"
     in_cell = f"{title}; its oxygen plateau is the cell's, not a thin film's"
     writers: NamedWriters = {
         role: lambda path: comsol.write_comsol_curve(fit.curve(), path, in_cell)
     }
-    return writers | (_film_writers(fit, films, title) if films else {})
+    return writers | (_film_writers(fit, films, layer, title) if films else {})
 
 
-def _film_writers(fit: MetalFit, films: set[float], title: str) -> NamedWriters:
+def _film_writers(
+    fit: MetalFit, films: set[float], layer: float | None, title: str
+) -> NamedWriters:
     """The curves are worked out only if their file is missing."""
-    interval = cache(fit.curve_interval)
+    interval = cache(partial(fit.curve_interval, service_layer=layer))
     kinds = {
-        "": ("under each film", fit.curve),
+        "": ("under each film", partial(fit.curve, service_layer=layer)),
         "-low": ("the low end of the 95% interval", lambda film: interval(film)[0]),
         "-high": ("the high end of the 95% interval", lambda film: interval(film)[1]),
     }

@@ -11,7 +11,7 @@ from botorch_galvanic.campaign import schedule
 from botorch_galvanic.study.output.status import to_do
 from botorch_galvanic.study.plan.assessment import fingerprint, keep_assessment, last_assessment
 from botorch_galvanic.study.plan.sheets import Writers, run_table, run_writers, sheet_writers
-from botorch_galvanic.study.record.bench import bench_sheet
+from botorch_galvanic.study.record.bench import PROTOCOL, bench_sheet
 from botorch_galvanic.study.record.results import check_room
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry
@@ -73,15 +73,13 @@ def plan_next(book: Book, *, geometries_only: bool, anyway: bool) -> tuple[Plan,
             raise ValueError(f"{error} {advice}") from None
     environments, runs = ledger.environments_with("pending"), ledger.runs_with("pending")
     bench, sheet = bench_sheet(settings, environments), run_table(settings, runs).assign(note="")
-    writers = sheet_writers(book, "bench", bench) if environments else {}
+    protocol = PROTOCOL if environments and settings.couple else ""
+    writers = sheet_writers(book, "bench", bench, protocol=protocol) if environments else {}
     writers |= run_writers(book, runs, sheet) if runs else {}
     if last := last_assessment(book):
         book.messages.extend(last.suspect_lines() if last.stale else last.lines())
-    if environments and not settings.solver.obstacle:
-        book.say(
-            "Start each cathodic scan 80 mV above the corrosion potential, and run it down past "
-            "the oxygen plateau until hydrogen evolution rises."
-        )
+    if protocol:
+        book.say("The bench sheet has the protocol for a good scan.")
     if writers:
         book.messages.extend(f"To do: {step}" for step in to_do(book))
     return Plan(bench, sheet, list(writers), book.messages), writers

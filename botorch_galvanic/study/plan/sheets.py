@@ -37,7 +37,9 @@ def run_table(settings: Settings, runs: Sequence[RunEntry]) -> pd.DataFrame:
     return table
 
 
-def sheet_writers(book: Book, kind: str, sheet: pd.DataFrame, depends_on: object = "") -> Writers:
+def sheet_writers(
+    book: Book, kind: str, sheet: pd.DataFrame, depends_on: object = "", protocol: str = ""
+) -> Writers:
     """The sheet as CSV and xlsx. The same content always has the same number."""
     digest = hashlib.sha256(f"{sheet.to_csv()}{depends_on}".encode()).hexdigest()[:16]
     issued, folder = book.ledger.fact("sheets", {}), book.folder / SHEETS_FOLDER
@@ -47,6 +49,9 @@ def sheet_writers(book: Book, kind: str, sheet: pd.DataFrame, depends_on: object
         taken = [int(number) for number in on_disk if number.isdecimal() and len(number) < 4]
         issued[digest] = max([0, *taken, *issued.values()]) + 1
         book.ledger.put_fact("sheets", issued)
+    if protocol:
+        sheet = sheet.copy()
+        sheet.insert(sheet.shape[1] - 2, "protocol", [protocol, *[""] * (len(sheet) - 1)])
     stem = folder / f"{issued[digest]:02}-{kind}"
     return {stem.with_suffix(suffix): partial(write_table, sheet) for suffix in (".xlsx", ".csv")}
 
@@ -55,7 +60,8 @@ def run_writers(book: Book, runs: Sequence[RunEntry], sheet: pd.DataFrame) -> Wr
     """The run sheet and, for each environment, what COMSOL needs."""
     settings, groups = book.settings, by_environment(runs)
     scans = [book.ledger.scan_numbers(environment) for environment in groups], settings.solver.scale
-    writers = sheet_writers(book, "runs", sheet, scans)
+    layer = settings.solver.service_layer
+    writers = sheet_writers(book, "runs", sheet, (scans, layer) if layer else scans)
     folder = Path(f"{next(iter(writers)).with_suffix('')}-comsol")
     for environment, group in groups.items():
         prefix = f"environment-{environment}-" if environment else ""

@@ -23,6 +23,15 @@ from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count
 
 SALT = "NaCl (g/L)"
+PROTOCOL = (
+    "For a good scan: (1) Take a fresh specimen with the finish that it has in service. Mask its "
+    "edges and measure the exposed area. (2) Aerate the brine at the setpoint. Then stop bubbling "
+    "or use a disk at a known speed. (3) Wait until the rest potential is steady. That takes about "
+    "an hour. (4) Note the reference electrode and measure the uncompensated resistance. (5) Sweep "
+    "at about 10 mV a minute. Start the cathode 80 mV above its rest potential and run it down "
+    "past the oxygen plateau until hydrogen evolution rises. Start the anode 80 mV below its own and "
+    "run it up to about 10 mA/cm². (6) Scan a second specimen if you can."
+)
 # Columns about a row's scans, by their option: the name, the sheet's unit and the option's.
 _CELL_COLUMNS = {
     "area_cm2": ("area", "cm2", "cm2"),

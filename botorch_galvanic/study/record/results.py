@@ -179,6 +179,7 @@ def settle(
         intervals={name: run.intervals[name] for name in same & run.intervals.keys()}
         | dict(intervals or {}),
         solved=list(intervals) if intervals is not None else owed if results else [],
+        superseded=run.superseded and intervals is None and bool(same.intersection(run.solved)),
         note=note or (run.note if run.status == "done" else ""),
         source=source if is_correction or not same else run.source,
         file=file,
@@ -192,7 +193,7 @@ def _retracting(run: RunEntry, but: Collection[str] = ()) -> RunEntry:
     lost = {name: value for name, value in run.values.items() if name not in but}
     retracted = run.retracted + [lost] * bool(lost or run.status == "failed")
     cleared: dict[str, Any] = {"results": {}, "intervals": {}, "solved": [], "scans": []}
-    return replace(run, **cleared, source="", file=None, retracted=retracted)
+    return replace(run, **cleared, superseded=False, source="", file=None, retracted=retracted)
 
 
 def _unsolved(run: RunEntry) -> RunEntry:

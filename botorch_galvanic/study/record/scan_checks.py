@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from botorch_galvanic.corrosion import reference_potential
+from botorch_galvanic.corrosion import convert_reference, reference_potential
 from botorch_galvanic.corrosion.electrolyte.brine import conductivity
+from botorch_galvanic.corrosion.metals import rest_doubt
 from botorch_galvanic.corrosion.scans.stated_brine import assumed, distance
 from botorch_galvanic.corrosion.simulation import check_replicates
 from botorch_galvanic.io import FileError, Scan
@@ -11,6 +12,7 @@ from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import BRINE
 from botorch_galvanic.study.store.records import ScanEntry
 
+_ONE_METAL = 1.25  # The most by which the alloys of a metal differ in depth for a charge.
 _ONE_BRINE = 0.2  # 6 K, or a fifth of the chloride
 
 
@@ -27,7 +29,7 @@ def is_twin(book: Book, old: ScanEntry, entry: ScanEntry, curve: Scan) -> bool:
 
 
 def check_plausible(book: Book, entry: ScanEntry, curve: Scan) -> None:
-    problem = ""
+    problem = _other_metal(book, entry, curve)
     for other in book.ledger.scans.values():
         # One anodic curve may serve several environments; a cathode's belongs to one.
         is_shared = other.metal == entry.metal == "anode"
@@ -39,6 +41,29 @@ def check_plausible(book: Book, entry: ScanEntry, curve: Scan) -> None:
         problem = f"it has no {entry.metal[:-1]}ic current, so check `metal=` and `sign=`"
     if problem and not book.consent.accept:
         raise FileError(entry.source, f"{problem}. If it is right, add `accept=True`.")
+
+
+def _other_metal(book: Book, entry: ScanEntry, curve: Scan) -> str:
+    """Why an anode's rate would be that of another metal. A cathode's name sets no number."""
+    settings, environment = book.settings, book.ledger.environments.get(entry.environment or 0)
+    point = environment.point if environment else entry.serves
+    if settings.couple is None or not (metal := settings.solver.metal(entry.metal, point)):
+        return ""
+    doubt = rest_doubt(metal, convert_reference(curve, entry.reference, "SCE").corrosion_potential)
+    if entry.metal == "cathode":
+        if doubt:
+            book.say(f"{entry.source}: {doubt}")
+        return ""
+    if doubt:
+        return f"{doubt} The anode's name, density and equivalent_weight are in study.toml"
+    own = settings.metals.get(str(point.get(settings.solver.metal_input("anode"))), settings.couple)
+    ratio = own.equivalent_weight / own.density * metal.density / metal.equivalent_weight
+    if 1 / _ONE_METAL < ratio < _ONE_METAL:
+        return ""
+    return (
+        f"the anode is {metal.name}, but study.toml does not have its density, {metal.density}, and "
+        f"its equivalent_weight, {metal.equivalent_weight}"
+    )
 
 
 def check_together(book: Book, scan: ScanEntry, new: int = 1) -> None:

@@ -79,6 +79,7 @@ def _due(book: Book) -> list[RunEntry]:
         for run in ledger.runs_with("pending", "done", "failed")
         if run.status == "pending"
         or run.awaits_solver
+        or run.superseded
         or (run.is_solved and not in_use.get(run.environment or 0, set()) <= set(run.scans))
     ]
 
@@ -117,6 +118,7 @@ def solve_rows(book: Book, environment: int, rows: pd.DataFrame) -> ScanSolution
             )
     anodes, cathodes = (book.curves(environment, role) for role in ROLES)
     sizes = {name: rows[name].to_numpy() for name in LENGTHS} | {"shape": rows["shape"].iloc[0]}
+    sizes["service_layer"] = book.settings.solver.service_layer
     conditions = Cell(), *book.brine(environment)
     own = book.measured_in(book.ledger.scans_in_use(environment, "anode"))
     # `record` has asked about doubtful scans.

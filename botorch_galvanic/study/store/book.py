@@ -124,7 +124,9 @@ class Book:
         """The replicates of one metal that an environment's runs rest on."""
         return list(map(self.curve, self.ledger.scans_in_use(environment, role)))
 
-    def fit(self, environment: int | None, scans: Sequence[ScanEntry]) -> MetalFit | None:
+    def fit(
+        self, environment: int | None, scans: Sequence[ScanEntry], *, accept: bool = False
+    ) -> MetalFit | None:
         """The fit to replicates, or None for a cathode in a brine that the study does not know."""
         is_anode, curves = scans[0].metal == "anode", list(map(self.curve, scans))
         measured = self.measured_in(scans)
@@ -132,7 +134,7 @@ class Book:
             return fit_anode(curves, Cell(), *assumed(measured)) if is_anode else None
         if is_anode:
             return carry_anode(curves, Cell(), measured, self.brine(environment))
-        return fit_cathode(curves, Cell(), *self.brine(environment))
+        return fit_cathode(curves, Cell(), *self.brine(environment), accept=accept)
 
 
 def settings_text(folder: Path) -> str:

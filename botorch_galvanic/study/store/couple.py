@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.corrosion import corrosion_rate
+from botorch_galvanic.corrosion.metals import Metal, metal_named
 from botorch_galvanic.corrosion.solver.geometry import SHAPES
 from botorch_galvanic.io import convert
 from botorch_galvanic.io.units import is_convertible
@@ -82,6 +83,11 @@ class SolverTerms:
         return [getattr(self.couple, "shape", "strip")]
 
     @property
+    def service_layer(self) -> float | None:
+        """The diffusion layer in service in m, or None for still brine."""
+        return self.couple.service_layer if self.couple else None
+
+    @property
     def current(self) -> str:
         """The output that is the couple's current: the first in a unit like mA/m or mA, or ""."""
         for name, spec in self.results.items():
@@ -128,6 +134,11 @@ class SolverTerms:
         """The choice that is this metal: the input named for the role, or in `[couple]`."""
         names, inputs = (role, getattr(self.couple, role, role)), self.inputs
         return next((name for name in names if name in inputs and inputs[name].choices), None)
+
+    def metal(self, role: Role, point: Point) -> Metal | None:
+        """The metal of that role at a point, if its name says which it is."""
+        chosen = self.metal_input(role)
+        return metal_named(str(point.get(chosen, "") if chosen else getattr(self.couple, role, "")))
 
     def value(self, point: Mapping[str, Any], name: str) -> Any:
         """A number of the solver for a point, or for columns by the name of their input."""

@@ -120,6 +120,12 @@ def check_unapplied(settings: Settings, ledger: Ledger, file: str) -> None:
             f"{key} is {_shown(now)}, but runs were solved for {_shown(was)}. Put that back, or "
             "run `record` with `applies_to='all'` to queue those runs again.",
         )
+    if old := [run.id for run in ledger.runs.values() if run.superseded]:
+        logger.warning(
+            f"An earlier version solved {numbers('run', old)} as if the joint had the diffusion "
+            "layer of the scans' cell. `simulate` solves them for still brine or, if [couple] has "
+            "one, for its service_layer."
+        )
 
 
 def _shown(value: Any) -> str:

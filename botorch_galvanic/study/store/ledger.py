@@ -69,8 +69,8 @@ class Ledger:
         self._placed: dict[tuple[int | None, str], list[int]] = defaultdict(list)
         for scan in self.scans.values():
             self._placed[scan.environment, scan.metal].append(scan.id)
-        meaning = self.fact("meaning")
-        self.runs = self._load(RunEntry, lambda fields: upgraded_run(fields, version, meaning))
+        context = version, self.fact("meaning"), self.scans
+        self.runs = self._load(RunEntry, lambda fields: upgraded_run(fields, *context))
         self.measurements = self._load(MeasurementEntry)
         if version != FORMAT:
             self._upgrade(version)

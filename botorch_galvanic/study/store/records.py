@@ -28,6 +28,7 @@ class RunEntry(Run):
         intervals: By output, the 95% interval that the scans leave to a result of the solver.
         solved: The outputs that the built-in solver has given; the others were typed. One that
             has no result has gone stale, and the solver owes it.
+        superseded: Whether an earlier version solved it by a rule that no longer holds.
         scans: The scans that were in use when its outcome was recorded.
         retracted: Its earlier values by output (none for a failure), kept so that an old sheet
             cannot restore them.
@@ -39,6 +40,7 @@ class RunEntry(Run):
     file: int | None = None
     intervals: dict[str, list[float]] = field(default_factory=dict)
     solved: list[str] = field(default_factory=list)
+    superseded: bool = False
     scans: list[int] = field(default_factory=list)
     retracted: list[dict[str, float]] = field(default_factory=list)
     revision: int = 0

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from botorch_galvanic.corrosion import Cell, reference_potential
+from botorch_galvanic.corrosion.scans.cell import LAYER_LIMITS
 from botorch_galvanic.corrosion.solver.geometry import shape_named
 from botorch_galvanic.io.numbers import is_number, parse_number
 from botorch_galvanic.io.tables import name_key
@@ -140,6 +141,7 @@ class CoupleSection(MetalSection):
     film_thickness: Positive | None = None
     temperature: float | None = None
     chloride: Positive | None = None
+    service_layer: float | None = Field(default=None, ge=LAYER_LIMITS[0], le=LAYER_LIMITS[1])
     trend: Annotated[Literal["solver", "none"], AnyCase] = "solver"
 
 

@@ -1,19 +1,25 @@
 """Runs as the earlier formats of the ledger stored them, brought up to date a step at a time."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from botorch_galvanic.io import split_header
-from botorch_galvanic.study.store.records import SOLVER
+from botorch_galvanic.study.store.records import SOLVER, ScanEntry
 
 Fields = dict[str, Any]
 
 
-def upgraded_run(fields: Fields, version: int, meaning: list[str]) -> Fields:
+def upgraded_run(
+    fields: Fields, version: int, meaning: list[str], scans: Mapping[int, ScanEntry]
+) -> Fields:
     """`meaning` is the ledger's fact of that name."""
     if version < 2:
         fields = _with_several_results(fields, meaning)
     if version < 3:
         fields = _with_solved(fields)
+        # Until format 3, the solver kept a cell's stated diffusion layer under thicker films too.
+        layers = [scans[number].diffusion_layer for number in fields["scans"]]
+        fields["superseded"] = bool(fields["solved"] and any(layers))
     return fields
 
 
