@@ -1,7 +1,7 @@
 """A study's loss over a weather series, beside solving each wet hour directly.
 
 The scans are exact and SYNTHETIC, from the assumed kinetics. The direct sum shares no code with
-`exposure` but the solver and the film's formula, and takes saturated hours at 99.9%, not 98%.
+`exposure` but the solver and the rules for the film and for the depth.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
-from botorch_galvanic.corrosion import assumed_couple, brine_film, synthetic_scans
+from botorch_galvanic.corrosion import assumed_couple, salt_named, synthetic_scans, trench_depth
 from botorch_galvanic.io import write_table
 from botorch_galvanic.io.weather import read_weather
 from botorch_galvanic.study import Study
@@ -49,12 +49,12 @@ def scanned_study(folder: Path, rounds: int, seed: int, bounds: dict | None = OU
     return study
 
 
-def direct_losses(hourly: pd.DataFrame) -> tuple[float, float]:
-    """The mean and the junction loss in mm, with one solve for each wet hour."""
-    wet = hourly[hourly["humidity"] >= 75.3]
-    chloride, film = brine_film(wet["humidity"].clip(upper=99.9), SALT_LOAD)
-    couple = assumed_couple(wet["temperature"].clip(lower=0), chloride, film, CATHODE_LENGTH)
-    return tuple(np.sum(rate) / 8766 for rate in (couple.mean_rate(), couple.junction_rate()))
+def direct_losses(hourly: pd.DataFrame, cathode_length: float = CATHODE_LENGTH) -> np.ndarray:
+    """The mean loss and the trench's depth in mm, with one solve for each hour."""
+    chloride, film, share = salt_named("sea salt").film(hourly["humidity"], SALT_LOAD)
+    couple = assumed_couple(hourly["temperature"].clip(lower=0), chloride, film, cathode_length)
+    mean, flat = (share @ rate / 8766 for rate in (couple.mean_rate(), couple.junction_rate()))
+    return np.array([mean, 1e3 * trench_depth(flat / 1e3, mean / 1e3, np.median(film), 0.01)])
 
 
 def main() -> None:

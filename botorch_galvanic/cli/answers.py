@@ -10,6 +10,10 @@ from botorch_galvanic.cli.options import Folder, Text, Texts, open_study, option
 from botorch_galvanic.cli.printing import announce, say, tell
 
 _ROWS_SHOWN = 20
+Years = Annotated[float | None, option("--years", "The life that a depth is for.", "YEARS")]
+WeatherColumns = Annotated[
+    Texts, option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN")
+]
 
 
 def status(folder: Folder, as_json: options.AsJson = False) -> None:
@@ -43,13 +47,15 @@ def predict(
     say([table.head(_ROWS_SHOWN).to_string(index=False, float_format="{:.4g}".format, na_rep="")])
     if outside := table["extrapolation"].sum():
         say([f"Outside the data, so less certain: {outside:,} of {len(table):,} rows."])
-    say([f"Wrote {target}"])
+    say([*table.attrs["notes"], f"Wrote {target}"])
 
 
 def size(
     folder: Folder,
     name: Annotated[str, typer.Argument(metavar="INPUT", help="The input to size.")],
-    limit: Annotated[str, option("--limit", "Such as 0.5, or '100 um/year'.", "VALUE")],
+    limit: Annotated[str, option("--limit", "Such as '0.5 mm', or '100 um/year'.", "VALUE")],
+    years: Years = None,
+    weather: Annotated[Path | None, option("--weather", "Default: [service].", "FILE")] = None,
     values: options.Values = None,
     output: Annotated[
         Text, option("--output", "junction_rate (default), mean_rate or an output.", "NAME")
@@ -58,46 +64,70 @@ def size(
     least: Annotated[
         bool | None, option("--least/--largest", "Default: the largest, or the least gap.")
     ] = None,
+    column: WeatherColumns = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find the largest value of an input, or the least gap, that keeps a rate under a limit.
+    """Find the largest value of an input, or the least gap, that keeps a depth or a rate in limits.
 
     \b
+    size DIR cathode_length --limit "0.5 mm" --years 10
     size DIR cathode_length --limit 0.5 --output mean_rate --set temperature=25
         --set humidity=90 --set "salt load=1"
     """
     study, typed = open_study(folder), pairs(values, "NAME=VALUE")
     announce("Predicting")
-    found = study.size(name, limit, typed, output=output, confidence=confidence, least=least)
+    found = study.size(
+        name,
+        limit,
+        typed,
+        output=output,
+        confidence=confidence,
+        least=least,
+        years=years,
+        weather=weather,
+        columns=pairs(column, "NAME=COLUMN"),
+        sheet=sheet,
+        decimal=decimal,
+    )
     tell(found, as_json)
 
 
 def exposure(
     folder: Folder,
     weather: Annotated[
-        Path, typer.Argument(metavar="WEATHER", help="A TMY3 or EPW file, or a table.")
-    ],
-    values: options.Values = None,
-    level: options.Level = 0.95,
-    column: Annotated[
-        Texts, option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN")
+        Path | None,
+        typer.Argument(metavar="[WEATHER]", help="A log or a test cycle. Default: [service]."),
     ] = None,
+    values: options.Values = None,
+    cycles: Annotated[int | None, option("--cycles", "Repeat the series that often.", "N")] = None,
+    years: Years = None,
+    level: options.Level = 0.95,
+    column: WeatherColumns = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Add up the metal that is lost over a weather series.
+    """Add up the metal that is lost over a weather series or a test cycle.
 
     \b
     exposure DIR site.epw --set "salt load=1" --set "cathode_length=50 mm"
+    exposure DIR cycle.csv --cycles 60 --set salt=NaCl --set "salt load=1" ...
 
-    The salt load is in g/m2. A table needs a time, a temperature and a relative humidity.
+    The salt load is in g/m2. A table needs a temperature, a humidity, and a time or a duration.
     """
     study, typed = open_study(folder), pairs(values, "NAME=VALUE")
-    columns = pairs(column, "NAME=COLUMN")
     announce("Predicting")
     found = study.exposure(
-        weather, typed, level=level, columns=columns, sheet=sheet, decimal=decimal
+        weather,
+        typed,
+        cycles=cycles,
+        years=years,
+        level=level,
+        columns=pairs(column, "NAME=COLUMN"),
+        sheet=sheet,
+        decimal=decimal,
     )
     tell(found, as_json)
 

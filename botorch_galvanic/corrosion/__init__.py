@@ -9,8 +9,10 @@ from botorch_galvanic.corrosion.assumed import (
     assumed_current,
     synthetic_scans,
 )
+from botorch_galvanic.corrosion.depth import trench_depth
 from botorch_galvanic.corrosion.electrolyte import brine
 from botorch_galvanic.corrosion.electrolyte.humidity import brine_film
+from botorch_galvanic.corrosion.electrolyte.salts import Salt, salt_named
 from botorch_galvanic.corrosion.kinetics.metal_fit import (
     CathodeFit,
     MetalFit,
@@ -46,6 +48,7 @@ __all__ = [
     "MetalFit",
     "PolarizationCurve",
     "Profile",
+    "Salt",
     "ScanSolution",
     "ScanWarning",
     "SolverError",
@@ -62,7 +65,9 @@ __all__ = [
     "fit_trend",
     "mass_loss",
     "reference_potential",
+    "salt_named",
     "simulate_scans",
     "solve_couple",
     "synthetic_scans",
+    "trench_depth",
 ]

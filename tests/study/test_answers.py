@@ -114,10 +114,10 @@ def test_a_loss_matches_solving_each_wet_hour(fasteners, weather, terminal, tmp_
     values = {"salt load": 1, "cathode_length": 0.05, "cathode": "steel"}
     file = write_table(weather, tmp_path / "weather.csv")
     found = json.loads(terminal("exposure", fasteners.folder, file, *flags(values), "--json"))
-    mean, junction = direct_losses(weather.assign(humidity=weather["humidity"].clip(upper=98)))
+    mean, junction = direct_losses(weather)
     assert found["loss_mm"] == pytest.approx(mean, rel=0.1)
     assert found["junction_loss_mm"] == pytest.approx(junction, rel=0.1)
-    assert found["wet_hours"] == (weather["humidity"] > 75.3).sum()
+    assert found["wet_hours"] == len(weather)
     assert found["cold_hours"] > 0 < found["saturated_hours"]
     assert 0 < found["share_beyond_data"] < 0.7
     assert found["suggested_bounds"] == {"temperature": [0, 25]}
@@ -130,14 +130,15 @@ def test_a_loss_matches_solving_each_wet_hour(fasteners, weather, terminal, tmp_
     assert (twice.gap_hours, twice.loss_mm_per_year) == pytest.approx(
         (780, found["loss_mm_per_year"])
     )
-    assert fasteners.exposure(weather.assign(humidity=40), values).high == 0
+    assert fasteners.exposure(weather.assign(humidity=30), values).high == 0
 
 
 @pytest.mark.parametrize(
     ("command", "values", "message"),
     [
         ("exposure", {"cathode": "steel", "cathode_length": 0.05}, '--set "salt load=1"'),
-        ("exposure", {"salt load": 1, "cathode_length": 0.05}, "cathode (one of steel, titanium)"),
+        ("exposure", {"salt load": 1}, "Give the cathode_length (m)"),
+        ("exposure", {"salt load": 1, "salt": "KCl"}, "'sea salt' or 'NaCl', not 'KCl'"),
         ("exposure", {"salt load": 1, "temperature": 20}, "'temperature' cannot be set here"),
         ("size", AT | {"cathode_length": 0.05}, "'cathode_length' cannot be set here"),
         ("size", {"cathode": "steel", "temperature": 15, "humidity": 90}, "salt load together"),

@@ -17,6 +17,7 @@ def test_predictions_from_humidity_and_salt_load(study):
         "Temperature": [35, 80],
         "RH (%)": 90,
         "salt load (g/m2)": 10,
+        "salt": "NaCl",
         "cathode_length (mm)": 100,
     }
     table = study.predict(pd.DataFrame(site))
@@ -33,7 +34,7 @@ def test_predictions_from_humidity_and_salt_load(study):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"humidity": [90, 60]}, "row 3, column 'humidity': salt forms a film between"),
+        ({"humidity": [0.9, 0.6]}, "column 'humidity': no air is that dry"),
         ({"salt load": [1, 0]}, "row 3, column 'salt load'"),
         ({"temperature": [30, None]}, "row 3, column 'temperature': the cell is empty"),
         ({"chloride": 1}, "no column 'film_thickness'"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from botorch_galvanic.corrosion.rates import SECONDS_PER_YEAR
 from botorch_galvanic.io import convert
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.report.quantities import length, rounded
@@ -21,6 +22,13 @@ def shown(settings: Settings, name: str, value: Value) -> str:
 
 def described(settings: Settings, point: Mapping[str, Value]) -> str:
     return ", ".join(f"{name} {shown(settings, name, value)}" for name, value in point.items())
+
+
+def duration(years: float) -> str:
+    """In years or, for less than one, in hours."""
+    if years < 0.99:
+        return f"{years * SECONDS_PER_YEAR / 3600:,.6g} hours"
+    return "a year" if years < 1.01 else f"{rounded(years)} years"
 
 
 def column_unit(settings: Settings, name: str) -> str:

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from botorch_galvanic.corrosion.electrolyte.wetness import wetness
 from botorch_galvanic.io import write_file
 from botorch_galvanic.io.files import MAX_ROWS
-from botorch_galvanic.io.weather import read_weather
 from botorch_galvanic.report.quantities import checked_level
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.output import exposure, sizing, status
-from botorch_galvanic.study.output.conditions import read_conditions
+from botorch_galvanic.study.output.conditions import Typed, read_conditions
+from botorch_galvanic.study.output.losses import require_loss
 from botorch_galvanic.study.output.quantities import predictions, require_results
 from botorch_galvanic.study.record.intake import Handed, TableLike
 from botorch_galvanic.study.store.book import SHEETS_FOLDER, Book, open_book
@@ -48,8 +47,9 @@ class OutputMethods:
 
         Args:
             conditions: A file or a frame with a column for each input. Humidity (%) and salt load
-                (g/m²) may take the place of chloride and film thickness. Without a column for a
-                choice, such as the metal, each row is predicted for every choice.
+                (g/m²) may take the place of chloride and film thickness, and a column "salt" may
+                say "NaCl". Without a column for a choice, such as the metal, each row is
+                predicted for every choice.
             level: The probability of the intervals.
             columns: The table's column for an input that it calls otherwise.
             sheet, decimal: As in `read_table`.
@@ -57,9 +57,9 @@ class OutputMethods:
         checked_level(level)
         table = Handed.load(conditions, sheet, decimal, MAX_ROWS).table.announced()
         with open_book(self.folder, write=False) as book:
-            inputs, shown = read_conditions(table, book.settings, columns)
+            cases, shown = read_conditions(table, book.settings, columns, level)
             learner = _learner(book)
-        return predictions(learner, inputs, shown, level)
+        return predictions(learner, cases, shown, level)
 
     def size(
         self,
@@ -70,49 +70,86 @@ class OutputMethods:
         output: str | None = None,
         confidence: float = 0.95,
         least: bool | None = None,
+        years: float | None = None,
+        weather: TableLike | None = None,
+        columns: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
     ) -> sizing.Sizing:
-        """The largest value of one input, within its bounds, that keeps a rate under a limit.
+        """The largest value of one input, in its bounds, that keeps a depth or a rate in limits.
 
         Args:
             input: The input to size, such as "cathode_length".
-            limit: In the unit of `output`, or text with a unit, such as "100 um/year".
-            values: A value for each other input. "humidity" and "salt load" may give the film.
-            output: What is limited: an output, or "mean_rate". By default it is the junction rate
-                if the study has one, or else the mean rate, or else the main output.
+            limit: In the unit of `output`, or text with a unit, such as "100 um/year". With
+                `years` or in weather it is a depth, in mm or such as "0.5 mm".
+            values: A value for each other input, as in `exposure`. "humidity" and "salt load" may
+                give the film. Choices that are left out are compared.
+            output: What is limited: an output, or "mean_rate". By default it is the depth at the
+                junction, or the junction rate, or else the mean rate, or else the main output.
             confidence: The probability, above 0.5, with which the limit must hold.
             least: Whether to find the least value. By default only a gap is sized that way.
+            years: The life. In weather it is one year by default.
+            weather: As in `exposure`. That of `[service]` is taken unless `values` set a
+                temperature, a humidity, a chloride or a film, which then last throughout.
+            columns, sheet, decimal: As in `exposure`.
         """
         with open_book(self.folder, write=False) as book:
-            asked = sizing.Question(book, input, limit, values or {}, output, confidence, least)
+            asked = sizing.Question(
+                book,
+                input,
+                limit,
+                values,
+                output=output,
+                confidence=confidence,
+                least=least,
+                years=years,
+                weather=weather,
+                columns=columns,
+                sheet=sheet,
+                decimal=decimal,
+            )
             learner = _learner(book)
         return asked.answer(learner)
 
     def exposure(
         self,
-        weather: TableLike,
-        values: Mapping[str, Value],
+        weather: TableLike | None = None,
+        values: Mapping[str, Value] | None = None,
         *,
+        cycles: int | None = None,
+        years: float | None = None,
         level: float = 0.95,
         columns: Mapping[str, str] | None = None,
         sheet: str | None = None,
         decimal: str | None = None,
     ) -> exposure.Exposure:
-        """The metal that the anode loses to the couple over a weather series.
+        """The metal that the anode loses to the couple over a weather series or a test cycle.
 
         Args:
-            weather: A TMY3 or EPW file, or a table with a time, a temperature and a humidity.
-            values: The "salt load" on the surface in g/m², and a value for each input that the
-                weather does not set, such as "cathode_length".
+            weather: What `read_weather` reads. By default it is the file of `[service]`.
+            values: The "salt load" on the surface in g/m², the "salt" ("sea salt" or "NaCl"), and
+                each input that the weather does not set, such as "cathode_length". Those of
+                `[service]` are the defaults. Choices that are left out are compared.
+            cycles: How often the series is repeated.
+            years: Give the loss after that many years of such weather.
             level: The probability of the intervals.
-            columns: The table's column for "time", "temperature" or "humidity".
+            columns: The table's column for "time", "temperature", "humidity" and the like.
             sheet, decimal: As in `read_table`.
         """
         checked_level(level)
-        series = read_weather(weather, columns=columns, sheet=sheet, decimal=decimal)
         with open_book(self.folder, write=False) as book:
-            (load, point), learner = exposure.pose(book, values), _learner(book)
-        hour, temperature, humidity = series.to_numpy().T
-        return exposure.exposure(learner, wetness(hour, temperature, humidity, load), point, level)
+            require_loss(book, years)
+            asked = Typed(book.settings, values).weathered(
+                self.folder,
+                weather,
+                level,
+                cycles=cycles,
+                columns=columns,
+                sheet=sheet,
+                decimal=decimal,
+            )
+            learner = _learner(book)
+        return exposure.exposure(learner, asked, years, level)
 
     def report(self, out: PathLike | None = None) -> Path:
         """Write an offline page to `out`, or else report.html, and renew what `status` shows."""

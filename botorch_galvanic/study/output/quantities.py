@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
-from botorch_galvanic.corrosion import SHAPES, corrosion_rate
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.study.output.axes import choice_inputs, numeric_inputs
+from botorch_galvanic.study.output.mixture import Mixture, widened
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.couple import RATE_UNIT
 from botorch_galvanic.study.store.settings import Settings
+from botorch_galvanic.study.wording import count
 
 if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
@@ -38,13 +39,35 @@ class Quantity:
     def predict(self, learner: "Learner", inputs: pd.DataFrame, level: float) -> pd.DataFrame:
         """`predicted`, `low`, `high` and `outside`, beneath the errors of single runs and scans."""
         rows = learner.settings.space.table(inputs)
-        table = learner.surrogate(self.output).predict_table(rows, level, noise=False)
+        table = learner.predict(self.output, rows, level)
         table["outside"] |= _beyond_own_runs(learner, self.output, rows)
         return self.scaled(table, inputs)
 
+    def of_parts(self, learner: "Learner", mixture: Mixture, level: float) -> pd.DataFrame:
+        """Its output's prediction for each part of a mixture."""
+        parts, own = mixture.parts, Quantity(self.output, self.unit, self.output)
+        if parts.empty:
+            return pd.DataFrame(columns=ESTIMATE, dtype=float).assign(outside=False)
+        if mixture.variants == 1:
+            return own.predict(learner, parts, level)
+        # The variants of a salt have most of their rows in common.
+        alike = parts.groupby(list(parts), sort=False).ngroup().to_numpy()
+        distinct = parts.iloc[np.unique(alike, return_index=True)[1]]
+        return own.predict(learner, distinct, level).iloc[alike].set_axis(parts.index)
+
+    def of_cases(self, settings: Settings, mixture: Mixture, parts: pd.DataFrame) -> pd.DataFrame:
+        """As `predict`, for each case of a mixture, from what `of_parts` gave."""
+        table = self.scaled(parts, mixture.parts)
+        if self.output not in settings.solver.outputs:
+            # Only what follows from the current is in proportion to the wetted share.
+            return table[mixture.variant == 0].reset_index(drop=True)
+        totals = widened(mixture.total(table[ESTIMATE].to_numpy()))
+        outside = mixture.share(np.ones(len(table)), table["outside"].to_numpy()) > 0
+        return pd.DataFrame(totals, columns=ESTIMATE).assign(outside=outside)
+
     def scaled(self, table: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
         """The predictions of its output as its own. A protected anode has a rate of 0."""
-        if self.factor is None:
+        if self.factor is None or table.empty:
             return table
         rates = table[ESTIMATE].mul(self.factor(inputs), axis=0).clip(lower=0)
         return rates.assign(outside=table["outside"])
@@ -70,8 +93,8 @@ def quantities(book: Book) -> dict[str, Quantity]:
     settings = book.settings
     found = {name: Quantity(name, settings.unit(name), name) for name in book.predictable}
     current = settings.solver.current
-    if current in found and _knows_the_anodes_area(settings):
-        factor = partial(_rate_per_current, settings)
+    if current in found and settings.solver.knows_anode_area:
+        factor = settings.solver.rate_per_current
         found.setdefault(MEAN_RATE, Quantity(MEAN_RATE, RATE_UNIT, current, factor))
     return found
 
@@ -89,48 +112,58 @@ def require_results(book: Book) -> dict[str, Quantity]:
     raise ValueError(f"A surrogate needs {MIN_RESULTS} results or more; the study has {runs}.")
 
 
-def _knows_the_anodes_area(settings: Settings) -> bool:
-    solver, shapes = settings.solver, set(settings.solver.shapes)
-    needed = ["anode_length"] + ["cathode_length", "gap"] * ("cathode-disk" in shapes)
-    is_known = settings.couple is not None and all(map(solver.knows, needed))
-    return is_known and shapes <= SHAPES.keys() and (solver.is_per_length or "strip" not in shapes)
-
-
-def _rate_per_current(settings: Settings, inputs: pd.DataFrame) -> np.ndarray:
-    arguments = settings.solver.arguments(inputs)
-    # Only a ring's area depends on what lies inside it.
-    lengths = arguments.reindex(columns=["anode_length", "cathode_length", "gap"], fill_value=0.0)
-    area = np.zeros(len(arguments))
-    for name, shape in SHAPES.items():
-        rows = (arguments["shape"] == name).to_numpy()
-        area[rows] = shape.anode_area(*lengths[rows].to_numpy().T)
-    density = 1 / (settings.solver.current_factor(arguments) * area)
-    return corrosion_rate(density, arguments["equivalent_weight"], arguments["density"])
+def checked_by(book: Book) -> list[str]:
+    """For a couple, a sentence on the measurements of real ones that its answers rest on."""
+    if book.settings.couple is None:
+        return []
+    if measured := len(book.ledger.measurements_with("done")):
+        return [f"The answers are corrected by {count(measured, 'measurement')} of real couples."]
+    return [
+        "No measurement of a real couple has checked these answers. `record` with `measured=True` "
+        "takes some."
+    ]
 
 
 def predictions(
-    learner: "Learner", inputs: pd.DataFrame, shown: pd.DataFrame, level: float
+    learner: "Learner", mixture: Mixture, shown: pd.DataFrame, level: float
 ) -> pd.DataFrame:
     """The table that `Study.predict` gives."""
-    settings, goal = learner.settings, learner.settings.goal
+    settings, limit, main = (
+        learner.settings,
+        learner.settings.goal.threshold,
+        learner.settings.output,
+    )
+    parts: dict[str, pd.DataFrame] = {}
     by_output: dict[str, pd.DataFrame] = {}
     columns: dict[str, np.ndarray] = {}
     for quantity in quantities(learner.book).values():
-        if quantity.factor is None:
-            table = by_output[quantity.output] = quantity.predict(learner, inputs, level)
-        else:
-            table = quantity.scaled(by_output[quantity.output], inputs)
-        headers = _headers(quantity, level, is_main=quantity.name == settings.output.name)
+        if quantity.output not in parts:
+            parts[quantity.output] = quantity.of_parts(learner, mixture, level)
+        table = quantity.of_cases(settings, mixture, parts[quantity.output])
+        by_output.setdefault(quantity.output, table)
+        headers = _headers(quantity, level, is_main=quantity.name == main.name)
         columns |= dict(zip(headers, table[ESTIMATE].to_numpy().T, strict=True))
-    if goal.threshold is not None and settings.output.name in by_output:
-        rows = settings.space.table(inputs)
-        columns["probability_below"] = learner.surrogate().probability_below(rows, goal.threshold)
+    if limit is not None and main.name in by_output:
+        columns["probability_below"] = (
+            learner.probability_below(main.name, settings.space.table(mixture.parts), limit)
+            if mixture.variants == 1
+            else _probability_below(by_output[main.name], limit, level)
+        )
     first, *_ = outside = {name: table["outside"].to_numpy() for name, table in by_output.items()}
     # An output that fewer runs report has a smaller range.
     columns |= {
         f"{name} extrapolation": own for name, own in outside.items() if any(own != outside[first])
     }
-    return shown.assign(**columns, extrapolation=outside[first])
+    table = shown.assign(**columns, extrapolation=outside[first])
+    table.attrs["notes"] = checked_by(learner.book)
+    return table
+
+
+def _probability_below(table: pd.DataFrame, limit: float, level: float) -> np.ndarray:
+    """From an interval that holds more than the surrogate's doubt: normal on each of its sides."""
+    value, low, high = table[ESTIMATE].to_numpy().T
+    reach = np.where(limit > value, high - value, value - low) / ndtri((1 + level) / 2)
+    return ndtr((limit - value) / (reach + 1e-100))
 
 
 def _headers(quantity: Quantity, level: float, *, is_main: bool) -> list[str]:
