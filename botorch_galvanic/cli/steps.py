@@ -26,6 +26,13 @@ def init(
     shape: Annotated[
         Text, option("--shape", "strip (default), cathode-disk or anode-disk.", "NAME")
     ] = None,
+    weather: Annotated[
+        Path | None, option("--weather", "The site's weather, which then steers.", "FILE")
+    ] = None,
+    values: Annotated[
+        Texts, repeatable("--set", "The site's salt load (g/m2) or salt, or a size", "NAME=VALUE")
+    ] = None,
+    cycles: Annotated[int | None, option("--cycles", "Repeats of a test cycle.", "N")] = None,
     columns: options.Columns = None,
     absolute: options.Absolute = False,
     accept: options.Accept = False,
@@ -36,10 +43,12 @@ def init(
 
     \b
     init DIR
+    init DIR --weather site.epw --set "salt load=1"
     init DIR --data earlier.xlsx
     init DIR --cathode steel --cathode titanium --shape cathode-disk
     """
     arguments: dict[str, Any] = options.given(locals()) | {"columns": pairs(columns, "NAME=COLUMN")}
+    arguments["values"] = pairs(values, "NAME=VALUE")
     from botorch_galvanic.study import Study
 
     say(Study.create(**arguments).notes)

@@ -20,6 +20,7 @@ from botorch_galvanic.study.record import simulation, solving
 from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
 from botorch_galvanic.study.record.recorder import Recorder
+from botorch_galvanic.study.record.siting import SiteWishes
 from botorch_galvanic.study.record.starting import Wishes, expand_bounds, start_study
 from botorch_galvanic.study.store.backup import back_up
 from botorch_galvanic.study.store.book import (
@@ -74,6 +75,9 @@ class Study(Recorder, OutputMethods):
         anode: str | Sequence[str] = (),
         cathode: str | Sequence[str] = (),
         shape: str | None = None,
+        weather: PathLike | None = None,
+        values: Mapping[str, Value] | None = None,
+        cycles: int | None = None,
         columns: Mapping[str, str] | None = None,
         absolute: bool = False,
         accept: bool = False,
@@ -93,13 +97,25 @@ class Study(Recorder, OutputMethods):
             anode: The metal that is expected to corrode, or several to compare.
             cathode: The other metal, or several to compare, such as fasteners.
             shape: "strip" (the default), "cathode-disk" or "anode-disk".
-            columns: The column of `data` for each input or output that it names otherwise.
+            weather: A weather file or a test cycle of the site where the joint serves. It is copied
+                into the folder, the bounds cover it, and runs are chosen for the loss there.
+            values: With `weather`: the "salt load" in g/m², the "salt" if it is not sea salt, and
+                any other input whose value is settled, such as "cathode_length".
+            cycles: How often a test cycle is repeated.
+            columns: The column of `data` for each input or output that it names otherwise. Without
+                `data`, this and `sheet` and `decimal` are for `weather`.
             absolute: Record the size of each current, as for COMSOL's cathodic ones.
             accept: Let in values that were refused as doubtful.
             sheet, decimal: As in `read_table`.
         """
         handed = None if data is None else Handed.load(data, sheet, decimal)
-        wishes = Wishes(_names(output), _names(costly), _names(anode), _names(cathode), shape)
+        if weather is None and (values or cycles):
+            raise ValueError("`values=` and `cycles=` describe a site, so add `weather=`.")
+        of_file = (columns or {}, sheet, decimal) if data is None else ()
+        site = (
+            None if weather is None else SiteWishes(Path(weather), values or {}, cycles, *of_file)
+        )
+        wishes = Wishes(_names(output), _names(costly), _names(anode), _names(cathode), shape, site)
         reading = TableOptions(columns, absolute=absolute, ignore_numbers=True)
         notes = start_study(Path(folder), handed, wishes, reading, Consent(accept=accept))
         study = cls(folder)

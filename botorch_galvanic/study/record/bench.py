@@ -29,8 +29,8 @@ PROTOCOL = (
     "or use a disk at a known speed. (3) Wait until the rest potential is steady. That takes about "
     "an hour. (4) Note the reference electrode and measure the uncompensated resistance. (5) Sweep "
     "at about 10 mV a minute. Start the cathode 80 mV above its rest potential and run it down "
-    "past the oxygen plateau until hydrogen evolution rises. Start the anode 80 mV below its own and "
-    "run it up to about 10 mA/cm². (6) Scan a second specimen if you can."
+    "past the oxygen plateau until hydrogen evolution rises. Start the anode 80 mV below its own "
+    "and run it up to about 10 mA/cm². (6) Scan a second specimen if you can."
 )
 # Columns about a row's scans, by their option: the name, the sheet's unit and the option's.
 _CELL_COLUMNS = {

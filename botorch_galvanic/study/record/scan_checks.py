@@ -61,8 +61,8 @@ def _other_metal(book: Book, entry: ScanEntry, curve: Scan) -> str:
     if 1 / _ONE_METAL < ratio < _ONE_METAL:
         return ""
     return (
-        f"the anode is {metal.name}, but study.toml does not have its density, {metal.density}, and "
-        f"its equivalent_weight, {metal.equivalent_weight}"
+        f"the anode is {metal.name}, but study.toml does not have its density, {metal.density}, "
+        f"and its equivalent_weight, {metal.equivalent_weight}"
     )
 
 

@@ -15,6 +15,7 @@ from botorch_galvanic.study.record.candidates import read_candidates
 from botorch_galvanic.study.record.conditions import Conditions
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.record.intake import Handed, TableOptions, record_table
+from botorch_galvanic.study.record.siting import SiteWishes, place_at_site, weather_copy
 from botorch_galvanic.study.record.survey import draft_from, extend_galvanic, is_galvanic
 from botorch_galvanic.study.store.book import (
     LEDGER_FILE,
@@ -41,6 +42,7 @@ class Wishes:
     anode: Sequence[str] = ()
     cathode: Sequence[str] = ()
     shape: str | None = None
+    weather: SiteWishes | None = None
 
     def draft(self, data: Table | None) -> Draft:
         if data is None or is_galvanic(data, self.output):
@@ -66,15 +68,19 @@ def start_study(
 ) -> list[str]:
     """A study.toml that is already in `folder` is kept, so settings can be copied or prepared."""
     file, left_out, unknown = folder / SETTINGS_FILE, {}, []
+    of_site: list[str] = []
     if kept := file.is_file():
         for option in filter(vars(wishes).get, vars(wishes)):
             raise FileError(str(file), f"it exists, so edit it in place of giving `{option}=`.")
         text = settings_text(folder)
     else:
         draft = wishes.draft(data.table if data and not reading.columns else None)
+        if wishes.weather:
+            of_site = place_at_site(draft, wishes.weather, widen=data is not None)
         text, left_out = draft.text(folder.resolve().name[:200]), draft.left_out
         unknown = [name for name in draft.anodes or [draft.anode] if not metal_named(name)]
-    settings = checked_settings(text, folder)
+    weather = weather_copy(folder, wishes.weather) if wishes.weather else None
+    settings = checked_settings(text, folder) if kept else parse_settings(text, str(file))
     read_candidates(folder, settings)
 
     def begin(path: Path, *, rehearsal: bool) -> list[str]:
@@ -87,6 +93,7 @@ def start_study(
             check_meaning(settings, ledger, str(file))
             book.say(f"{'Kept' if kept else 'Wrote'} {file}. Check it, then run `next`.")
             book.say(_overview(settings))
+            book.messages.extend(of_site)
             for name in unknown:
                 book.say(
                     f"The name {name!r} does not say which metal it is. Unless it is aluminium, "
@@ -97,6 +104,8 @@ def start_study(
             if data is not None:
                 record_table(book, data, replace(reading, explained=left_out), Conditions())
             if not (rehearsal or kept):
+                if weather:
+                    write_file(*weather)
                 outer.enter_context(undoing(file))
                 write_file(file, text)
             return book.messages

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from botorch_galvanic.corrosion import Cell, reference_potential
+from botorch_galvanic.corrosion.electrolyte.salts import SEA_SALT, salt_named
 from botorch_galvanic.corrosion.scans.cell import LAYER_LIMITS
 from botorch_galvanic.corrosion.solver.geometry import shape_named
 from botorch_galvanic.io.numbers import is_number, parse_number
@@ -159,7 +160,7 @@ class ServiceSection(FrozenSection):
 
     weather: str
     salt_load: Positive | None = None
-    salt: str = "sea salt"
+    salt: Annotated[str, AfterValidator(lambda name: salt_named(name).name)] = SEA_SALT.name
     cycles: int | None = Field(default=None, ge=1)
     columns: dict[str, str] = Field(default_factory=dict)
     sheet: str | None = None

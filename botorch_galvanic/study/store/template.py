@@ -31,6 +31,7 @@ class Draft:
     anode: str = "aluminium alloy"
     cathode: str = "stainless steel"
     left_out: dict[str, str] = field(default_factory=dict)
+    service: dict[str, Any] = field(default_factory=dict)
 
     @property
     def anodes(self) -> Sequence[str]:
@@ -51,7 +52,7 @@ class Draft:
         from jinja2 import Environment  # Only `init` needs it.
 
         environment = Environment(trim_blocks=True, keep_trailing_newline=True)
-        environment.filters["toml"] = lambda value: tomlkit.item(value).as_string()
+        environment.filters["toml"] = _toml
         environment.filters["key"] = lambda key: tomlkit.key(key).as_string()
         template = files(__package__).joinpath("study.toml.jinja").read_text("utf-8")
         units = [output["unit"] for output in self.outputs.values()]
@@ -68,6 +69,14 @@ class Draft:
             shapes=SHAPES,
             references=[known for known in REFERENCE_ELECTRODES if known != "SCE"],
         )
+
+
+def _toml(value: Any) -> str:
+    if not isinstance(value, dict):
+        return tomlkit.item(value).as_string()
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table.as_string()
 
 
 def galvanic_draft(

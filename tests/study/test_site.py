@@ -1,0 +1,61 @@
+"""A study that starts from a site's weather, which is SYNTHETIC here."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from botorch_galvanic.io import write_table
+from botorch_galvanic.study import Study
+from botorch_galvanic.study.store.site import service_site
+from tests.study.lab import earlier_runs
+
+LOAD = ("--set", "salt load=1")
+
+
+@pytest.fixture
+def weather(tmp_path):
+    hour = np.arange(240)
+    swing = np.sin(hour * np.pi / 12)
+    log = {"hour": hour, "temperature (°C)": 9 + 7 * swing, "humidity (%)": 85 - 14 * swing}
+    return write_table(pd.DataFrame(log), tmp_path / "coast.csv")
+
+
+def test_init_keeps_the_weather_and_sets_bounds_that_cover_it(tmp_path, weather, terminal):
+    folder, size = tmp_path / "joint", ("--set", "cathode length=5 mm")
+    terminal("init", folder, "--weather", weather, *LOAD, *size, "--set", "salt=nacl")
+    weather.unlink()
+    settings = Study(Study(folder).backup(tmp_path / "copy")).settings
+    assert (settings.service.salt, settings.service.values) == ("NaCl", {"cathode_length": 0.005})
+    conditions = service_site(tmp_path / "copy", settings.service).wet.conditions()
+    for name, values in conditions.drop(columns="weight").assign(cathode_length=0.005).items():
+        assert values.between(*settings.inputs[name].bounds).all()
+    assert settings.inputs["temperature"].bounds[1] < 20
+
+
+def test_a_chamber_at_one_setting_still_gets_ranges(tmp_path):
+    chamber = pd.DataFrame({"hour": range(9), "temperature": 35, "humidity": 95})
+    weather = write_table(chamber, tmp_path / "chamber.csv")
+    study = Study.create(tmp_path / "joint", weather=weather, values={"salt load": 50})
+    assert study.settings.inputs["temperature"].bounds == (25, 35)
+
+
+def test_earlier_results_keep_their_room_beside_the_sites(tmp_path, weather):
+    study = Study.create(tmp_path / "s", earlier_runs(8), weather=weather, values={"salt load": 1})
+    low, high = study.settings.inputs["temperature"].bounds
+    assert low <= 2 and high == 50 and study.status().runs == 8
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ((), "salt load=1"),
+        ((*LOAD, "--set", "salt=sugar"), "'sea salt' or 'NaCl'"),
+        ((*LOAD, "--set", "chloride=1"), "must be one of: salt load, salt, cathode_length"),
+        ((*LOAD, "--set", "cathode_length=0"), "log scale"),
+    ],
+)
+def test_a_site_that_is_not_fully_stated_leaves_no_folder(
+    tmp_path, weather, terminal, options, message
+):
+    assert message in terminal.refused("init", tmp_path / "s", "--weather", weather, *options)
+    assert not (tmp_path / "s").exists()
