@@ -52,6 +52,15 @@ class Front:
             self._basis, self._snapshot = (experiment.data, state), Snapshot(self, experiment)
         return self._snapshot
 
+    @contextmanager
+    def handing_out(self, batch: Batch) -> Iterator[None]:
+        """Meanwhile `batch` is the one that is due."""
+        former, self.requested = self.requested, batch
+        try:
+            yield
+        finally:
+            self.requested = former
+
     def forget(self) -> None:
         """For a change that neither the data nor the statuses of the trials show."""
         self._basis = None

@@ -1,5 +1,6 @@
 """The generation node that hands out a planned batch, and the criterion that switches stages."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from ax.adapter.base import Adapter
@@ -8,7 +9,6 @@ from ax.api.client import Client
 from ax.core.data import Data
 from ax.core.experiment import Experiment
 from ax.core.generator_run import GeneratorRun
-from ax.core.observation import ObservationFeatures
 from ax.exceptions.core import DataRequiredError
 from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generator_spec import GeneratorSpec
@@ -20,6 +20,7 @@ from botorch_galvanic.ax.front import Front, Snapshot
 from botorch_galvanic.ax.notes import HandOut
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, GEOMETRY
+from botorch_galvanic.space import Point
 
 _OTHER_STAGE = {ENVIRONMENT: GEOMETRY, GEOMETRY: ENVIRONMENT}
 
@@ -63,6 +64,9 @@ class StageNode(SelfFittingNode):
     def adapter_for(self, experiment: Experiment) -> Adapter:
         return self.front.at(experiment).adapter
 
+    def asked_for(self, experiment: Experiment, fixed: Point, count: int) -> AbstractContextManager:
+        return self.front.handing_out(self.front.at(experiment).next_batch(fixed))
+
     def to_dict(self) -> dict[str, Any]:
         saved: dict[str, Any] = {"__type": type(self).__name__, "name": self.name, "settings": {}}
         if self is self.first_node:
@@ -89,16 +93,14 @@ class StageNode(SelfFittingNode):
         skip_fit: bool = False,
         data: Data | None = None,
         n: int | None = None,
-        fixed_features: ObservationFeatures | None = None,
         **ignored: Any,
     ) -> GeneratorRun:
         """The next arm. `skip_fit` marks the later arms of one call, which no trial holds yet."""
         if n not in (None, 1) or (data is not None and data is not experiment.data):
             raise ValueError("The strategy makes one arm a trial (n=1), from the attached data.")
         if not skip_fit:
-            fixed = experiment.search_space.get_disabled_parameter_fixed_features(fixed_features)
             now = self.front.at(experiment)
-            batch = now.next_batch(fixed.parameters if fixed else {})
+            batch = now.next_batch({})
             self._handing_out = HandOut(batch, now.parameters, stored=batch == now.stored)
         return self._handing_out.next_run()
 

@@ -38,11 +38,6 @@ class HandOut:
         self.batch, self.parameters, self.stored, self.position = batch, parameters, stored, 0
 
     def next_run(self) -> GeneratorRun:
-        if self.position == len(self.batch.proposals):
-            raise ValueError(
-                f"The fixed parameters leave only {self.position} new points. "
-                f"Ask for max_trials={self.position}."
-            )
         proposal, *rest = self.batch.proposals[self.position :]
         note: dict[str, Any] = {
             "split": sorted(self.parameters.environment),

@@ -20,7 +20,7 @@ from botorch_galvanic.ax.compat.digits import store_every_digit
 from botorch_galvanic.ax.compat.environments import allow_for_environments
 from botorch_galvanic.ax.compat.measured import use_measured_values
 from botorch_galvanic.ax.compat.membership import mark_experiments_of_our_strategies
-from botorch_galvanic.ax.compat.node import save_without_fitting
+from botorch_galvanic.ax.compat.node import save_without_fitting, tell_nodes_the_request
 from botorch_galvanic.ax.nodes import StageIsDue, StageNode
 from botorch_galvanic.ax.runner import SimulatorMetric, SimulatorRunner
 from botorch_galvanic.models import FittedGP
@@ -87,5 +87,6 @@ def register() -> None:
     allow_for_environments()
     skip_environments_in_analyses()
     use_measured_values()
+    tell_nodes_the_request()
     save_without_fitting()
     store_every_digit()

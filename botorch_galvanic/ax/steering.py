@@ -82,11 +82,8 @@ def more_geometries(
     n_runs = front.settings.round_size if n_runs is None else checked_count(n_runs, "n_runs")
     if not (batch := planning.more_geometries(n_runs)).proposals:
         raise ValueError("There is no measured environment with a geometry left to run.")
-    front.requested = batch
-    try:
+    with front.handing_out(batch):
         return next_batch(client)
-    finally:
-        front.requested = None
 
 
 def discard_trial(client: Client, trial_index: int) -> None:

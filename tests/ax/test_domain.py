@@ -10,6 +10,7 @@ from ax.api.configs import RangeParameterConfig as Range
 from ax.exceptions.core import SearchSpaceExhausted
 
 from botorch_galvanic.ax import fitted_surrogate, one_stage_strategy, read_tables
+from botorch_galvanic.campaign.planning import Planning
 from tests.ax.campaigns import campaign, configured, frame, measure, play_round, simulate, unrefined
 
 MIXED = [
@@ -130,3 +131,13 @@ def test_bad_fixed_parameters_are_named(fixed):
 def test_a_derived_environment_parameter_needs_its_sources():
     with pytest.raises(ValueError, match=r"span .* derives from \['gap'\]"):
         campaign(0, client=configured(MIXED), costly=["length", "span"]).get_next_trials(2)
+
+
+def test_fixed_parameters_are_planned_for_once_and_give_as_many_trials_as_are_left(monkeypatch):
+    client = configured([Range("bolts", (1, 3), "int"), Range("nuts", (1, 9), "int")])
+    client.set_generation_strategy(one_stage_strategy(5))
+    plans, plan = [], Planning.next_batch
+    monkeypatch.setattr(Planning, "next_batch", lambda self: plans.append(self) or plan(self))
+    trials = frame(client.get_next_trials(5, fixed_parameters={"nuts": 4}))
+    assert sorted(trials.itertuples(index=False, name=None)) == [(1, 4), (2, 4), (3, 4)]
+    assert len(plans) == 1

@@ -43,6 +43,7 @@ WRAPPED = [
     (Encoder.experiment_data_to_sqa, "self experiment"),
     (Encoder.data_to_sqa, "self data"),
     (Decoder.experiment_from_sqa, "self experiment_sqa"),
+    (GenerationStrategy.gen, "self experiment data n fixed_features num_trials"),
     (BaseTrial.mark_completed, "self"),
     (_APIRunner.run, "self trial"),
     (_APIMetric.fetch_trial_data, "self trial"),
