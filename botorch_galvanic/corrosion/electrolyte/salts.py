@@ -83,11 +83,16 @@ class Salt:
 
     def doubts(self, level: float = 0.95) -> list[tuple[Self, Self]]:
         """For each doubt, the salt at both ends of an interval of probability `level`."""
-        reach = NormalDist().inv_cdf((1 + level) / 2) / NormalDist().inv_cdf(0.975)
-        ends, is_unscanned = (DOUBT**-reach, DOUBT**reach), self.strength < 1
+        ends, is_unscanned = doubt_ends(DOUBT, level), self.strength < 1
         flat, tall = (replace(self, drop_height=by * self.drop_height) for by in ends)
         weak, strong = (replace(self, strength=self.strength * by**is_unscanned) for by in ends)
         return [(flat, tall), (weak, strong)][: 1 + is_unscanned.any()]
+
+
+def doubt_ends(factor: float, level: float) -> tuple[float, float]:
+    """The ends at the probability `level` of a multiplier that is within `factor` of 1 at 95%."""
+    reach = NormalDist().inv_cdf((1 + level) / 2) / NormalDist().inv_cdf(0.975)
+    return factor**-reach, factor**reach
 
 
 def _sodium_chloride() -> Salt:

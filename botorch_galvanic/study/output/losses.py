@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.corrosion.depth import trench_depth
+from botorch_galvanic.corrosion.depth import DOUBT, trench_depth
+from botorch_galvanic.corrosion.electrolyte.salts import doubt_ends
 from botorch_galvanic.io import convert
 from botorch_galvanic.study.output.axes import middle
 from botorch_galvanic.study.output.mixture import Mixture, widened
@@ -80,10 +81,14 @@ def losses(
         own = (joints["shape"] == shape).to_numpy()
         flat, lengths = (edge[:, own] / 1e3, mean[:, own] / 1e3), sizes[own].to_numpy().T[..., None]
         trench[:, own] = 1e3 * trench_depth(*flat, film[:, own, None], *lengths, shape)
+    # The rule for the depth is one more doubt, within what a flat surface would lose.
+    ends = [
+        (trench[0] * by).clip(mean[0], np.maximum(edge, mean)[0]) for by in doubt_ends(DOUBT, level)
+    ]
     grams_per_mm = 1e3 * joints["density"].to_numpy() * solver.anode_area(joints)
     return Losses(
         widened(mean),
-        widened(trench),
+        widened(np.concatenate([trench, ends])),
         widened(mean) * grams_per_mm[:, None],
         ["g/m" if shape == "strip" else "g" for shape in joints["shape"]],
         mixture.share(rate, hourly["outside"].to_numpy(dtype=bool)),
