@@ -21,7 +21,7 @@ DEVELOPMENT = ("bent line", "two waves")
 HELD_OUT = ("half order", "reduced oxide")
 FAMILIES = DEVELOPMENT + HELD_OUT
 
-_VOLTS = np.arange(-1.45, 0.25, 0.001)
+VOLTS = np.arange(-1.45, 0.25, 0.001)
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,17 @@ class Lab:
         self.points = 36 if between() < 0.15 else None
 
     def anode(
-        self, temperature: ArrayLike, chloride: ArrayLike, specimen: Specimen = TYPICAL
+        self,
+        temperature: ArrayLike,
+        chloride: ArrayLike,
+        specimen: Specimen = TYPICAL,
+        layer: ArrayLike | None = None,
     ) -> np.ndarray:
-        """The anode's current density on the lab's grid of potentials."""
+        """The anode's current density at `VOLTS`. Its oxide limits oxygen, whatever the `layer`."""
         per_decade, per_kelvin = self.pitting_shift
         pitting = self.pitting - per_decade * np.log10(np.divide(chloride, 0.6))
         pitting = pitting - per_kelvin * np.subtract(temperature, 25) + specimen.dissolution
-        decades = np.minimum((_VOLTS - pitting) / self.pitting_slope, 12)
+        decades = np.minimum((VOLTS - pitting) / self.pitting_slope, 12)
         if self.family == "bent line":
             pits = 10 ** (decades - 0.1 * np.logaddexp(0, decades))
         elif self.family == "two waves":
@@ -93,7 +97,7 @@ class Lab:
         else:
             pits = 10**decades / (1 + 10**decades / 30) ** 0.4
         passive = self.anode_passive * self._warmth(temperature)
-        oxygen = 1.5 * passive * 10 ** (-(_VOLTS - self.pitting + 0.06) / 0.25)
+        oxygen = 1.5 * passive * 10 ** (-(VOLTS - self.pitting + 0.06) / 0.25)
         return passive + self.salt_film * np.tanh(pits / self.salt_film) - np.minimum(oxygen, 0.1)
 
     def cathode(
@@ -110,7 +114,7 @@ class Lab:
         dissolved = brine.oxygen_solubility(temperature, chloride) / brine.oxygen_solubility(
             25, 0.6
         )
-        below = self.half_wave + specimen.oxygen - _VOLTS
+        below = self.half_wave + specimen.oxygen - VOLTS
         decades = below / self.oxygen_slope
         line = 0.2 * warmth * dissolved * 10**decades
         if self.family == "bent line":
@@ -125,13 +129,17 @@ class Lab:
         if self.family == "two waves":
             oxygen = oxygen * (1 - 0.5 * self.form * expit((0.15 - below) / 0.04))
         hydrogen = warmth * 10 ** (
-            (self.hydrogen + specimen.hydrogen - _VOLTS) / self.hydrogen_slope
+            (self.hydrogen + specimen.hydrogen - VOLTS) / self.hydrogen_slope
         )
-        dissolution = self.passive * warmth * (1 + np.tanh((_VOLTS + 0.2) / 0.5))
+        dissolution = self.passive * warmth * (1 + np.tanh((VOLTS + 0.2) / 0.5))
         if self.active:
-            above = (_VOLTS - self.steel - specimen.dissolution) / self.steel_slope
-            dissolution = 1e3 * np.tanh(1e-3 * warmth * 10 ** np.minimum(above, 8))
+            dissolution = self.dissolution(warmth, specimen.dissolution)
         return dissolution - oxygen - hydrogen / (1 + hydrogen / 100) ** 0.3
+
+    def dissolution(self, warmth: ArrayLike, shift: float) -> np.ndarray:
+        """That of an active cathode."""
+        above = (VOLTS - self.steel - shift) / self.steel_slope
+        return 1e3 * np.tanh(1e-3 * warmth * 10 ** np.minimum(above, 8))
 
     def scans(
         self, temperature: float, chloride: float, replicates: int = 1, seed: int = 0
@@ -163,8 +171,10 @@ class Lab:
         celsius, molar = (np.broadcast_to(x, size).reshape(-1, 1) for x in (temperature, chloride))
         layer = np.minimum(cases.film_thickness, self.still_layer)[:, None]
         return solve_cases(
-            lambda rows: CurveFamily(_VOLTS, self.anode(celsius[rows], molar[rows])),
-            lambda rows: CurveFamily(_VOLTS, self.cathode(celsius[rows], molar[rows], layer[rows])),
+            lambda rows: CurveFamily(
+                VOLTS, self.anode(celsius[rows], molar[rows], layer=layer[rows])
+            ),
+            lambda rows: CurveFamily(VOLTS, self.cathode(celsius[rows], molar[rows], layer[rows])),
             cases,
             size,
         )
@@ -179,10 +189,10 @@ class Lab:
     def _scan(
         self, current: np.ndarray, direction: int, resistance: float, random: np.random.Generator
     ) -> PolarizationCurve:
-        rest = PolarizationCurve(_VOLTS, current).corrosion_potential
+        rest = PolarizationCurve(VOLTS, current).corrosion_potential
         end = max(rest + 0.3, self.pitting + 0.15) if direction > 0 else -1.35
         potential = np.arange(rest - direction * self.overshoot, end, direction * 0.001)
-        measured = np.maximum.accumulate(_VOLTS + resistance * current)
+        measured = np.maximum.accumulate(VOLTS + resistance * current)
         clean = np.interp(potential, measured, current)
         kept = np.exp(-0.001 / self.memory)
         steps = random.standard_normal(len(potential) + 500)

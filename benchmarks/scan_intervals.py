@@ -15,10 +15,12 @@ from botorch_galvanic.corrosion import LARGE_BOX, Cell, simulate_scans
 GEOMETRIES = 4
 
 
-def trial(lab: Lab, replicates: int) -> pd.DataFrame:
+def trial(
+    lab: Lab, replicates: int, films: tuple[float, float] = LARGE_BOX["film_thickness"]
+) -> pd.DataFrame:
     """One row for each of a few random geometries, in one random environment."""
     random = np.random.default_rng([lab.seed, 2])
-    low, high = np.log(list(LARGE_BOX.values())).T
+    low, high = np.log(list((LARGE_BOX | {"film_thickness": films}).values())).T
     points = np.exp(random.uniform(low, high, (GEOMETRIES, 4)))
     conditions = (*points[0, :2], *points[:, 2:].T)
     try:

@@ -9,6 +9,7 @@ from botorch_galvanic.corrosion.kinetics.hierarchy import (
     POTENTIAL_SCATTER,
 )
 from botorch_galvanic.corrosion.kinetics.metal_fit import MetalFit
+from botorch_galvanic.corrosion.kinetics.reactions import PARAMETERS
 from botorch_galvanic.corrosion.scans.stated_brine import distance
 from botorch_galvanic.corrosion.solver.solution import CoupleSolution
 
@@ -35,7 +36,7 @@ _REMEDIES = {
         "The ohmic drop in the {role}'s scan is estimated. Measuring the uncompensated resistance, "
         "and giving it,"
     ),
-    ("log_passive", "log_passive_rate", "active_onset", "log_active_rate", "log_ceiling"): (
+    PARAMETERS[: PARAMETERS.index("oxygen_lead")]: (
         "The {role}'s scan shows too little of its dissolution. A scan to higher potentials"
     ),
     ("hydrogen_onset", "log_hydrogen_rate"): (

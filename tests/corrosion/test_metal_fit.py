@@ -135,12 +135,12 @@ def test_only_what_cannot_be_right_is_refused(scan, cell, message):
 
 
 def test_the_gradient_matches_finite_differences():
-    values = np.array([-5, 0.4, 0.05, 3.6, 4, -1, 2.9, -1.5, 0.2, -0.4, 2.8, 1e-3])
+    values = np.array([-5, 0.4, 0.05, 3.6, 0.2, 4, -1, 2.9, -1.5, 0.2, -0.4, 2.8, 1e-3])
     volts = np.linspace(-0.6, 0.2, 30)
     current = np.sinh(8 * volts)
     _, _, gradient = Reactions.from_rows(values).linearized(volts, current)
     ahead, behind = (
-        Reactions.from_rows(values + step * np.eye(12)).linearized(volts, current)[0]
+        Reactions.from_rows(values + step * np.eye(13)).linearized(volts, current)[0]
         for step in (1e-6, -1e-6)
     )
     assert gradient == pytest.approx((ahead - behind) / 2e-6, rel=1e-4, abs=1e-7)

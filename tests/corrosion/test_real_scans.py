@@ -150,3 +150,17 @@ def test_a_measured_active_passive_anode_converges():
     assert inside(
         solve_couple(anode, cathode, 5, 5e-2, 0.01, 0.01).current, found.current_interval()
     )
+
+
+def joint(name):
+    return read_polarization(FOLDER.parent / "joints" / f"{name}.csv")
+
+
+@pytest.mark.parametrize(
+    ("anode", "cathode", "milliamperes"),
+    [("aluminium_anode", "hy80_cathode", 21.9), ("hy80_anode", "cuni_cathode", 0.68)],
+)
+def test_a_steel_whose_oxygen_line_is_far_ahead_lies_in_its_interval(anode, cathode, milliamperes):
+    curves = joint(f"nrl_{anode}"), joint(f"nrl_{cathode}")
+    found = simulate_scans(*curves, Cell(), 25, 0.6, 2e-5, 0.05)
+    assert inside(milliamperes / 1000, found.current_interval())

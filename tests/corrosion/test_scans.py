@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.active_metals import THIN_FILMS, labs
 from benchmarks.labs import DEVELOPMENT, Lab
 from benchmarks.scan_intervals import trial
 from botorch_galvanic.corrosion import (
@@ -81,14 +82,21 @@ def test_replicates_may_come_from_different_cells():
 
 
 def test_intervals_cover_the_truth_of_other_kinetics():
-    labs = [
+    mixed = [
         Lab(seed, ("passive", "active")[seed % 3 == 0], DEVELOPMENT[seed % 2]) for seed in range(16)
     ]
-    trials = pd.concat(trial(lab, replicates=1 + lab.seed // 8) for lab in labs)
+    trials = pd.concat(trial(lab, replicates=1 + lab.seed // 8) for lab in mixed)
     assert not trials["refused"].any()
     assert trials[["current covered", "junction covered", "potential covered"]].mean().min() > 0.85
     assert trials["current error"].abs().median() < 0.15
     assert trials["current width"].median() < 2.7
+
+
+@pytest.mark.parametrize("role", ["anode", "cathode"])
+def test_intervals_cover_active_metals_under_thin_films(role):
+    trials = pd.concat(trial(lab, 1, THIN_FILMS) for lab in labs(role, range(20), DEVELOPMENT))
+    # Twenty labs whose intervals hold 95% of the time fall below this once in 400 tries.
+    assert trials["current covered"].mean() >= 0.8
 
 
 @settings(max_examples=5, deadline=None, derandomize=True)

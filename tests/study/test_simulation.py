@@ -76,8 +76,9 @@ def test_a_scan_in_a_wrong_unit_holds_back_only_its_own_environment(study, tmp_p
     queue(study, 4, [{"film_thickness": 1e-3, "cathode_length": 0.01}])
     said = study.simulate()
     assert said[0] == "Simulated 6 runs." and said[-1].startswith(
-        "Still waiting: Environment 4, run 19: The oxygen plateau"
+        "Still waiting: Environment 4, run 19: "
     )
+    assert "Check the scans' areas" in said[-1]
 
 
 def test_solved_runs_far_from_the_earlier_results_are_questioned(study, terminal):

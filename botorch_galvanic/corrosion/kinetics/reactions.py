@@ -8,6 +8,7 @@ from botorch_galvanic.corrosion.checks import Array
 
 ACTIVATION_KELVIN = 30e3 / 8.314  # the usual 30 kJ/mol of a cathodic reaction
 LARGEST_LOG = np.log(1e6)  # of A/m²: far above any scan, and far below overflow
+_KNEE = 3.0  # the e-folds either side of 1 A/m² over which dissolution bends
 
 
 class Reactions(NamedTuple):
@@ -17,14 +18,16 @@ class Reactions(NamedTuple):
 
         passive(x) + active(x) − oxygen(x) − hydrogen(x).
 
-    Each is a Tafel line. Active dissolution levels off at a ceiling, and oxygen reduction joins
-    its line a and its plateau p as (a⁻ˢ + p⁻ˢ)^(−1/s), which is Koutecký and Levich's law at s = 1.
+    Each is a Tafel line. Active dissolution may bend, and levels off at a ceiling; a straight line
+    would pass its misfit on to oxygen, which the scan hides. Oxygen reduction joins its line a and
+    its plateau p as (a⁻ˢ + p⁻ˢ)^(−1/s), which is Koutecký and Levich's law at s = 1.
     """
 
     log_passive: Array  # at rest
     log_passive_rate: Array
     active_onset: Array  # the x at which the line passes 1 A/m²
     log_active_rate: Array
+    active_bend: Array  # its tanh is the share by which the rate is higher at high currents
     log_ceiling: Array
     oxygen_lead: Array  # log(a / p) at rest: positive for a metal that corrodes on its plateau
     log_oxygen_rate: Array
@@ -41,7 +44,8 @@ class Reactions(NamedTuple):
     def lines(self, x: Array) -> tuple[Array, Array, Array, Array]:
         """The logarithms of the passive and the active current, of a / p, and of hydrogen."""
         passive = self.log_passive + np.exp(self.log_passive_rate) * x
-        active = np.exp(self.log_active_rate) * (x - self.active_onset)
+        straight = np.exp(self.log_active_rate) * (x - self.active_onset)
+        active = straight + np.tanh(self.active_bend) * (_knee(straight) - _KNEE)
         hydrogen = np.exp(self.log_hydrogen_rate) * (self.hydrogen_onset - x)
         return (
             np.minimum(passive, LARGEST_LOG),
@@ -71,7 +75,9 @@ class Reactions(NamedTuple):
         capped = active * active / np.exp(self.log_ceiling)
         log_share = np.log(oxygen + 1e-300) - self.log_plateau
         on_line = -oxygen * np.expm1(np.exp(self.log_sharpness) * log_share)
-        passive_slope, active_slope = passive_rate * passive, active_rate * (active - capped)
+        straight, bend = active_rate * (x - self.active_onset), np.tanh(self.active_bend)
+        knee, passive_slope = _knee(straight), passive_rate * passive
+        active_slope = active_rate * (1 + bend * straight / knee) * (active - capped)
         oxygen_slope, hydrogen_slope = oxygen_rate * on_line, hydrogen_rate * hydrogen
         slope = passive_slope + active_slope + oxygen_slope + hydrogen_slope
         gradient = Reactions(
@@ -79,6 +85,7 @@ class Reactions(NamedTuple):
             log_passive_rate=passive_slope * x,
             active_onset=-active_slope,
             log_active_rate=active_slope * (x - self.active_onset),
+            active_bend=(1 - bend**2) * (knee - _KNEE) * (active - capped),
             log_ceiling=capped,
             oxygen_lead=-on_line,
             log_oxygen_rate=oxygen_slope * x,
@@ -92,6 +99,10 @@ class Reactions(NamedTuple):
 
 
 PARAMETERS = Reactions._fields
+
+
+def _knee(straight: Array) -> Array:
+    return np.sqrt(straight * straight + _KNEE**2)
 
 
 def softplus(x: Array) -> Array:

@@ -26,7 +26,7 @@ _STUDENT = 4  # degrees of freedom, so that a second wave or a bump pulls little
 _FARTHEST = 4.5  # prior scores
 _LONGEST_STEP = 0.7  # prior scores
 _SETTLED = 0.02  # of −2 log posterior
-_OHMIC = PARAMETERS.index("resistance")
+_OHMIC, _LEAD = PARAMETERS.index("resistance"), PARAMETERS.index("oxygen_lead")
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Ensemble:
 
 def fit_reactions(scan: SampledScan, options: Explanations, scores: Scores) -> Ensemble:
     """Fit each explanation, then share the draws among them by their posterior density."""
-    centre, spread, start = options
+    centre, spread, skew, start = options
     height = np.arcsinh(scan.fit_current / scan.scale)
     heights = np.tile(height, (len(centre), 1))
-    search = _Posterior(scan, centre, spread, np.zeros_like(centre), heights)
+    search = _Posterior(scan, centre, spread, skew, heights)
     found = search.settle(start, np.full(POINTS, _FIRST_NOISE))
     # A loose round lets the priors flatten a steep branch, and its resistance is then never found.
     if found.misfit > _USUAL_NOISE and (steep := along_anodic_line(scan, options)) is not None:
@@ -56,10 +56,10 @@ def fit_reactions(scan: SampledScan, options: Explanations, scores: Scores) -> E
     odds = np.cumsum(np.exp((cost[best] - cost[order]) / 2))
     chances = np.array([NormalDist().cdf(score) for score in scores["explanation"][1:]])
     chosen = order[np.searchsorted(odds, chances * odds[-1])]
-    means = np.stack([scores[name][1:] for name in PARAMETERS], axis=1)
+    means = skew[chosen] + np.stack([scores[name][1:] for name in PARAMETERS], axis=1)
     noisy = height + error * _wander(scan, len(chosen))
     draws = _Posterior(scan, centre[chosen], spread[chosen], means, noisy)
-    drawn, _, _ = draws.climb(z[chosen], error)
+    drawn = _from_both_sides(draws, z[chosen], error, is_active=skew[chosen, _LEAD] > 0)
 
     rows = np.r_[best, chosen]
     values = centre[rows] + spread[rows] * np.sinh(np.vstack([z[best], drawn]))
@@ -69,6 +69,23 @@ def fit_reactions(scan: SampledScan, options: Explanations, scores: Scores) -> E
         misfit=found.misfit,
         ohmic_misfit=float(np.sqrt(np.average(residual**2, weights=(1 - 1 / gain) ** 2 + 1e-9))),
     )
+
+
+def _from_both_sides(draws: "_Posterior", z: Array, error: Array, is_active: np.ndarray) -> Array:
+    """Each draw's scores, fitted from `z`.
+
+    An oxygen line that the scan hides is a wide flat of the posterior, which no step from its knee
+    finds. So a draw whose prior lies out there starts there too, and keeps the better fit.
+    """
+    far = np.flatnonzero(is_active & (draws.mean[:, _LEAD] > z[:, _LEAD] + _LONGEST_STEP / 2))
+    rows, count = np.r_[np.arange(len(z)), far], len(z)
+    starts = z[rows]
+    starts[count:, _LEAD] = draws.mean[far, _LEAD]
+    columns = (draws.centre, draws.spread, draws.mean, draws.height)
+    fits, _, cost = _Posterior(draws.scan, *(each[rows] for each in columns)).climb(starts, error)
+    better = cost[count:] < cost[far]
+    fits[far[better]] = fits[count:][better]
+    return fits[:count]
 
 
 def _ohmic_gain(scan: SampledScan, values: Array) -> Array:

@@ -1,7 +1,8 @@
 """What is assumed of a metal's reactions before its scan is fitted, and where the fit starts.
 
-A parameter is centre + spread · sinh(z), with z standard normal. Those heavy tails let a scan
-overrule the prior cheaply: z = 1, 2 and 3 lie 1.2, 3.6 and 10 spreads out.
+A parameter is centre + spread · sinh(z), with z normal, of unit variance. Those heavy tails let a
+scan overrule the prior cheaply: z = 1, 2 and 3 lie 1.2, 3.6 and 10 spreads out. The mean of z is
+the prior's skew.
 """
 
 from itertools import product
@@ -23,14 +24,15 @@ _ANY_METAL = {
     "log_passive": (np.log(3e-3), 1.2),
     "log_passive_rate": (np.log(0.5), 0.7),
     "log_active_rate": (np.log(_ACTIVE_RATE), 0.4),
+    "active_bend": (0.0, 0.15),
     "log_ceiling": (np.log(5e3), 0.8),
     "log_oxygen_rate": (np.log(_OXYGEN_RATE), 0.17),
     "log_sharpness": (0.0, 0.12),
     "log_hydrogen_rate": (np.log(_HYDROGEN_RATE), 0.17),
 }
 # In still brine, a passive metal rests far up its oxygen line, and steel, zinc and cadmium rest on
-# the plateau.
-_OXYGEN_LEAD = {"passive": (-4.5, 1.5), "active": (2.2, 1.0)}
+# the plateau. How far along it, no scan in that cell can show: mostly 3 e-folds, but often 8.
+_OXYGEN_LEAD = {"passive": (-4.5, 1.5, 0.0), "active": (0.1, 1.15, 1.5)}  # centre, spread, skew
 _HYDROGEN_DEPTH = {"passive": 0.8, "active": 0.5}  # V below rest, where the scan stops short of it
 _STEEPEST = 0.003  # V an e-fold, for a branch whose own slope is lost in the noise of its drop
 _PLATEAU_SPREAD = 0.3
@@ -43,6 +45,7 @@ class Explanations(NamedTuple):
 
     centre: Array
     spread: Array
+    skew: Array
     start: Array
 
 
@@ -69,8 +72,9 @@ def explanations(
     rows = []
     for kind, guess in product(_OXYGEN_LEAD, _plateau_guesses(x, current, plateau)):
         # Stirring raises the plateau, and leaves the metal's own oxygen line where it is.
-        lead, lead_spread = _OXYGEN_LEAD[kind]
-        lead -= np.log(stirring)
+        lead_centre, lead_spread, skew = _OXYGEN_LEAD[kind]
+        lead_centre -= np.log(stirring)
+        lead = lead_centre + lead_spread * np.sinh(skew)
         at_rest = guess * min(np.exp(lead), 1) if kind == "active" else min(scan.scale, guess / 2)
         active = _onset(x, current, at_rest, _ACTIVE_RATE)
         if active is None:
@@ -81,17 +85,19 @@ def explanations(
             hydrogen = max(_UNSEEN - x[0], _HYDROGEN_DEPTH[kind])
         prior = _ANY_METAL | {
             "active_onset": (active, _ONSET_SPREAD),
-            "oxygen_lead": (lead, lead_spread),
+            "oxygen_lead": (lead_centre, lead_spread),
             "log_plateau": (np.log(plateau), _PLATEAU_SPREAD),
             "hydrogen_onset": (-hydrogen, _ONSET_SPREAD),
             "resistance": ohmic,
         }
         start = {name: centre for name, (centre, _) in prior.items()}
-        start |= {"log_plateau": np.log(guess), "resistance": resistance}
+        start |= {"oxygen_lead": lead, "log_plateau": np.log(guess), "resistance": resistance}
         if kind == "passive":
             start["log_passive"] = np.log(at_rest)
             start["oxygen_lead"] = np.log(at_rest / guess)
-        rows.append([(*prior[name], start[name]) for name in PARAMETERS])
+        rows.append(
+            [(*prior[name], skew * (name == "oxygen_lead"), start[name]) for name in PARAMETERS]
+        )
     return Explanations(*np.moveaxis(np.array(rows), -1, 0))
 
 
