@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.depth import DOUBT, trench_depth
 from botorch_galvanic.corrosion.electrolyte.salts import doubt_ends
@@ -46,15 +47,18 @@ def require_loss(book: Book, years: float | None) -> None:
 
 
 def losses(
-    learner: "Learner", service: Mixture, points: pd.DataFrame, years: float, level: float
+    learner: "Learner", service: Mixture, points: pd.DataFrame, years: ArrayLike, level: float
 ) -> Losses:
-    """The ends of every hour's interval are summed, since all hours share the model's error."""
+    """After `years`, which may differ from point to point.
+
+    The ends of every hour's interval are summed, since all hours share the model's error.
+    """
     settings, solver, known = (
         learner.settings,
         learner.settings.solver,
         require_results(learner.book),
     )
-    mixture = service.at(points)
+    mixture, life = service.at(points), np.reshape(years, (-1, 1))
 
     def rates(name: str) -> pd.DataFrame:
         quantity = known[name]
@@ -64,10 +68,10 @@ def losses(
 
     hourly = rates(MEAN_RATE)
     rate = hourly["predicted"].to_numpy()
-    mean = years * mixture.total(hourly[ESTIMATE].to_numpy())
+    mean = life * mixture.total(hourly[ESTIMATE].to_numpy())
     edge = np.full_like(mean, np.inf)
     if solver.rate in known:
-        edge = years * mixture.total(rates(solver.rate)[ESTIMATE].to_numpy())
+        edge = life * mixture.total(rates(solver.rate)[ESTIMATE].to_numpy())
     joints = solver.arguments(pd.DataFrame(middle(settings), points.index).assign(**points))
     film = np.full(mean.shape[:2], _THIN_FILM)
     if solver.knows("film_thickness") and len(rate):

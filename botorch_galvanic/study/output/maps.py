@@ -84,7 +84,7 @@ def _maps(
         **below,
         main.label: table["predicted"],
         with_unit("width of the 95% interval", main.unit): table["high"] - table["low"],
-        **{other.label: learner.surrogate(other.output).predict(rows) for other in others},
+        **{other.label: learner.predict(other.output, rows)["predicted"] for other in others},
     }
     drawn, titles = drawn.assign(**layers), labels(settings)
     log = [*axes.log_inputs(settings), *(layers.keys() - below.keys())]
@@ -101,4 +101,4 @@ def _probability_below(learner: Learner, rows: pd.DataFrame) -> dict[str, Sequen
     if limit is None or name not in learner.predictable:
         return {}
     title = f"probability that {name} is below {shown(settings, name, limit)}"
-    return {title: learner.surrogate().probability_below(rows, limit).tolist()}
+    return {title: learner.probability_below(name, rows, limit).tolist()}

@@ -15,6 +15,7 @@ from botorch_galvanic.report.profiles import interval_plot
 from botorch_galvanic.report.quantities import IntervalEstimate, geometry, rounded
 from botorch_galvanic.space import Point
 from botorch_galvanic.study.output.axes import choice_inputs, middle, numeric_inputs, span
+from botorch_galvanic.study.output.conditions import Situation
 from botorch_galvanic.study.output.display import described, shown
 from botorch_galvanic.study.output.quantities import (
     ESTIMATE,
@@ -23,6 +24,7 @@ from botorch_galvanic.study.output.quantities import (
     main_rate,
     quantities,
 )
+from botorch_galvanic.study.output.site_loss import LEVEL, site_loss
 from botorch_galvanic.study.output.status import best_run
 from botorch_galvanic.study.plan.assessment import Assessment
 from botorch_galvanic.study.plan.learner import Learner
@@ -30,7 +32,6 @@ from botorch_galvanic.study.store.couple import BRINE, LENGTHS, SOLVER_UNITS
 from botorch_galvanic.study.store.records import ROLES
 from botorch_galvanic.study.store.settings import Settings
 
-LEVEL = 0.95
 _GOAL_ERRORS = {
     "threshold": "the share of the domain that is expected to be on the wrong side of the limit",
     "optimum": "how far the best run is expected to fall short of the optimum",
@@ -39,9 +40,15 @@ _MOST_COMBINATIONS = 12
 _SAMPLE, _MOST_CORNER_INPUTS, _LEVELS = 128, 6, 65
 
 
-def at_a_glance(learner: Learner, assessment: Assessment) -> Section:
+def at_a_glance(learner: Learner, assessment: Assessment, site: Situation | None) -> Section:
+    """With a site, its loss takes the place of the rates in the middle and at the worst."""
+    about = [*_joint(learner.settings), *_goal(learner, assessment)]
+    blocks = [*site_loss(learner, site), *about] if site else [*about, *_rates(learner)]
+    return Section("At a glance", blocks)
+
+
+def _rates(learner: Learner) -> list[Block]:
     settings, known = learner.settings, quantities(learner.book)
-    blocks: list[Block] = [*_joint(settings), *_goal(learner, assessment)]
     combinations, centre = _combinations(learner), middle(settings)
     rows = pd.DataFrame([combination | centre for combination in combinations])
     estimates = {name: _estimates(learner, quantity, rows) for name, quantity in known.items()}
@@ -51,7 +58,7 @@ def at_a_glance(learner: Learner, assessment: Assessment) -> Section:
     )
     order = np.argsort([estimate.value for estimate in estimates[leading.name]], kind="stable")
     place = f"In the middle of the ranges ({described(settings, centre)})" if centre else "Overall"
-    blocks += [f"{place}, with {LEVEL:.0%} intervals in brackets:", table.iloc[order]]
+    blocks: list[Block] = [f"{place}, with {LEVEL:.0%} intervals in brackets:", table.iloc[order]]
     currents = estimates.get(settings.solver.current, []) if settings.couple else []
     if any(current.value < 0 for current in currents):
         blocks.append(
@@ -63,7 +70,7 @@ def at_a_glance(learner: Learner, assessment: Assessment) -> Section:
     if settings.couple and centre:
         worst = [_worst(learner, leading, combinations[at]) for at in order]
         blocks += [f"The highest {leading.name} within the ranges:", pd.DataFrame(worst)]
-    return Section("At a glance", blocks)
+    return blocks
 
 
 def accuracy(learner: Learner, assessment: Assessment, scan_advice: list[str]) -> Section:
@@ -120,7 +127,7 @@ def _goal(learner: Learner, assessment: Assessment) -> list[str]:
         return [best]
     if limit is None or name not in learner.predictable:
         return []
-    below = learner.surrogate().probability_below(_whole_domain(learner), limit)
+    below = learner.probability_below(name, _whole_domain(learner), limit)
     safe, unsafe = np.mean(below >= LEVEL), np.mean(below <= 1 - LEVEL)
     rest = " The rest is still open." if safe + unsafe < 0.995 else ""
     return [
@@ -161,9 +168,7 @@ def _whole_domain(learner: Learner) -> pd.DataFrame:
 def _worst(learner: Learner, quantity: Quantity, choices: Point) -> dict[str, str]:
     settings = learner.settings
     rows = _sample(settings, choices, corners=True)
-    surrogate = learner.surrogate(quantity.output)
-    values = surrogate.predict(settings.space.table(rows))
-    row = rows.iloc[[np.argmax(values * (quantity.factor(rows) if quantity.factor else 1))]]
+    row = rows.iloc[[np.argmax(quantity.predict(learner, rows, LEVEL)["predicted"])]]
     where = {name: shown(settings, name, row[name].item()) for name in numeric_inputs(settings)}
     if settings.solver.current in learner.predictable:
         currents = learner.surrogate(settings.solver.current).predict(settings.space.table(rows))

@@ -118,10 +118,7 @@ def checked_by(book: Book) -> list[str]:
         return []
     if measured := len(book.ledger.measurements_with("done")):
         return [f"The answers are corrected by {count(measured, 'measurement')} of real couples."]
-    return [
-        "No measurement of a real couple has checked these answers. `record` with `measured=True` "
-        "takes some."
-    ]
+    return ["No measurement of a real couple has checked these answers."]
 
 
 def predictions(

@@ -9,8 +9,9 @@ from botorch_galvanic.report.design import design_plot
 from botorch_galvanic.report.page import Section, render_page
 from botorch_galvanic.study.output import exporting
 from botorch_galvanic.study.output.axes import choice_inputs, log_inputs, numeric_inputs, paired
+from botorch_galvanic.study.output.basis import study_basis
 from botorch_galvanic.study.output.display import in_column_units, labels, shown
-from botorch_galvanic.study.output.quantities import quantities
+from botorch_galvanic.study.output.quantities import checked_by, quantities
 from botorch_galvanic.study.output.scan_figures import scan_advice, scan_section
 from botorch_galvanic.study.output.status import Status, study_status
 from botorch_galvanic.study.plan.assessment import fingerprint, keep_assessment
@@ -31,26 +32,30 @@ def report_page(folder: Path) -> str:
         record = [*_design(book), *scan_section(book), *_record(book)]
         if not quantities(book):
             waiting = f"The surrogate is fitted once there are {MIN_RESULTS} results."
-            return render_page(status.name, [_progress(book.settings, status, waiting), *record])
+            progress = _progress(book.settings, status, waiting)
+            return render_page(status.name, [progress, *record, study_basis(book, None)])
         # These import torch, which takes seconds.
         from botorch_galvanic.study.output import opening
         from botorch_galvanic.study.output.findings import findings
+        from botorch_galvanic.study.output.site_loss import own_situation
         from botorch_galvanic.study.plan.learner import Learner
 
-        learner, advice = Learner(book), scan_advice(book)
+        learner, advice, site = Learner(book), scan_advice(book), own_situation(book)
+        record.append(study_basis(book, site.site if site else None))
     assessment = status.assessment
     if assessment is None or assessment.stale:
         assessment = learner.assess(advise=status.runs <= _MOST_RUNS_ADVISED)
         with suppress(ReadOnlyError), open_book(folder, write=True) as current:
             keep_assessment(current, assessment, basis)
     sections = [
-        opening.at_a_glance(learner, assessment),
+        opening.at_a_glance(learner, assessment, site),
         opening.accuracy(learner, assessment, advice),
         _progress(book.settings, status, assessment.verdict),
         *findings(learner),
     ]
-    notice = "Some results are set aside as likely slips; see What limits the accuracy."
-    return render_page(status.name, [*sections, *record], notice=notice * bool(assessment.suspects))
+    slips = "Some results are set aside as likely slips; see What limits the accuracy."
+    notice = " ".join([*checked_by(book), *[slips] * bool(assessment.suspects)])
+    return render_page(status.name, [*sections, *record], notice=notice)
 
 
 def _progress(settings: Settings, status: Status, verdict: str) -> Section:
