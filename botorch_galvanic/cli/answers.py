@@ -11,6 +11,7 @@ from botorch_galvanic.cli.printing import announce, say, tell
 
 _ROWS_SHOWN = 20
 Years = Annotated[float | None, option("--years", "The life that a depth is for.", "YEARS")]
+Cycles = Annotated[int | None, option("--cycles", "Repeat the series that often.", "N")]
 WeatherColumns = Annotated[
     Texts, option("--column", "The column of the time, temperature or humidity.", "NAME=COLUMN")
 ]
@@ -56,6 +57,7 @@ def size(
     limit: Annotated[str, option("--limit", "Such as '0.5 mm', or '100 um/year'.", "VALUE")],
     years: Years = None,
     weather: Annotated[Path | None, option("--weather", "Default: [service].", "FILE")] = None,
+    cycles: Cycles = None,
     values: options.Values = None,
     output: Annotated[
         Text, option("--output", "junction_rate (default), mean_rate or an output.", "NAME")
@@ -87,6 +89,7 @@ def size(
         least=least,
         years=years,
         weather=weather,
+        cycles=cycles,
         columns=pairs(column, "NAME=COLUMN"),
         sheet=sheet,
         decimal=decimal,
@@ -101,7 +104,7 @@ def exposure(
         typer.Argument(metavar="[WEATHER]", help="A log or a test cycle. Default: [service]."),
     ] = None,
     values: options.Values = None,
-    cycles: Annotated[int | None, option("--cycles", "Repeat the series that often.", "N")] = None,
+    cycles: Cycles = None,
     years: Years = None,
     level: options.Level = 0.95,
     column: WeatherColumns = None,

@@ -1,6 +1,7 @@
 """`predict`, `size`, `exposure` and the report's opening, on SYNTHETIC results of two metals."""
 
 import json
+import re
 import sqlite3
 
 import numpy as np
@@ -14,7 +15,7 @@ from botorch_galvanic.corrosion import assumed_couple
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from tests.comparison.test_comparison import DATA, needs_data
-from tests.study.lab import queue, small_rounds
+from tests.study.lab import add_settings, queue, small_rounds
 
 GAINS = {"steel": 1.0, "titanium": 0.2}
 AT = {"cathode": "steel", "temperature": 15, "chloride": 2, "film_thickness": 2e-4}
@@ -131,6 +132,88 @@ def test_a_loss_matches_solving_each_wet_hour(fasteners, weather, terminal, tmp_
         (780, found["loss_mm_per_year"])
     )
     assert fasteners.exposure(weather.assign(humidity=30), values).high == 0
+
+
+def test_loss_and_depth_rise_with_the_salt_and_obey_the_balance_of_metal(fasteners, weather):
+    joint = {"cathode_length": 0.005, "cathode": "steel"}
+    found = [
+        fasteners.exposure(weather, joint | {"salt load": load}, years=10)
+        for load in (0.01, 0.1, 0.5, 1)
+    ]
+    assert (np.diff([(one.loss_mm, one.junction_loss_mm) for one in found], axis=0) > 0).all()
+    for one in found:
+        assert one.loss_mm < one.junction_loss_mm < np.sqrt(4 * 10 * one.loss_mm / np.pi)
+        # A millimetre off 10 mm by 1 m of aluminium is 10 cm³.
+        assert (one.mass_loss, one.mass_unit) == (pytest.approx(27 * one.loss_mm), "g/m")
+    first = fasteners.exposure(weather, joint | {"salt load": 1}, years=1)
+    assert 10 * first.loss_mm == pytest.approx(found[-1].loss_mm)
+    assert found[-1].junction_loss_mm < 6 * first.junction_loss_mm
+
+
+def test_the_doubts_of_the_drops_and_of_dry_air_widen_the_interval(fasteners, weather):
+    def spread(humidity, load, salt):
+        values = {"salt load": load, "salt": salt, "cathode_length": 0.02, "cathode": "steel"}
+        found = fasteners.exposure(weather.assign(temperature=15, humidity=humidity), values)
+        return found.high / found.low if found.high else None
+
+    film, drops, dry = spread(85, 20, "NaCl"), spread(85, 0.1, "NaCl"), spread(50, 0.1, "sea salt")
+    assert film < 1.5 and 6 < drops < 12 and 1.5 * drops < dry and spread(50, 1, "NaCl") is None
+
+
+def test_predict_and_exposure_agree_on_a_lasting_humidity(fasteners, weather):
+    joint = {"salt load": 0.5, "cathode_length": 0.02}
+    table = fasteners.predict(pd.DataFrame({"temperature": 15, "humidity": [20, 85]} | joint))
+    found = fasteners.exposure(weather.assign(temperature=15, humidity=85), joint, years=1)
+    assert [row["choices"] for row in found.compared] == [{"cathode": "titanium"}, found.choices]
+    rates = table[["mean rate over the anode (mm/year)", "mean rate 95% high (mm/year)"]]
+    expected = [[0, 0], [0, 0], *([row["loss_mm"], row["high"]] for row in found.compared[::-1])]
+    assert rates.to_numpy() == pytest.approx(np.array(expected))
+    assert 0.1 < table["wetted share"].iloc[-1] < 0.12
+
+
+def test_a_size_keeps_the_depth_over_its_life_for_every_metal(
+    fasteners, weather, terminal, tmp_path
+):
+    file = write_table(weather, tmp_path / "weather.csv")
+    question = ("--limit", "4 mm", "--years", 10, "--weather", file, "--set", "salt load=1")
+    found = json.loads(terminal("size", fasteners.folder, "cathode_length", *question, "--json"))
+    titanium, steel = found["compared"]
+    assert titanium["value"] > steel["value"] == found["value"] > 0.002
+    joint = {"salt load": 1, "cathode_length": found["value"]}
+    there = fasteners.exposure(weather, joint, years=10, level=0.9)
+    assert there.junction_high == pytest.approx(4, rel=1e-3) and there.junction_high <= 4
+
+
+def test_the_studys_own_site_is_the_default_and_opens_the_report(fasteners, weather, tmp_path):
+    study = Study(fasteners.backup(tmp_path / "copy"))
+    write_table(weather, study.folder / "coast.csv")
+    add_settings(study.folder, '[service]\nweather = "coast.csv"\nsalt_load = 0.5\nsalt = "NaCl"')
+    joint = {"cathode_length": 0.01, "salt load": 0.5, "salt": "NaCl"}
+    own = study.exposure(values={"cathode_length": 0.01}, years=1)
+    assert own.compared == fasteners.exposure(weather, joint, years=1).compared
+    assert "coast.csv with 0.5 g/m² of NaCl" in str(study.size("cathode_length", 2, years=10))
+    assert "coast.csv" not in str(study.size("cathode_length", 20, AT))
+    page = study.report().read_text("utf-8").split("<body>")[1]
+    _, glance, *_, basis = page.split('<section id="')
+    assert "<p>The loss in a year under the weather of coast.csv" in glance[:110]
+    assert f"{own.loss_mm * 1e3:.3g} µm" in glance and "The highest" not in glance
+    assert all(word in basis for word in ("coast.csv", "study.toml", "8.99", "Not checked"))
+    paragraphs = [text for text in re.findall("<p.*?>(.*?)</p>", page) if text.endswith(".")]
+    assert len(paragraphs) == len(set(paragraphs)) and "No measurement" in paragraphs[0]
+
+
+@pytest.mark.parametrize(
+    ("limit", "options", "message"),
+    [
+        ("0.5 mm", {}, "needs a life"),
+        (0.5, {"years": 0}, "above 0"),
+        (0.5, {"years": 5, "output": "current"}, "the limit is a depth"),
+        (0.5, {"cycles": 5}, "needs `weather=`"),
+    ],
+)
+def test_a_faulty_life_names_its_cause(fasteners, limit, options, message):
+    with pytest.raises(ValueError, match=message):
+        fasteners.size("cathode_length", limit, AT, **options)
 
 
 @pytest.mark.parametrize(

@@ -159,21 +159,26 @@ def _compared(
 def loss_table(compared: list[dict[str, Any]]) -> pd.DataFrame:
     """A row for each combination of choices, in words."""
 
-    def cell(row: dict[str, Any], title: str) -> str:
-        loss = IntervalEstimate(*(row[key] for key in KEYS[title]))
-        small, large = (f"m{row['mass_unit']}", row["mass_unit"]) if title == MASS else ("µm", "mm")
-        factor, unit = (1e3, small) if loss.value < 0.1 else (1, large)
-        value, low, high = (rounded(round(number, 6)) for number in loss.times(factor))
-        return f"{value} {unit} ({low} to {high})" if any(loss) else "none"
+    def column(title: str) -> list[str]:
+        each = [IntervalEstimate(*(row[key] for key in KEYS[title])) for row in compared]
+        is_small, cells = max(loss.value for loss in each) < 0.5, []
+        for row, loss in zip(compared, each, strict=True):
+            units = (row["mass_unit"], f"m{row['mass_unit']}") if title == MASS else ("mm", "µm")
+            value, low, high = (rounded(round(x, 6)) for x in loss.times(1e3**is_small))
+            cells.append(f"{value} {units[is_small]} ({low} to {high})" if any(loss) else "none")
+        return cells
 
     titles = [title for title, keys in KEYS.items() if compared[0][keys[0]] is not None]
-    return pd.DataFrame([row["choices"] | {t: cell(row, t) for t in titles} for row in compared])
+    table = pd.DataFrame([row["choices"] for row in compared], index=range(len(compared)))
+    return table.assign(**{title: column(title) for title in titles})
 
 
 def _losses(compared: list[dict[str, Any]], years: float) -> list[str]:
     table = loss_table(compared)
     if len(table) > 1:
-        return table.to_string(index=False).splitlines()
+        widths = [max(map(len, [title, *table[title]])) for title in table]
+        rows = [table.columns, *table.to_numpy()]
+        return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     lines = [f"{title.capitalize()}: {cell}." for title, cell in table.iloc[0].items()]
     if not math.isclose(years, 1, rel_tol=0.01):
         lines[-2] += f" That is {length(compared[0]['loss_mm_per_year'] / 1e3)} a year."

@@ -72,6 +72,7 @@ class OutputMethods:
         least: bool | None = None,
         years: float | None = None,
         weather: TableLike | None = None,
+        cycles: int | None = None,
         columns: Mapping[str, str] | None = None,
         sheet: str | None = None,
         decimal: str | None = None,
@@ -88,10 +89,10 @@ class OutputMethods:
                 junction, or the junction rate, or else the mean rate, or else the main output.
             confidence: The probability, above 0.5, with which the limit must hold.
             least: Whether to find the least value. By default only a gap is sized that way.
-            years: The life. In weather it is one year by default.
+            years: The life. In weather it is one year by default, or else the `cycles`.
             weather: As in `exposure`. That of `[service]` is taken unless `values` set a
                 temperature, a humidity, a chloride or a film, which then last throughout.
-            columns, sheet, decimal: As in `exposure`.
+            cycles, columns, sheet, decimal: As in `exposure`.
         """
         with open_book(self.folder, write=False) as book:
             asked = sizing.Question(
@@ -104,6 +105,7 @@ class OutputMethods:
                 least=least,
                 years=years,
                 weather=weather,
+                cycles=cycles,
                 columns=columns,
                 sheet=sheet,
                 decimal=decimal,

@@ -43,7 +43,7 @@ _SAMPLE, _MOST_CORNER_INPUTS, _LEVELS = 128, 6, 65
 def at_a_glance(learner: Learner, assessment: Assessment, site: Situation | None) -> Section:
     """With a site, its loss takes the place of the rates in the middle and at the worst."""
     about = [*_joint(learner.settings), *_goal(learner, assessment)]
-    blocks = [*site_loss(learner, site), *about] if site else [*about, *_rates(learner)]
+    blocks = site_loss(learner, site, about) if site else [*about, *_rates(learner)]
     return Section("At a glance", blocks)
 
 
@@ -86,7 +86,10 @@ def accuracy(learner: Learner, assessment: Assessment, scan_advice: list[str]) -
     blocks += assessment.suspect_lines()
     blocks += _uncovered(learner)
     blocks += [assessment.advice] if assessment.advice else []
-    return Section("What limits the accuracy", [*blocks, *scan_advice])
+    blocks += [f"For the runs of the latest environments: {' '.join(scan_advice)}"] * bool(
+        scan_advice
+    )
+    return Section("What limits the accuracy", blocks)
 
 
 def _joint(settings: Settings) -> list[str]:

@@ -10,7 +10,7 @@ from botorch_galvanic.report.design import band_plot
 from botorch_galvanic.report.page import Block
 from botorch_galvanic.study.output import axes, exposure
 from botorch_galvanic.study.output.conditions import Situation, Typed
-from botorch_galvanic.study.output.display import described, in_column_units, labels
+from botorch_galvanic.study.output.display import in_column_units, labels
 from botorch_galvanic.study.output.losses import losses
 from botorch_galvanic.study.output.quantities import ESTIMATE, MEAN_RATE, quantities
 from botorch_galvanic.study.plan.learner import Learner
@@ -29,7 +29,8 @@ def own_situation(book: Book) -> Situation | None:
     return Typed(book.settings, values).weathered(book.folder, None, LEVEL)
 
 
-def site_loss(learner: Learner, asked: Situation) -> list[Block]:
+def site_loss(learner: Learner, asked: Situation, joint: list[str]) -> list[Block]:
+    """The sentences on the `joint` follow the table of the losses."""
     assert asked.site is not None
     settings, sizes = learner.settings, _open_sizes(learner.book)
     # A test is judged by its own length, and weather by the year.
@@ -37,6 +38,7 @@ def site_loss(learner: Learner, asked: Situation) -> list[Block]:
     blocks: list[Block] = [
         f"{found.lines[0]} In brackets and bands are {LEVEL:.0%} intervals.",
         exposure.loss_table(found.compared),
+        *joint,
     ]
     if sizes:
         blocks.append(
@@ -71,7 +73,7 @@ def _curves(
     has_trench = settings.solver.rate in learner.predictable
     drawn = pd.DataFrame(found.trench if has_trench else found.mean, columns=ESTIMATE).assign(
         x=in_column_units(settings, points)[size] if size else times,
-        group=[described(settings, own) for own, _ in cases],
+        group=[", ".join(own.values()) for own, _ in cases],
     )
     title = f"{exposure.TRENCH if has_trench else exposure.MEAN} (mm)"
     log = ["x"] * (size in axes.log_inputs(settings))

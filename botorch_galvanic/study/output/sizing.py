@@ -16,7 +16,7 @@ from botorch_galvanic.space import Value
 from botorch_galvanic.study.output.axes import span
 from botorch_galvanic.study.output.conditions import Typed
 from botorch_galvanic.study.output.display import described, duration, shown
-from botorch_galvanic.study.output.exposure import MEAN, TRENCH, assumptions
+from botorch_galvanic.study.output.exposure import HOURS_PER_YEAR, MEAN, TRENCH, assumptions
 from botorch_galvanic.study.output.losses import losses, require_loss
 from botorch_galvanic.study.output.quantities import (
     ESTIMATE,
@@ -125,6 +125,14 @@ class Question:
         in_weather = weather is not None or bool(
             settings.service and is_rate and not given.sets_conditions
         )
+        if in_weather:
+            self.asked = given.weathered(book.folder, weather, self.level, [self.input], **reading)
+        elif any(reading.values()):
+            raise ValueError(f"`{next(k for k in reading if reading[k])}=` needs `weather=`.")
+        else:
+            self.asked = given.lasting(self.level, [self.input])
+        if years is None and self.asked.site and self.asked.site.cycles:
+            years = self.asked.site.wet.hours / HOURS_PER_YEAR
         unit = split_quantity(str(limit))[1]
         if years is None and is_rate and unit and is_convertible(unit, "mm"):
             raise ValueError(f"A depth of {limit} needs a life, such as `years=10`.")
@@ -146,12 +154,6 @@ class Question:
                 typed_number("limit", limit, RATE_UNIT if per_year else "mm"),
             )
             self.limit *= self.years if per_year else 1
-        if in_weather:
-            self.asked = given.weathered(book.folder, weather, self.level, [self.input], **reading)
-        elif any(reading.values()):
-            raise ValueError(f"`{next(k for k in reading if reading[k])}=` needs `weather=`.")
-        else:
-            self.asked = given.lasting(self.level, [self.input])
 
     def answer(self, learner: "Learner") -> Sizing:
         choices = self.asked.choices
