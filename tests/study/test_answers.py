@@ -157,7 +157,8 @@ def test_the_doubts_of_the_drops_and_of_dry_air_widen_the_interval(fasteners, we
         return found.high / found.low if found.high else None
 
     film, drops, dry = spread(85, 20, "NaCl"), spread(85, 0.1, "NaCl"), spread(50, 0.1, "sea salt")
-    assert film < 1.5 and 6 < drops < 12 and 1.5 * drops < dry and spread(50, 1, "NaCl") is None
+    # Drops nine times as high wet a ninth as much, and pass up to three times the current.
+    assert film < 1.5 and 3 < drops < 9 and 1.5 * drops < dry and spread(50, 1, "NaCl") is None
 
 
 def test_predict_and_exposure_agree_on_a_lasting_humidity(fasteners, weather):
@@ -175,13 +176,13 @@ def test_a_size_keeps_the_depth_over_its_life_for_every_metal(
     fasteners, weather, terminal, tmp_path
 ):
     file = write_table(weather, tmp_path / "weather.csv")
-    question = ("--limit", "4 mm", "--years", 10, "--weather", file, "--set", "salt load=1")
+    question = ("--limit", "2 mm", "--years", 10, "--weather", file, "--set", "salt load=0.2")
     found = json.loads(terminal("size", fasteners.folder, "cathode_length", *question, "--json"))
     titanium, steel = found["compared"]
     assert titanium["value"] > steel["value"] == found["value"] > 0.002
-    joint = {"salt load": 1, "cathode_length": found["value"]}
+    joint = {"salt load": 0.2, "cathode_length": found["value"]}
     there = fasteners.exposure(weather, joint, years=10, level=0.9)
-    assert there.junction_high == pytest.approx(4, rel=1e-3) and there.junction_high <= 4
+    assert there.junction_high == pytest.approx(2, rel=1e-3) and there.junction_high <= 2
 
 
 def test_the_studys_own_site_is_the_default_and_opens_the_report(fasteners, weather, tmp_path):
@@ -189,7 +190,8 @@ def test_the_studys_own_site_is_the_default_and_opens_the_report(fasteners, weat
     write_table(weather, study.folder / "coast.csv")
     add_settings(study.folder, '[service]\nweather = "coast.csv"\nsalt_load = 0.5\nsalt = "NaCl"')
     joint = {"cathode_length": 0.01, "salt load": 0.5, "salt": "NaCl"}
-    own = study.exposure(values={"cathode_length": 0.01}, years=1)
+    add_settings(study.folder, "[service.values]\ncathode_length = 0.01")
+    own = study.exposure(years=1)
     assert own.compared == fasteners.exposure(weather, joint, years=1).compared
     assert "coast.csv with 0.5 g/m² of NaCl" in str(study.size("cathode_length", 2, years=10))
     assert "coast.csv" not in str(study.size("cathode_length", 20, AT))

@@ -23,7 +23,7 @@ from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.store.site import Site, read_site
 
 FILM = ("chloride", "film_thickness")
-SALT_NAMES = ("salt load", "salt loading", "salt", "load density")
+SALT_NAMES: tuple[str, ...] = ("salt load", "salt loading", "salt", "load density")
 MOST_COMPARED = 100
 
 

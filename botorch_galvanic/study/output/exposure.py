@@ -189,7 +189,7 @@ def _covering_bounds(settings: Settings, asked: Situation) -> dict[str, tuple[fl
     assert asked.site is not None
     needed = {name: np.array(ends) for name, ends in asked.site.wet.bounds().items()}
     ends = settings.solver.as_inputs(needed) | {k: [v, v] for k, v in asked.point.items()}
-    bounds = {}
+    bounds: dict[str, tuple[float, float]] = {}
     for name, spec in settings.inputs.items():
         if spec.bounds and name in ends:
             (low, high), (least, most) = spec.bounds, outwards(*ends[name])

@@ -83,8 +83,9 @@ def losses(
     trench = np.zeros_like(mean)
     for shape in joints["shape"].unique():
         own = (joints["shape"] == shape).to_numpy()
-        flat, lengths = (edge[:, own] / 1e3, mean[:, own] / 1e3), sizes[own].to_numpy().T[..., None]
-        trench[:, own] = 1e3 * trench_depth(*flat, film[:, own, None], *lengths, shape)
+        flat = edge[:, own] / 1e3, mean[:, own] / 1e3
+        anode, cathode, gap = sizes[own].to_numpy().T[..., None]
+        trench[:, own] = 1e3 * trench_depth(*flat, film[:, own, None], anode, cathode, gap, shape)
     # The rule for the depth is one more doubt, within what a flat surface would lose.
     ends = [
         (trench[0] * by).clip(mean[0], np.maximum(edge, mean)[0]) for by in doubt_ends(DOUBT, level)
