@@ -176,13 +176,13 @@ def test_a_size_keeps_the_depth_over_its_life_for_every_metal(
     fasteners, weather, terminal, tmp_path
 ):
     file = write_table(weather, tmp_path / "weather.csv")
-    question = ("--limit", "2 mm", "--years", 10, "--weather", file, "--set", "salt load=0.2")
+    question = ("--limit", "2.5 mm", "--years", 10, "--weather", file, "--set", "salt load=0.2")
     found = json.loads(terminal("size", fasteners.folder, "cathode_length", *question, "--json"))
     titanium, steel = found["compared"]
     assert titanium["value"] > steel["value"] == found["value"] > 0.002
     joint = {"salt load": 0.2, "cathode_length": found["value"]}
     there = fasteners.exposure(weather, joint, years=10, level=0.9)
-    assert there.junction_high == pytest.approx(2, rel=1e-3) and there.junction_high <= 2
+    assert there.junction_high == pytest.approx(2.5, rel=1e-3) and there.junction_high <= 2.5
 
 
 def test_the_studys_own_site_is_the_default_and_opens_the_report(fasteners, weather, tmp_path):
