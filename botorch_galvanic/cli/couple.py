@@ -1,6 +1,8 @@
 """The `couple` command."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,10 +18,10 @@ _UNITS = {"area_cm2": "cm2", "resistance_ohm": "ohm", "rpm": "rpm", "diffusion_l
 
 def couple(
     anode: Annotated[
-        str, typer.Argument(metavar="ANODE", help="The scan of the metal to protect.")
+        str, typer.Argument(metavar="ANODE", help="The scan, or the name, of the metal to protect.")
     ],
     cathodes: Annotated[
-        list[str], typer.Argument(metavar="CATHODE...", help="The scan of each metal to compare.")
+        list[str], typer.Argument(metavar="CATHODE...", help="Likewise for each metal to compare.")
     ],
     values: options.Values = None,
     as_json: options.AsJson = False,
@@ -46,19 +48,28 @@ def couple(
         --set "film_thickness=100 um" --set "cathode_length=50 mm"
 
     Those four values are needed. You may also set anode_length (10 mm), gap, shape (strip,
-    cathode-disk or anode-disk), conductivity (S/m), anode_metal (aluminium) and cathode_metal
-    (zinc, for the rates of a reversed couple).
+    cathode-disk or anode-disk), conductivity (S/m), service_layer (the diffusion layer in flowing
+    water), anode_metal and cathode_metal.
+
+    With names in place of scans, as in `couple aluminium steel zinc`, it says which metal
+    corrodes, and gives an upper bound on the current.
 
     Join replicates with a plus sign: al-1.DTA+al-2.DTA. An option from --area to --sign holds for
     all scans or, as in --area steel.csv=0.785, for one.
     """
     typed = given(locals())
-    from botorch_galvanic.comparison import compare_cathodes
+    from botorch_galvanic.comparison import compare_cathodes, compare_metals
     from botorch_galvanic.comparison.specimens import names_of
     from botorch_galvanic.io import read_polarization
     from botorch_galvanic.report.page import page_path
 
-    page, groups = page_path(out), [_replicates(text) for text in (anode, *cathodes)]
+    page, joint = page_path(out), pairs(values, "NAME=VALUE")
+    if _are_names([anode, *cathodes]):
+        for option in filter(typed.__contains__, SCAN):
+            raise ValueError(f"`{option}=` describes a scan, and these are names of metals.")
+        bounds = compare_metals(anode, cathodes, joint)
+        return _answer(bounds, partial(bounds.write_page, page), as_json)
+    groups = [_replicates(text) for text in (anode, *cathodes)]
     files = [file for group in groups for file in group]
     stated = {name: _by_file(name, typed[name], files) for name in SCAN if name in typed}
 
@@ -74,21 +85,33 @@ def couple(
     comparison = compare_cathodes(
         {names_of(groups[:1], [anode])[0]: scans[0]},
         dict(zip(names, scans[1:], strict=True)),
-        pairs(values, "NAME=VALUE"),
+        joint,
         level=level,
         accept=accept,
     )
+    return _answer(comparison, partial(comparison.write_page, page, files), as_json)
+
+
+def _answer(comparison: Any, write_page: Callable[[], Path], as_json: bool) -> None:
     if as_json:
-        objects = [
-            answer.to_dict() | {"notes": list(map(in_flags, [*comparison.notes, *answer.notes]))}
-            for answer in comparison.answers
-        ]
+        objects = [one | {"notes": [*map(in_flags, one["notes"])]} for one in comparison.to_dicts()]
         typer.echo(json.dumps(objects, indent=2))
     else:
         say([comparison])
-    comparison.write_page(page)
+    page = write_page()
     if not as_json:
         say([f"\nWrote {page}"])
+
+
+def _are_names(typed: list[str]) -> bool:
+    """A word with an ending or a folder is a file even if it is missing, as "steel.DTA" is."""
+    paths = {text: Path(text) for text in typed}
+    names = [text for text, p in paths.items() if not (p.is_file() or p.suffix or p.name != text)]
+    if 0 < len(names) < len(paths):
+        raise ValueError(
+            f"{names[0]}: no such file. Give a scan of every metal or, for a bound, only names."
+        )
+    return bool(names)
 
 
 def _replicates(typed: str) -> list[Path]:

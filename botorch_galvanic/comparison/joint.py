@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.corrosion import brine
 from botorch_galvanic.corrosion.checks import within
-from botorch_galvanic.corrosion.metals import METALS
-from botorch_galvanic.corrosion.solver.geometry import shape_named
+from botorch_galvanic.corrosion.metals import Metal, known_metal
+from botorch_galvanic.corrosion.scans.cell import LAYER_LIMITS
+from botorch_galvanic.corrosion.solver.geometry import Cases, geometries, shape_named
 from botorch_galvanic.io.numbers import parse_quantity, split_quantity
 from botorch_galvanic.io.tables import name_key
-from botorch_galvanic.report.quantities import geometry
+from botorch_galvanic.report.quantities import geometry, length
 
 _UNITS = {
     "temperature": "°C",
@@ -21,6 +21,7 @@ _UNITS = {
     "anode_length": "m",
     "gap": "m",
     "conductivity": "S/m",
+    "service_layer": "m",
     "density": "g/cm3",
     "equivalent_weight": "",
 }
@@ -45,8 +46,9 @@ class Joint:
     gap: float = 0.0
     shape: str = "strip"
     conductivity: float | None = None
-    anode_metal: str = "aluminium"
-    cathode_metal: str = "zinc"
+    service_layer: float | None = None
+    anode_metal: str | None = None
+    cathode_metal: str | None = None
     density: float | None = None
     equivalent_weight: float | None = None
 
@@ -54,8 +56,8 @@ class Joint:
         shape_named(self.shape)
         within("temperature", self.temperature, brine.TEMPERATURE_LIMITS, "°C")
         within("chloride", self.chloride, brine.CHLORIDE_LIMITS, "mol/L")
-        for name in ("anode_metal", "cathode_metal"):
-            checked_choice(getattr(self, name), name, list(METALS))
+        if self.service_layer is not None:
+            within("service_layer", self.service_layer, LAYER_LIMITS, "m")
         if (self.density is None) != (self.equivalent_weight is None):
             raise ValueError("Set density and equivalent_weight together, or set anode_metal.")
 
@@ -80,30 +82,41 @@ class Joint:
         names = [*shape_named(self.shape).inputs, "shape", "conductivity"]
         return {name: getattr(self, name) for name in names}
 
-    def metal(self, role: str) -> str:
-        """What the "anode" or the "cathode" is taken to be, for its rates."""
+    @property
+    def case(self) -> Cases:
+        """Likewise, as the solver takes them."""
+        layout = self.layout
+        if self.conductivity is None:
+            layout["conductivity"] = brine.conductivity(self.temperature, self.chloride)
+        return geometries(**layout)[1]
+
+    def rates_for(self, role: str, metal: Metal) -> str:
+        """What the "anode" or the "cathode" is taken to be, if nothing but `metal` is known."""
         if role == "anode" and self.density is not None:
             return f"a metal of {self.density:g} g/cm³"
-        return getattr(self, f"{role}_metal")
+        return metal.name
 
-    def faraday(self, role: str) -> tuple[float, float]:
-        """The equivalent weight and the density of the "anode" or the "cathode"."""
+    def faraday(self, role: str, metal: Metal) -> tuple[float, float]:
+        """Likewise, its equivalent weight and its density."""
         if role == "anode" and self.equivalent_weight is not None and self.density is not None:
             return self.equivalent_weight, self.density
-        metal = METALS[getattr(self, f"{role}_metal")]
         return metal.equivalent_weight, metal.density
 
     def describe(self) -> list[str]:
         liquid = f"Brine of {self.chloride:.3g} mol/L NaCl at {self.temperature:g} °C"
         if self.conductivity is not None:
             liquid += f", with a conductivity of {self.conductivity:g} S/m"
+        if self.service_layer is not None:
+            liquid += f", flowing so that its diffusion layer is {length(self.service_layer)}"
         return [geometry(shape_named(self.shape), vars(self)), f"{liquid}."]
 
 
 def _parsed(name: str, value: float | str) -> Any:
-    if name not in _UNITS:
-        return str(value).strip().lower().replace("aluminum", "aluminium")
+    if name == "shape":
+        return str(value).strip().lower()
     try:
+        if name not in _UNITS:
+            return known_metal(str(value)).name
         if name == "chloride" and isinstance(value, str) and "%" in value:
             number, unit = split_quantity(value)
             return float(brine.molarity_from_per_cent(parse_quantity(number, ""), unit))

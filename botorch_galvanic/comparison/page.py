@@ -1,16 +1,20 @@
 """A comparison as one offline page."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from botorch_galvanic.comparison import wording
-from botorch_galvanic.comparison.answers import Comparison
+from botorch_galvanic.comparison.answers import Ranking
+from botorch_galvanic.comparison.basis import scans_basis
 from botorch_galvanic.corrosion import corrosion_rate
 from botorch_galvanic.report.curves import Electrode, evans_diagram
 from botorch_galvanic.report.page import Block, Section, render_page
 from botorch_galvanic.report.profiles import interval_plot, potential_profile, rate_profile
+from botorch_galvanic.saving import PathLike
 
 
-def comparison_page(comparison: Comparison) -> str:
+def comparison_page(comparison: Ranking, files: Sequence[PathLike]) -> str:
     answers = comparison.answers
     others = answers[0].cathode if len(answers) == 1 else f"{len(answers)} cathodes"
     sections = [
@@ -18,12 +22,13 @@ def comparison_page(comparison: Comparison) -> str:
         Section("Evans diagram", _evans(comparison)),
         Section("Along the metals", _profiles(comparison)),
         Section("What limits the accuracy", _accuracy(comparison)),
+        scans_basis(comparison, files, comparison.notes),
     ]
     notice = " ".join(wording.doubts(comparison))
     return render_page(f"{comparison.anode.name} against {others}", sections, notice=notice)
 
 
-def _answer(comparison: Comparison) -> list[Block]:
+def _answer(comparison: Ranking) -> list[Block]:
     blocks: list[Block] = [
         *wording.verdict(comparison),
         wording.ranking(comparison),
@@ -38,17 +43,18 @@ def _answer(comparison: Comparison) -> list[Block]:
     return blocks
 
 
-def _evans(comparison: Comparison) -> list[Block]:
-    film, scans = comparison.joint.film_thickness, {m.name: m.curves for m in comparison.cathodes}
+def _evans(comparison: Ranking) -> list[Block]:
+    joint, scans = comparison.joint, {metal.name: metal.curves for metal in comparison.cathodes}
+    film = joint.film_thickness, joint.service_layer
     couples = {answer.cathode: answer.solution for answer in comparison.ranked}
     anode = Electrode(
         comparison.anode.name,
         comparison.anode.curves,
-        (comparison.answers[0].solution.anode_fit, film),
+        (comparison.answers[0].solution.anode_fit, *film),
         [couple.anode for couple in couples.values()],
     )
     cathodes = [
-        Electrode(name, scans[name], (couple.cathode_fit, film), [couple.cathode])
+        Electrode(name, scans[name], (couple.cathode_fit, *film), [couple.cathode])
         for name, couple in couples.items()
     ]
     about = (
@@ -61,21 +67,22 @@ def _evans(comparison: Comparison) -> list[Block]:
     return [about, evans_diagram(anode, cathodes, wording.volts(comparison))]
 
 
-def _profiles(comparison: Comparison) -> list[Block]:
+def _profiles(comparison: Ranking) -> list[Block]:
     joint = comparison.joint
     couples = {answer.cathode: answer.solution for answer in comparison.ranked}
     blocks: list[Block] = []
-    if any(couple.current > 0 for couple in couples.values()):
+    if attacked := [answer for answer in comparison.answers if answer.current.value > 0]:
         about = "The film's resistance gathers the attack at the anode's edge."
-        blocks += [about, rate_profile(couples, float(corrosion_rate(1, *joint.faraday("anode"))))]
+        blocks += [about, rate_profile(couples, float(corrosion_rate(1, *attacked[0].faraday)))]
     about = "The potential changes along the metals because of the film's resistance."
     return [*blocks, about, potential_profile(couples, joint.gap, wording.volts(comparison))]
 
 
-def _accuracy(comparison: Comparison) -> list[Block]:
+def _accuracy(comparison: Ranking) -> list[Block]:
     rows = [
-        {"metal": name, "scan": number, "its cell": finding}
+        # A caution is among the notes already.
+        {"metal": name, "scan": number, "its cell": finding.replace(scan.caution, "")}
         for name, fit in wording.fits(comparison)
-        for number, finding in enumerate(fit.findings, 1)
+        for number, (scan, finding) in enumerate(zip(fit.scans, fit.findings, strict=True), 1)
     ]
     return [*wording.notes(comparison), pd.DataFrame(rows)]

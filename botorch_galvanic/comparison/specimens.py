@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,6 +22,7 @@ class Specimens:
 
     name: str
     curves: list[PolarizationCurve]
+    files: tuple[Path, ...] = ()  # of those that were given as files
 
 
 def specimens(
@@ -36,7 +37,21 @@ def specimens(
         named = list(zip(names_of(groups, labels), groups, strict=True))
     if not named or not all(scans for _, scans in named) or (len(named) > 1 and not several):
         raise ValueError(f"Give one {role}{' or more' * several}, with one scan or more.")
-    return [Specimens(name, [_curve(scan) for scan in scans]) for name, scans in named]
+    return [
+        Specimens(
+            name, [*map(_curve, scans)], tuple(Path(s) for s in scans if isinstance(s, _FILES))
+        )
+        for name, scans in named
+    ]
+
+
+def reading_notes(metals: Sequence[Specimens]) -> list[str]:
+    """Each thing that the reader changed or assumed, once, after the metals that it concerns."""
+    concerned: dict[str, dict[str, None]] = {}
+    for metal in metals:
+        for note in (note for curve in metal.curves for note in getattr(curve, "notes", ())):
+            concerned.setdefault(note, {})[metal.name] = None
+    return [f"{', '.join(names)}: {note}" for note, names in concerned.items()]
 
 
 def names_of(groups: Sequence[Sequence[OneScan]], labels: Sequence[str]) -> list[str]:
@@ -56,7 +71,7 @@ def on_one_scale(metals: Sequence[Specimens]) -> tuple[list[Specimens], str | No
     stated = [[getattr(curve, "reference", None) for curve in metal.curves] for metal in metals]
     scale = next((reference for own in stated for reference in own if reference), None)
     differ = len({reference for own in stated for reference in own if reference}) > 1
-    converted, notes = [], []
+    converted, notes, silent = [], [], []
     for metal, references in zip(metals, stated, strict=True):
         for reference in filter(None, references) if differ else ():
             with blaming(metal, " Say which it is with `reference=`."):
@@ -65,12 +80,16 @@ def on_one_scale(metals: Sequence[Specimens]) -> tuple[list[Specimens], str | No
             convert_reference(curve, own, scale) if scale and own and own != scale else curve
             for curve, own in zip(metal.curves, references, strict=True)
         ]
-        converted.append(Specimens(metal.name, curves))
-        if scale and not all(references):
-            notes.append(
-                f"{metal.name} states no reference electrode, and is taken to be against {scale} "
-                "like the others. If it is not, give its `reference=`."
-            )
+        converted.append(replace(metal, curves=curves))
+        for own in dict.fromkeys(own for own in references if own and own != scale):
+            shift = 1e3 * (reference_potential(own) - reference_potential(scale or own))
+            notes.append(f"{metal.name}: moved by {shift:+.0f} mV, from {own} to {scale}.")
+        silent += [metal.name] * (not all(references))
+    if scale and silent:
+        notes.append(
+            f"{', '.join(silent)}: no reference electrode is stated, so it is taken to be {scale} "
+            "like the others. If it is not, give its `reference=`."
+        )
     return converted, scale, notes
 
 

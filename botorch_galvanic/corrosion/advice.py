@@ -63,20 +63,20 @@ def advise(
         messages.append(f"The couple is reversed{where}: the cathode is the metal that corrodes.")
     departures = np.nan_to_num(np.stack([current, junction])).reshape(2, -1, DRAWS)
     least = np.maximum(_LEAST_SHARE * departures.var(axis=-1), _LEAST_ERROR**2)
-    remedies = []
+    remedies, alone = [], len(anode.scans) == len(cathode.scans) == 1
     for fit in (anode, cathode):
         was = "was" if all(scan.cell.rpm for scan in fit.scans) else "may have been"
         for sources, remedy in _REMEDIES.items():
             variance = explained(departures, fit.role, sources)
             worth = np.where(variance > least, variance, 0).max(axis=1, initial=0)
             if worth.any():
-                target = "interval" if worth[0] else "junction rate's interval"
-                text = remedy.format(role=fit.role, was=was, specimens=_specimens(fit))
-                remedies.append((*worth, f"{text} would narrow the {target}."))
-    return (*messages, *(text for *_, text in sorted(remedies, reverse=True)[:_MOST_REMEDIES]))
+                text = remedy.format(role=fit.role, was=was, specimens=_specimens(fit, alone))
+                remedies.append((*worth, f"{text} would narrow the intervals."))
+    texts = list(dict.fromkeys(text for *_, text in sorted(remedies, reverse=True)))
+    return (*messages, *texts[:_MOST_REMEDIES])
 
 
-def _specimens(fit: MetalFit) -> str:
+def _specimens(fit: MetalFit, alone: bool) -> str:
     """The draws move alike for another specimen and for another brine, so name the larger."""
     if distance(fit.measured, fit.wanted) > len(fit.scans) ** -0.5:
         return f"The {fit.role} was scanned in another brine. A scan of it in this one"
@@ -84,8 +84,9 @@ def _specimens(fit: MetalFit) -> str:
         return f"The brine of the {fit.role}'s scan is not stated. Stating it, or a replicate,"
     if len(fit.scans) > 1:
         return f"Specimens of the {fit.role} differ. Scanning more of them"
+    which = "Each metal" if alone else f"The {fit.role}"
     return (
-        f"The {fit.role} has only one scan, so a typical scatter of {1e3 * POTENTIAL_SCATTER:.0f} "
+        f"{which} has only one scan, so a typical scatter of {1e3 * POTENTIAL_SCATTER:.0f} "
         f"mV between specimens is assumed, and of {PLATEAU_SCATTER:.0%} in the oxygen plateau. "
         "Scanning more specimens"
     )

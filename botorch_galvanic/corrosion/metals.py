@@ -25,9 +25,9 @@ class Metal(NamedTuple):
         """Its usual place in the series."""
         return sum(self.series) / 2
 
-    def distance(self, low: float, high: float) -> float:
-        """How many volts lie between that span of potentials and where this metal can rest."""
-        return max(self.rests[0] - high, low - self.rests[1], 0.0)
+    def may_rest(self, low: float, high: float) -> bool:
+        """Whether this metal can rest anywhere between those potentials."""
+        return bool(self.rests[0] <= high and low <= self.rests[1])
 
 
 _ALUMINIUM = (ALUMINIUM_EQUIVALENT_WEIGHT, ALUMINIUM_DENSITY)
@@ -92,7 +92,7 @@ def likeliest_metal(rest: float) -> Metal:
 
 def rest_doubt(metal: Metal, rest: float) -> str:
     """Why a scan that rests at `rest` V against SCE is not of `metal`, or nothing if it may be."""
-    if not metal.distance(rest, rest):
+    if metal.may_rest(rest, rest):
         return ""
     low, high = metal.rests
     return (

@@ -15,7 +15,7 @@ _FEW_POINTS, _MOST_POINTS = 100, 400
 _SYMBOLS = ("circle", "x", "square", "diamond")
 
 Named = Mapping[str, PolarizationCurve]
-Fitted = tuple[MetalFit, float]  # and the film in m under which it is drawn
+Fitted = tuple[MetalFit, float, float | None]  # with the film and the service layer, in m
 
 
 class Electrode(NamedTuple):
@@ -37,7 +37,7 @@ def polarization_plot(
             traces.append(_trace(scan, "markers", colour, name=plain(name)))
             traces[-1]["marker"]["symbol"] = symbol
         for name, fitted in fits.items():
-            traces += _lines(*fitted, [], colour, plain(name))
+            traces += _lines(fitted, [], colour, plain(name))
     measured = [scan for scans, _ in metals for scan in scans.values()]
     heading = {"text": plain(title), "font": {"size": 15}}
     return _figure(traces, measured, [], f"V vs {reference}", title=heading)
@@ -56,7 +56,7 @@ def evans_diagram(anode: Electrode, cathodes: Sequence[Electrode], unit: str) ->
         for scan in metal.scans:
             opacity = 0.3 if len(scan.potential) > _FEW_POINTS else 1
             traces.append(_trace(scan, "markers", colour, opacity=opacity, **hidden))
-        traces += _lines(*metal.fitted, volts, colour, name)
+        traces += _lines(metal.fitted, volts, colour, name)
         traces.append(
             {
                 "x": sizes,
@@ -75,13 +75,12 @@ def colours(count: int) -> list[str]:
     return [COLOURS[number % 6] for number in range(count)]
 
 
-def _lines(
-    fit: MetalFit, film: float, reach: Sequence[float], colour: str, name: str
-) -> list[dict[str, Any]]:
+def _lines(fitted: Fitted, reach: Sequence[float], colour: str, name: str) -> list[dict[str, Any]]:
     """The curve under the film, out to the potentials `reach`. It is dotted beyond the scans."""
+    fit, film, layer = fitted
     ends = [end for scan in fit.scans for end in scan.corrected_range]
     volts = potential_grid(*fit.rest_potentials, *ends, *reach)
-    current = fit.kinetics(volts).family(BEST, film).current_density[0]
+    current = fit.kinetics(volts).in_service(layer).family(BEST, film).current_density[0]
     shared = {"name": name, "legendgroup": name}
     whole = _trace(PolarizationCurve(volts, current), "lines", colour, showlegend=False, **shared)
     whole["line"] |= {"dash": "dot", "width": 1.5}

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import subprocess
 import sys
@@ -193,3 +194,66 @@ def test_an_unclear_reference_names_its_file_and_the_option(couple, capsys, uncl
     scales = ["--reference", "SCE", "--reference", f"{unclear}=Ag/AgCl"]
     _, _, err = Terminal(capsys)._run(["couple", "al.DTA", "steel.DTA", *flags(), *scales])
     assert err.startswith(f"Error: {unclear}: ") and "--reference" in err
+
+
+def magnesium_like(reference=None):
+    anode, _ = synthetic_scans(25, 0.6)
+    scan = anode.replace(potential=anode.potential - 0.78)
+    scan.reference = reference
+    return scan
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "taken", "is_questioned"),
+    [
+        ("panel", {}, "magnesium", True),
+        ("aluminium", {}, "magnesium", True),
+        ("AZ31", {}, "magnesium", False),
+        ("panel", {"anode_metal": "AA7075"}, "aluminium", True),
+        ("panel", {"density": 1.8, "equivalent_weight": 12}, "a metal of 1.8 g/cm³", False),
+    ],
+)
+def test_a_scan_that_rests_where_its_metal_cannot_is_questioned(name, stated, taken, is_questioned):
+    found = compare_cathodes({name: magnesium_like()}, synthetic_scans(25, 0.6)[1], JOINT | stated)
+    (answer,) = found.answers
+    assert answer.rates_for == taken
+    assert str(found).startswith("Check which metal") == is_questioned
+    assert found.to_dicts()[0]["notes"][0].startswith("Check which metal") == is_questioned
+    per_ampere = answer.mean_rate.value / (answer.current.value / 0.01)
+    assert per_ampere == pytest.approx(1.09 if taken == "aluminium" else 2.23, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("reference", "taken"), [("SHE", "aluminium"), (None, "aluminium"), ("SCE", "steel")]
+)
+def test_the_rest_potential_is_judged_on_its_own_scale(reference, taken):
+    scans = [scan.replace(potential=scan.potential + 0.28) for scan in synthetic_scans(25, 0.6)]
+    scans[0].reference = reference
+    assert compare_cathodes(*scans, JOINT).answers[0].rates_for == taken
+
+
+def test_flowing_water_raises_the_current_of_an_immersed_joint(couple):
+    files, deep = ("al.DTA", "steel.DTA"), {"film_thickness": "1 m"}
+    (still,), (flowing,) = (
+        couple(*files, *flags(**deep, service_layer=layer)) for layer in ("", "200 um")
+    )
+    assert flowing["current"] == pytest.approx(4 * still["current"], rel=0.1)
+
+
+def test_a_coated_cathode_needs_accept_and_is_then_named_once(couple, capsys, tmp_path):
+    arguments = ["couple", "al.DTA", "steel.DTA", *flags(), "--area", "steel=78.5"]
+    status, _, err = Terminal(capsys)._run(arguments)
+    assert status == 1 and "coating" in err and "add --accept" in err
+    (coated,) = couple(*arguments[1:], "--accept")
+    assert (tmp_path / "couple.html").read_text("utf-8").count("The oxygen plateau is") == 1
+    assert 0 < coated["current"] < couple("al.DTA", "steel.DTA", *flags())[0]["current"] / 30
+
+
+def test_the_page_has_its_basis_and_says_each_note_once(couple, tmp_path):
+    gamry_file(tmp_path / "she.DTA", "cathode", 25, 0.6, reference="SHE")
+    scales = ("--reference", "she.DTA=SHE", "--reference", "SCE")
+    couple("al.DTA", "steel.DTA", "she.DTA", *flags(), *scales)
+    page = (tmp_path / "couple.html").read_text("utf-8").split("</head>")[1]
+    digest = hashlib.sha256((tmp_path / "al.DTA").read_bytes()).hexdigest()[:16]
+    for fact in ("couple al.DTA steel.DTA", digest, "moved by -241 mV", "8.99 g", "only one scan"):
+        assert page.count(fact) == 1, fact

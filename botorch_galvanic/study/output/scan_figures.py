@@ -52,7 +52,7 @@ def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]
         try:
             if not entries or (fit := book.fit(environment.id, entries)) is None:
                 continue
-            fitted[f"{role} under a film of {length(_SHOWN_FILM)}"] = fit, _SHOWN_FILM
+            fitted[f"{role} under a film of {length(_SHOWN_FILM)}"] = fit, _SHOWN_FILM, None
             found = fit.findings
         except ValueError as error:
             found = (str(error),) * len(entries)
