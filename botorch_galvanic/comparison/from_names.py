@@ -117,7 +117,7 @@ class SeriesComparison:
         return as_text(opening, self._ranking(), [], self._notes())
 
     def _notes(self) -> list[str]:
-        return list(dict.fromkeys(note for answer in self.ranked for note in answer.notes))
+        return list(dict.fromkeys(note for answer in self.ranked[::-1] for note in answer.notes))
 
     def _ranking(self) -> pd.DataFrame:
         factor, unit = prefixed(max(a.current_high for a in self.answers), self.answers[0].unit)
@@ -183,10 +183,11 @@ def _bound(anode: Metal, name: str, joint: Joint) -> CoupleBound:
         f"{anode.name.capitalize()} and {name} are close in the series, so either may be the one "
         "that corrodes. Their rest potentials in your brine decide."
     )
+    which = f"For a reversed couple, scan the {noble.name}" if voltage < 0 else "Scan the cathode"
     scan = (
-        f"For an estimate with {name}, scan the {noble.name} from its rest potential down to "
-        f"{bound.lowest_potential - CLOSE:.1f} V against SCE, since it sets the current. Then scan "
-        f"the {base.name} upwards, and give both files in place of the names."
+        f"{which} from its rest potential down to {bound.lowest_potential - CLOSE:.1f} V against "
+        f"SCE, since that sets the current, and then the {base.name} upwards. For an estimate, "
+        "give the files in place of the names."
     )
     role = "cathode" if voltage < 0 else "anode"
     rate = float(corrosion_rate(bound.mean_density, *joint.faraday(role, base)))

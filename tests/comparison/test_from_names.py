@@ -35,7 +35,7 @@ def test_the_command_says_which_metal_corrodes_and_that_it_gives_a_bound(
     from_scans = compare_cathodes(*synthetic_scans(25, 0.6), JOINT).to_dicts()[0]
     assert steel.keys() == from_scans.keys()
     said = " ".join(Terminal(capsys)(*arguments).split())
-    assert "upper bounds, not estimates" in said and "scan the steel from its rest" in said
+    assert "upper bounds, not estimates" in said and "Scan the cathode from its rest" in said
     assert "Basis" in (tmp_path / "couple.html").read_text("utf-8")
 
 

@@ -253,6 +253,7 @@ def test_a_coated_cathode_is_used_on_request_and_draws_little():
     as_measured = solve_couple(ANODE, coated, conductivity(25, 0.6), FILMS[2], 0.01, LENGTH)
     assert found.current[2] == pytest.approx(as_measured.current, rel=0.05)
     assert np.all(found.current < solved().current / 10)
+    assert np.all(width(found) > 1.4)  # Coatings differ at least as much as bare specimens.
     assert sum("oxygen plateau is" in message for message in found.messages) == 1
 
 

@@ -113,7 +113,9 @@ def _physics(brines: Sequence[Brine]) -> Array:
 def _scatter(logs: Array, sizes: Array, scores: Scores) -> None:
     """Move each draw in `logs`, in place, by `sizes` (parts x m) times the typical scatter."""
     passive, active, oxygen, transport, hydrogen = range(len(PARTS))
-    logs[transport] += PLATEAU_SCATTER * np.outer(scores["plateau_scatter"], sizes[transport])
+    # A plateau that an oxide or a coating sets lies in the oxygen line, and scatters too.
+    plateau = PLATEAU_SCATTER * np.outer(scores["plateau_scatter"], sizes[transport])
+    logs[[oxygen, transport]] += plateau
     logs[passive] -= LOG_SCATTER[passive] * np.outer(scores["dissolution_scatter"], sizes[passive])
     last = logs.shape[-1] - 1
     for part, source in ((active, "dissolution"), (oxygen, "oxygen"), (hydrogen, "hydrogen")):
