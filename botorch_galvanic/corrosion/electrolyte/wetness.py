@@ -45,7 +45,7 @@ class Wetness:
         films = self._films(salt or self.salt)
         place, weight = films[CONDITIONS].to_numpy(copy=True), films["weight"].to_numpy()
         place[:, 1:] = np.log(place[:, 1:])
-        cell = np.unique(np.floor(place / _CELL), axis=0, return_inverse=True)[1].ravel()
+        cell = pd.factorize(np.floor(place / _CELL) @ (1e6, 1e3, 1), sort=True)[0]
         total = np.bincount(cell, weight)
         means = np.column_stack([np.bincount(cell, weight * x) / total for x in place.T])
         means[:, 1:] = np.exp(means[:, 1:])

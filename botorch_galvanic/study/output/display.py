@@ -31,6 +31,13 @@ def duration(years: float) -> str:
     return "a year" if years < 1.01 else f"{rounded(years)} years"
 
 
+def aligned(table: pd.DataFrame) -> list[str]:
+    """A table of text, as lines for a terminal."""
+    widths = [max(map(len, [title, *table[title]])) for title in table]
+    rows = [table.columns, *table.to_numpy()]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
 def column_unit(settings: Settings, name: str) -> str:
     """The one unit in which an input appears on an axis or in a column."""
     spec = settings.inputs[name]

@@ -13,7 +13,7 @@ from botorch_galvanic.corrosion.electrolyte.wetness import Wetness, outwards
 from botorch_galvanic.corrosion.rates import SECONDS_PER_YEAR
 from botorch_galvanic.report.quantities import IntervalEstimate, length, rounded
 from botorch_galvanic.study.output.conditions import Situation
-from botorch_galvanic.study.output.display import described, duration
+from botorch_galvanic.study.output.display import aligned, described, duration
 from botorch_galvanic.study.output.losses import losses
 from botorch_galvanic.study.output.quantities import checked_by
 from botorch_galvanic.study.store.settings import Settings
@@ -176,9 +176,7 @@ def loss_table(compared: list[dict[str, Any]]) -> pd.DataFrame:
 def _losses(compared: list[dict[str, Any]], years: float) -> list[str]:
     table = loss_table(compared)
     if len(table) > 1:
-        widths = [max(map(len, [title, *table[title]])) for title in table]
-        rows = [table.columns, *table.to_numpy()]
-        return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        return aligned(table)
     lines = [f"{title.capitalize()}: {cell}." for title, cell in table.iloc[0].items()]
     if not math.isclose(years, 1, rel_tol=0.01):
         lines[-2] += f" That is {length(compared[0]['loss_mm_per_year'] / 1e3)} a year."

@@ -15,7 +15,7 @@ from botorch_galvanic.report.quantities import rounded
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.output.axes import span
 from botorch_galvanic.study.output.conditions import Typed
-from botorch_galvanic.study.output.display import described, duration, shown
+from botorch_galvanic.study.output.display import aligned, described, duration, shown
 from botorch_galvanic.study.output.exposure import HOURS_PER_YEAR, MEAN, TRENCH, assumptions
 from botorch_galvanic.study.output.losses import losses, require_loss
 from botorch_galvanic.study.output.quantities import (
@@ -154,6 +154,8 @@ class Question:
                 typed_number("limit", limit, RATE_UNIT if per_year else "mm"),
             )
             self.limit *= self.years if per_year else 1
+            if self.limit <= 0:
+                raise ValueError(f"A limit on the depth must be above 0, not {limit}.")
 
     def answer(self, learner: "Learner") -> Sizing:
         choices = self.asked.choices
@@ -164,11 +166,14 @@ class Question:
             return np.inf if value is None else sign * value, found["high"]
 
         compared.sort(key=demand)
-        lines = []
-        for found in compared:
-            label = f"With {described(self.settings, found['choices'])}: " * (len(compared) > 1)
-            sentences = list(self._sentences(found, found.pop("place")))
-            lines += [label + " ".join(sentences)] if label else sentences
+        places = [found.pop("place") for found in compared]
+        lines = list(
+            self._table(compared, places)
+            if len(compared) > 1
+            else self._sentences(compared[0], places[0])
+        )
+        if any(found["extrapolation"] for found in compared):
+            lines.append("That reaches beyond the study's runs, so it is less certain.")
         return Sizing(
             input=self.input,
             unit=self.settings.unit(self.input),
@@ -211,36 +216,52 @@ class Question:
         }
 
     def _sentences(self, found: dict[str, Any], place: float) -> Iterator[str]:
-        settings, name, ranges = self.settings, self.input, found["ranges"]
-        bounds, where = settings.inputs[name].limits, shown(settings, name, place)
-        limit, predicted, high = (
-            f"{rounded(value)} {self.unit}".strip()
-            for value in (self.limit, found["predicted"], found["high"])
-        )
-
-        def stretch(ends: tuple[float, float]) -> str:
-            return " to ".join(shown(settings, name, end) for end in ends)
-
-        life = f" for {duration(self.years)}" if self.years else ""
-        keeps = (
-            f"keeps the {self.name} under {limit}{life} with {100 * self.confidence:g}% confidence"
-        )
+        name, ranges, keeps = self.input, found["ranges"], self._keeps
+        bounds, where = self.settings.inputs[name].limits, shown(self.settings, name, place)
+        whole = self._from_to([bounds])
         if not ranges:
-            yield f"No {name} from {stretch(bounds)} {keeps}. The closest is {where}."
+            yield f"No {name} from {whole} {keeps}. The closest is {where}."
         elif ranges == [bounds]:
-            yield f"Every {name} from {stretch(bounds)} {keeps}. The study's bounds end there."
+            yield f"Every {name} from {whole} {keeps}. The study's bounds end there."
         else:
             best, others = ("least", "larger") if self.least else ("largest", "smaller")
             yield f"The {best} {name} that {keeps} is {where}."
             stops_short = ranges[0][1] < bounds[1] if self.least else ranges[0][0] > bounds[0]
             if len(ranges) > 1 or stops_short:
-                safe = ", and from ".join(map(stretch, ranges))
+                safe = self._from_to(ranges)
                 yield f"Not every {others} value does: the limit holds only from {safe}."
+        predicted, high = self._amount(found["predicted"]), self._amount(found["high"])
         yield f"At {where} it is predicted to be {predicted}, and at most {high}."
         if not ranges and found["predicted"] < self.limit:
             yield "The prediction itself meets the limit, and only its doubt does not."
-        if found["extrapolation"]:
-            yield "That reaches beyond the study's runs, so it is less certain."
+
+    def _table(self, compared: list[dict[str, Any]], places: list[float]) -> Iterator[str]:
+        whole = self._from_to([self.settings.inputs[self.input].limits])
+        yield f"Within the study's {whole}, the {self.input} that {self._keeps}:"
+        rows = [
+            found["choices"]
+            | {
+                self.input: self._from_to(found["ranges"]) or "none",
+                "at": shown(self.settings, self.input, place),
+                "predicted": self._amount(found["predicted"]),
+                "at most": self._amount(found["high"]),
+            }
+            for found, place in zip(compared, places, strict=True)
+        ]
+        yield from aligned(pd.DataFrame(rows))
+
+    @property
+    def _keeps(self) -> str:
+        life = f" for {duration(self.years)}" if self.years else ""
+        sure = f"{100 * self.confidence:g}% confidence"
+        return f"keeps the {self.name} under {self._amount(self.limit)}{life} with {sure}"
+
+    def _amount(self, value: float) -> str:
+        return f"{rounded(value)} {self.unit}".strip()
+
+    def _from_to(self, ranges: list[tuple[float, float]]) -> str:
+        ends = ([shown(self.settings, self.input, end) for end in pair] for pair in ranges)
+        return ", and from ".join(map(" to ".join, ends))
 
     def _notes(self, learner: "Learner") -> Iterator[str]:
         asked, settings = self.asked, self.settings
