@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from botorch_galvanic.io.headers import split_header
 from botorch_galvanic.io.tables import Table, name_key
-from botorch_galvanic.io.units import is_convertible, is_same_unit, split_header
+from botorch_galvanic.io.units import is_convertible, is_same_unit
 
 
 class ScanColumn(NamedTuple):

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from botorch_galvanic.io.headers import split_header
 from botorch_galvanic.io.numbers import is_missing, is_number
-from botorch_galvanic.io.units import is_unit, split_header
+from botorch_galvanic.io.units import is_unit
 
 Rows = dict[int, list[str]]  # The rows that hold anything, by their number in the file.
 

@@ -1,24 +1,22 @@
 """A table that knows where it came from: finding its columns, and reading them as numbers."""
 
 import re
-import unicodedata
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from botorch_galvanic.io.files import FileError
-from botorch_galvanic.io.numbers import is_number, parse_quantity, split_quantity
-from botorch_galvanic.io.units import convert, is_convertible, is_unit, split_header
+from botorch_galvanic.io.headers import Header, UnclearHeader, name_key, read_header
+from botorch_galvanic.io.numbers import is_number, parse_number, split_quantity
+from botorch_galvanic.io.quantities import convert_as, impossible, words_for
+from botorch_galvanic.io.units import is_convertible, is_same_unit, is_unit
 
-
-def name_key(name: str) -> str:
-    """What is left of a name when letter case, spaces and punctuation make no difference."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+_WITH_UNIT = re.compile(r"(.+?)\s*[(\[]((?:[^()\[\]]|\([^()]*\))+)[)\]]")
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,7 @@ class Table:
         titles: The text above the data.
         left_out: What each row that was left out is, by its number. `notes` puts that in words.
         marks: The decimal marks that the file's numbers show.
+        units: The units that the user has stated for columns, through `told`.
 
     Example:
         >>> from botorch_galvanic.io import load_table, write_file
@@ -44,6 +43,7 @@ class Table:
     titles: str = ""
     left_out: Mapping[int, str] = field(default_factory=dict)
     marks: str = ""
+    units: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -89,7 +89,7 @@ class Table:
             found = [
                 column
                 for column in self.frame
-                if name_key(name) in (name_key(column), name_key(split_header(column)[0]))
+                if name_key(name) in (name_key(column), name_key(read_header(column).name))
             ]
             if name in found and f"_{name}" not in found:
                 return name
@@ -102,46 +102,118 @@ class Table:
 
     def require(self, *names: str) -> str:
         """As `find`, but it is an error if no column has one of `names`."""
-        if (column := self.find(*names)) is None:
+        column, unit = self._named(*names)
+        if column is None or (unit and self.units.get(column) != unit):
             present = ", ".join(map(repr, self.frame.columns[:20]))
             raise self.error(f"there is no column {names[0]!r}. Its columns are {present}.")
         return column
 
+    def told(self, names: Iterable[str]) -> "Table":
+        """This table, where each of `names` such as "T_air (°F)" gives a column its unit."""
+        units = dict(self.units)
+        for column, unit in map(self._named, names):
+            if column and unit:
+                own = read_header(column).unit
+                # The user may add to the header's unit, as in "0.1 °C" or "g/L NaCl".
+                if is_convertible(own, unit) and not is_same_unit(own, unit) and own not in unit:
+                    raise self.error(f"the header says {own}, not {unit}.", column=column)
+                units[column] = unit
+        return replace(self, units=units)
+
+    def _named(self, *names: str) -> tuple[str | None, str]:
+        """The column, and the unit that the first name adds to it."""
+        parts = _WITH_UNIT.fullmatch(names[0].strip())
+        if parts and names[0] not in self.frame and parts[1] in self.frame:
+            return parts[1], parts[2]
+        if (column := self.find(*names)) or not parts:
+            return column, ""
+        return self.find(parts[1]), parts[2]
+
+    def header(self, column: str) -> Header:
+        """What the header of `column` says, with the unit that the user has stated for it."""
+        header = read_header(column)
+        return replace(header, unit=self.units.get(column, header.unit))
+
     def unit(self, column: str) -> str | None:
         """The unit in the header of `column` or else in its cells; None if it holds mostly text."""
-        cells, stated = self.frame[column].dropna(), split_header(column)[1]
+        cells, stated = self.frame[column].dropna(), self.header(column).unit
         if pd.api.types.is_numeric_dtype(cells):
             return stated
         parts = [split_quantity(str(cell)) for cell in cells]
         # Grades such as 316L, 304H and 17-4PH are labels, unless a space sets a unit apart.
         pairs = zip(parts, map(str, cells), strict=True)
-        units = (u for (_, u), cell in pairs if f" {u}" in cell or (is_unit(u) and u not in "LlHS"))
+        units = (
+            u for (_, u), cell in pairs if f" {u}" in cell or (is_unit(u) and u not in "LlHSDd")
+        )
         unit = stated or next(filter(None, units), "")
         fitting = sum(is_number(n) and is_convertible(own or unit, unit) for n, own in parts)
         return unit if 2 * fitting > len(cells) else None
 
+    def stated_unit(self, column: str, name: str, unit: str) -> str:
+        """The unit in the header of the quantity `name`, once every word of it is accounted for."""
+        if column in self.units:
+            return self.units[column]
+        # A name may end like a unit, as "param_a" does. Brackets or a % still make one.
+        if name_key(column) == name_key(name) and not column.endswith(tuple(")]）］%")):
+            return "%" * ("%" in column and "%" not in name)
+        try:
+            return read_header(column).unit_as(words_for(name), unit)
+        except UnclearHeader as doubt:
+            is_typed = self.frame[column].dropna().map(lambda c: split_quantity(str(c))[1]).all()
+            if is_typed and "no unit" in str(doubt):
+                return ""
+            example = f"{column} ({unit or '1'})"
+            raise self.error(
+                f"{doubt}. Give the unit of its numbers in a plain header, or after the column's "
+                f"name in the option that chooses it, as in {example!r}.",
+                column=column,
+            ) from None
+
     def numbers(
-        self, column: str, unit: str | None = None, *, blanks: bool = False, bare: bool = False
+        self,
+        column: str,
+        unit: str | None = None,
+        *,
+        name: str = "",
+        blanks: bool = False,
+        bare: bool = False,
     ) -> np.ndarray:
         """A `column` as finite floats, converted to `unit` if the header or a cell states another.
 
+        With the `name` of its quantity, a word in the header that is not understood is an error.
         With `blanks`, an empty cell gives NaN rather than an error. With `bare`, the header is
         only a name, even if it ends like a unit, as "param_a" does. A % in it still counts.
         """
-        stated = "" if bare and "%" not in column else split_header(column)[1]
-        cells = self.frame[column]
+        if name:
+            stated = self.stated_unit(column, name, unit or "")
+        else:
+            stated = "" if bare and "%" not in column else self.header(column).unit
+        cells, own = self.frame[column], np.zeros(len(self.frame), dtype=bool)
+        if stated and unit:
+            with self.blaming(column=column):
+                convert_as(name, 1.0, stated, unit, column)
         if not pd.api.types.is_numeric_dtype(cells):
-            own = stated or unit or self.unit(column) or ""
-            cells = pd.Series([self._number(at, column, c, own) for at, c in enumerate(cells)])
+            target = unit or stated or self.unit(column) or ""
+            read = [self._number(at, column, cell, name, target) for at, cell in enumerate(cells)]
+            cells, own = pd.Series([n for n, _ in read]), np.array([o for _, o in read], dtype=bool)
         values = cells.to_numpy(dtype=float, na_value=np.nan)
         for at in np.flatnonzero(np.isinf(values) if blanks else ~np.isfinite(values)):
             problem = "is empty" if np.isnan(values[at]) else "is infinite"
             raise self.error(f"the cell {problem}, and a number is needed.", at, column)
-        with self.blaming(column=column):
-            return convert(values, stated, unit) if stated and unit else values
+        if not (stated and unit):
+            return values
+        return np.where(own, values, convert_as(name, values, stated, unit, column))
 
-    def _number(self, position: int, column: str, cell: Any, unit: str) -> float:
-        if is_number(cell) and not isinstance(cell, str):
-            return float(cell)
-        with self.blaming(position, column):
-            return np.nan if pd.isna(cell) else parse_quantity(str(cell), unit, self.marks)
+    def require_possible(self, column: str, name: str, values: np.ndarray, unit: str) -> None:
+        """Refuse the first of the `values` of a `column` that the quantity `name` cannot have."""
+        if found := impossible(name, values, unit):
+            raise self.error(found[1], found[0], column)
+
+    def _number(self, at: int, column: str, cell: Any, name: str, unit: str) -> tuple[float, bool]:
+        """The cell's value, and whether it had a unit of its own, and so is in `unit` already."""
+        if pd.isna(cell) or (is_number(cell) and not isinstance(cell, str)):
+            return np.nan if pd.isna(cell) else float(cell), False
+        with self.blaming(at, column):
+            number, own = split_quantity(str(cell))
+            value = float(parse_number(number, self.marks))
+            return convert_as(name, value, own, unit, column) if own else value, bool(own)

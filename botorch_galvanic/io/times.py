@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from botorch_galvanic.io.headers import split_header
 from botorch_galvanic.io.tables import Table, name_key
-from botorch_galvanic.io.units import split_header
 
 _STAMP_NAMES = ("time", "date time", "timestamp", "hours", "hour", "elapsed", "date")
 _CLOCK = (

@@ -1,0 +1,221 @@
+"""The one reader of headers: a name, a unit and a reference electrode, with no word dropped."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+from botorch_galvanic.io.units import (
+    ELECTRODE,
+    is_convertible,
+    is_same_unit,
+    is_unit,
+    split_reference,
+)
+
+# Words that say how a reading was taken, and so leave it the same quantity in the same unit.
+NEUTRAL = frozenset(
+    "mean average avg ave median measured meas observed obs reading value val sample smp sensor "
+    "probe channel ch logger lgr sen raw data actual hourly instant instantaneous column col no of "
+    "the at".split()
+)
+# Words that say where or which. They tell one column from another, but leave its unit alone.
+_LABELS = frozenset(
+    "bath tank cell chamber room lab oven solution electrolyte brine water sea seawater air "
+    "ambient outdoor outdoors outside indoor inside site station surface specimen coupon metal "
+    "anode cathode anodic cathodic galvanic couple total net set setpoint nominal target applied "
+    "used test run result output input final initial start end max maximum minimum peak corrected "
+    "calibrated simulated model my new old left right top bottom".split()
+)
+# Words and signs that make a column something else than its unit says.
+_ALTERING = re.compile(
+    r"(?<![a-z])(?:log(?:10|e)?|ln|lg|sqrt|squared|inverse|reciprocal|(?:ten|hundred|thousand)ths?"
+    r"|zehntel|hundreds?|thousands?|millions?|scaled|normali[sz]ed|times|divided|multiplied"
+    r"|milli|micro|kilo|anomaly|difference|diff|ratio)(?![a-z])"
+    r"|(?:(?<![a-z])x|[×*·/÷]) ?(?:10+|1e-?\d+)(?![\d.])|(?<![\d.])(?:10+ ?[x×*]|0[.,]0*1(?!\d))"
+    r"|(?<![\d.])(?:10 ?(?:\^|[-−]\d)|1e[-+]?\d|1 ?/ ?[a-z])|(?<![a-z])e[-+]\d|[Δ∆√]",
+    re.IGNORECASE,
+)
+_LONGEST = 200  # Anything longer is a sentence, which would only be slow to search.
+_BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]|\{([^{}]*)\}")
+# Per cent needs no gap before it, may come first, and may name its basis: "wt.%", "% w/v".
+_PER_CENT = re.compile(r"(?:(?<![a-z])(?:wt|vol|at|mol|mass)[-. ]*)?%(?: ?[wvm]/[wvm])?", re.I)
+_GAP = re.compile(r"\s+in\s+|_in_|\s*[/,;:_]\s*|\s+-\s+|\s+|(?<=\w)(?=°)")
+_UNMISTAKABLE = re.compile(r"°|deg|[µμΩ]|\w/\w|celsius|fahrenheit|kelvin", re.IGNORECASE)
+_WORD = re.compile(r"NaCl|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_ELECTRODE = re.compile(rf"(?<=.)(?<![a-z]){ELECTRODE}.*", re.IGNORECASE)
+
+
+class UnclearHeader(ValueError):
+    """A header whose unit the user has to state."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a header says. `name` is all of it but the `unit`, which is "" if it states none."""
+
+    name: str
+    unit: str = ""
+
+    @property
+    def reference(self) -> str:
+        """The electrode in "E (V vs SCE)", "Potential versus SHE" or "E_AgAgCl", or else ""."""
+        return split_reference(self.unit)[1] or self._split_name()[1]
+
+    @property
+    def words(self) -> list[str]:
+        """The words of the name before any electrode, in lower case: "AirTemp_2" has two."""
+        return _words(self._split_name()[0])
+
+    def unknown_words(self, known: Collection[str]) -> list[str]:
+        return [word for word in self.words if word not in known and not _is_remark(word)]
+
+    def unit_as(self, known: Collection[str], target: str) -> str:
+        """The unit of a quantity that goes by the `known` words, and is wanted in `target`.
+
+        It is "" if the header states none and has no word that could hide one.
+        """
+        name = unicodedata.normalize("NFKC", self._split_name()[0])
+        for found in _ALTERING.finditer(name):
+            if found[0].lower() not in known:
+                raise UnclearHeader(f"{found[0]!r} may change what the numbers mean")
+        unknown = [word for word in self.words if word not in (*known, *NEUTRAL, *_LABELS)]
+        for word, following in zip(unknown, unknown[1:], strict=False):
+            if word == "per" and is_unit(following):
+                raise UnclearHeader(f"'per {following}' belongs in the unit")
+        if not target:
+            return self.unit
+        # A first letter is a symbol, as the L of a length is, and 2m is a height.
+        pieces = [*re.finditer(r"[^\s_.,()\[\]]+", name), *_WORD.finditer(name)]
+        units = [self.unit] * bool(self.unit) + [
+            piece[0]
+            for piece in pieces
+            if piece.end() > 1
+            and not re.search(r"(\d ?|/)$", name[: piece.start()])
+            and piece[0].lower() not in (*known, "in", "min")
+            and is_convertible(piece[0], target)
+        ]
+        if others := [unit for unit in units[1:] if not is_same_unit(unit, units[0])]:
+            raise UnclearHeader(f"it names both {units[0]} and {others[0]}")
+        if units:
+            return units[0]
+        unknown = self.unknown_words(known)
+        # One strange word may be the quantity's own name, unless it ends like a unit: "tmpf".
+        is_name = len(unknown) == 1 and not set(self.words) & set(known)
+        ends = [word[-size:] for word in unknown for size in (1, 2, 3)]
+        hides = any(is_convertible(end, target) for end in ends)
+        if unknown and (hides or not is_name):
+            raise UnclearHeader(f"it states no unit, and {unknown[0]!r} is not understood")
+        return ""
+
+    def _split_name(self) -> tuple[str, str]:
+        name, reference = split_reference(self.name)
+        if not reference and (found := _ELECTRODE.search(name)):
+            return name[: found.start()], split_reference(f"vs {found[0]}")[1]
+        return name, reference
+
+
+@lru_cache(maxsize=4096)
+def read_header(text: str) -> Header:
+    """The unit may be in brackets or not, and other words may follow it.
+
+    >>> read_header("T (°F) bath"), read_header("Temp, °F (LGR S/N: 1234)").unit
+    (Header(name='T bath', unit='°F'), '°F')
+    """
+    text = text.strip().translate(str.maketrans("（）［］", "()[]"))
+    if len(text) > _LONGEST:
+        return Header(text)
+    brackets = list(_BRACKETS.finditer(text))[::-1]
+    for found in brackets:
+        inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
+        start, end = (0, len(inside)) if is_unit(inside) else _loose_unit(inside, 0) or (0, 0)
+        is_whole = _are_remarks(f"{inside[:start]} {inside[end:]}") and not inside[:1].isdigit()
+        is_whole |= (start, end) == (0, len(inside))
+        if end and is_whole and not (inside.isdigit() and tail):
+            unit = inside[start:end]
+            if re.match(r"\s*(per\s|/)", tail) and is_unit(f"{unit} {tail.strip()}"):
+                unit, tail = f"{unit} {tail.strip()}", ""
+            return _without(
+                f"{text[: found.start()]} {inside[:start]}", f"{inside[end:]} {tail}", unit
+            )
+    # A unit that we do not know still stands in the last brackets, as in "stress (MPa) mean".
+    for found in brackets:
+        inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
+        is_remark = ":" in inside or (len(inside) > 1 and _are_remarks(inside, labels=False))
+        is_electrode = not Header(f"E {inside}")._split_name()[0][1:].strip()
+        has_degrees = "°" in text[: found.start()]
+        if _are_remarks(tail) and not (is_remark or has_degrees or (inside and is_electrode)):
+            return _without(text[: found.start()], tail, inside)
+    if len(shares := list(_PER_CENT.finditer(text))) == 1:
+        before, after = text[: shares[0].start()], text[shares[0].end() :]
+        if (before or after) and not (before[-1:].isdigit() and after):  # As in "95% low".
+            if re.fullmatch(r"\s*RH", after, re.IGNORECASE) and before:
+                after = ""
+            if not (before and after) or _are_remarks(_BRACKETS.sub("", after)):
+                return _without(before.removesuffix(" in "), after, shares[0][0])
+    if span := _loose_unit(text, 1):
+        name = re.sub(r"[\s_]in[\s_]+$", "", text[: span[0]])
+        return _without(name, text[span[1] :], text[span[0] : span[1]])
+    return Header(text)
+
+
+def split_header(header: str) -> tuple[str, str]:
+    """The name and the unit in a `header`. The unit is "" if it states none.
+
+    Example:
+        >>> from botorch_galvanic.io import split_header
+        >>> [split_header(header) for header in ("E [mV]", "film_um", "NaCl wt%")]
+        [('E', 'mV'), ('film', 'um'), ('NaCl', 'wt%')]
+    """
+    found = read_header(header)
+    return found.name, found.unit
+
+
+def name_key(name: str) -> str:
+    """What is left of a name when letter case, spaces and punctuation make no difference."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", text))]
+
+
+def _is_remark(word: str) -> bool:
+    return len(word) == 1 or word in NEUTRAL or word in _LABELS
+
+
+def _are_remarks(text: str, *, labels: bool = True) -> bool:
+    """Whether `text` can stand beside a unit without being part of it."""
+    words = _words(split_reference(text)[0])
+    if _ALTERING.search(text) or (text.strip(" ,;_") and not words and not labels):
+        return False
+    return all(word in NEUTRAL or word in _LABELS or (labels and word == "in") for word in words)
+
+
+def _loose_unit(text: str, first: int) -> tuple[int, int] | None:
+    """Where a unit without brackets lies, from the character `first` on.
+
+    "N" or "in" may be a word of the name, so it counts only at the end, or before mere remarks.
+    """
+    gaps = list(_GAP.finditer(text))
+    starts = [0] * (not first) + [gap.end() for gap in gaps if gap.start() >= first]
+    for start in starts:
+        ends = [gap.start() for gap in gaps if gap.start() > start]
+        for end in (len(text), *ends[:4][::-1]):
+            unit, tail = text[start:end], text[end:]
+            if is_unit(unit) and not re.fullmatch(r"[-\d]+|1\W.*(?<![\w])", unit):
+                is_closed = not tail or (len(unit) > 1 and _are_remarks(tail, labels=False))
+                if (is_closed and not (tail and unit in ("in", "min"))) or _UNMISTAKABLE.search(
+                    unit
+                ):
+                    return start, end
+    return None
+
+
+def _without(before: str, after: str, unit: str) -> Header:
+    parts = (
+        before.strip(" _,;:/").removesuffix(" -").removesuffix(" in").strip(),
+        after.strip(" _,;"),
+    )
+    return Header(" ".join(filter(None, parts)), unit)
