@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from botorch_galvanic.io.units import (
     ELECTRODE,
@@ -14,19 +15,24 @@ from botorch_galvanic.io.units import (
     split_reference,
 )
 
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # Words that say how a reading was taken, and so leave it the same quantity in the same unit.
-NEUTRAL = frozenset(
+NEUTRAL = word_set(
     "mean average avg ave median measured meas observed obs reading value val sample smp sensor "
     "probe channel ch logger lgr sen raw data actual hourly instant instantaneous column col no of "
-    "the at".split()
+    "the at"
 )
 # Words that say where or which. They tell one column from another, but leave its unit alone.
-_LABELS = frozenset(
+_LABELS = word_set(
     "bath tank cell chamber room lab oven solution electrolyte brine water sea seawater air "
     "ambient outdoor outdoors outside indoor inside site station surface specimen coupon metal "
     "anode cathode anodic cathodic galvanic couple total net set setpoint nominal target applied "
     "used test run result output input final initial start end max maximum minimum peak corrected "
-    "calibrated simulated model my new old left right top bottom".split()
+    "calibrated simulated model my new old left right top bottom"
 )
 # Words and signs that make a column something else than its unit says.
 _ALTERING = re.compile(
@@ -81,7 +87,7 @@ class Header:
             if found[0].lower() not in known:
                 raise UnclearHeader(f"{found[0]!r} may change what the numbers mean")
         unknown = [word for word in self.words if word not in (*known, *NEUTRAL, *_LABELS)]
-        for word, following in zip(unknown, unknown[1:], strict=False):
+        for word, following in pairwise(unknown):
             if word == "per" and is_unit(following):
                 raise UnclearHeader(f"'per {following}' belongs in the unit")
         if not target:
@@ -101,8 +107,8 @@ class Header:
         if units:
             return units[0]
         unknown = self.unknown_words(known)
-        # One strange word may be the quantity's own name, unless it ends like a unit: "tmpf".
-        is_name = len(unknown) == 1 and not set(self.words) & set(known)
+        # Strange words may be the quantity's own name, unless one ends like a unit: "tmpf".
+        is_name = not any(word in known or len(word) == 1 for word in self.words)
         ends = [word[-size:] for word in unknown for size in (1, 2, 3)]
         hides = any(is_convertible(end, target) for end in ends)
         if unknown and (hides or not is_name):
@@ -142,7 +148,7 @@ def read_header(text: str) -> Header:
     # A unit that we do not know still stands in the last brackets, as in "stress (MPa) mean".
     for found in brackets:
         inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
-        is_remark = ":" in inside or (len(inside) > 1 and _are_remarks(inside, labels=False))
+        is_remark = ": " in inside or (len(inside) > 1 and _are_remarks(inside, labels=False))
         is_electrode = not Header(f"E {inside}")._split_name()[0][1:].strip()
         has_degrees = "°" in text[: found.start()]
         if _are_remarks(tail) and not (is_remark or has_degrees or (inside and is_electrode)):

@@ -62,7 +62,7 @@ QUANTITIES = {
     "resistance": Quantity("ohm", 0, 1e8, "ru rs uncompensated"),
     "duration": Quantity("h", 0, 1e6, "time length stage step hours"),
     # Only a study's own conditions bound a result.
-    "current": Quantity("A/m", -math.inf, math.inf, "curr ig igalv itot"),
+    "current": Quantity("A/m", -math.inf, math.inf, "curr ig igalv itot line integral"),
 }
 _BY_KEY = {name_key(name): quantity for name, quantity in QUANTITIES.items()}
 

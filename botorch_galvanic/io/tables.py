@@ -156,8 +156,10 @@ class Table:
         # A name may end like a unit, as "param_a" does. Brackets or a % still make one.
         if name_key(column) == name_key(name) and not column.endswith(tuple(")]）］%")):
             return "%" * ("%" in column and "%" not in name)
+        if name_key((header := read_header(column)).name) == name_key(name):
+            return header.unit
         try:
-            return read_header(column).unit_as(words_for(name), unit)
+            return header.unit_as(words_for(name), unit)
         except UnclearHeader as doubt:
             is_typed = self.frame[column].dropna().map(lambda c: split_quantity(str(c))[1]).all()
             if is_typed and "no unit" in str(doubt):

@@ -78,7 +78,7 @@ def test_a_changed_value_needs_a_correction(study, sheet, saved, terminal):
         (CURRENT, lambda old: "about 3", "not a number"),
         (CURRENT, lambda old: float("inf"), "infinite"),
         (INPUTS[2], lambda old: old * 2, "run 16 has film_thickness"),
-        (INPUTS[2], lambda old: -1, "log scale"),
+        (INPUTS[2], lambda old: -1, "no possible film thickness"),
         ("run", lambda old: 99, "no run 99"),
         ("run", lambda old: 13, "also in row 2"),
         ("run", lambda old: 1.5, "whole number"),
@@ -155,7 +155,7 @@ def test_runs_that_were_never_proposed(study, saved, terminal):
     assert study.status().runs == 17
 
     in_microns = own.assign(**{INPUTS[2]: own[INPUTS[2]] * 1e6})
-    assert "far outside" in terminal.refused("record", study.folder, saved(in_microns))
+    assert "no possible film" in terminal.refused("record", study.folder, saved(in_microns))
     incomplete = saved(earlier_runs(2, seed=1).iloc[:, 1:])
     assert "temperature is missing" in terminal.refused("record", study.folder, incomplete)
 

@@ -74,7 +74,7 @@ def test_a_row_that_lacks_an_input_is_no_earlier_run(tmp_path):
     [
         ({"run": "A1"}, "ignore_numbers=True"),
         ({"run": 1}, "ignore_numbers=True"),
-        ({INPUTS[1]: 35.0}, "chloride of 35 mol/L is far outside"),
+        ({INPUTS[1]: 35.0}, "35 mol/L is no possible chloride"),
         ({CURRENT: 1e300}, r"about \d\.?\d?e\+29\d times larger"),
     ],
 )

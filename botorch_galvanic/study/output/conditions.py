@@ -36,6 +36,7 @@ def read_conditions(
     """
     if table.frame.empty:
         raise table.error("it has no rows.")
+    table = table.told((columns or {}).values())
     found = entries.find_columns(table, settings, columns)
     humidity, shown = table.find(*HUMIDITY_NAMES), table.frame
     mixture = Mixture.of_rows(shown[[]])
@@ -58,7 +59,8 @@ def read_conditions(
 
 
 def _damp_rows(table: Table, settings: Settings, column: str, level: float) -> Mixture:
-    humidity, service = table.numbers(column, "%"), settings.service
+    humidity, service = table.numbers(column, "%", name="humidity"), settings.service
+    table.require_possible(column, "humidity", humidity, "%")
     if 0 < humidity.max() <= 1:
         problem = "no air is that dry. If these are fractions, head it 'humidity (fraction)'."
         raise table.error(problem, column=column)

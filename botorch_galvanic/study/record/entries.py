@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.campaign.records import Result
-from botorch_galvanic.corrosion.electrolyte.brine import molarity_from_per_cent
 from botorch_galvanic.io import FileError, Table, comsol_names, convert, split_header
-from botorch_galvanic.io.numbers import parse_quantity, split_quantity
+from botorch_galvanic.io.quantities import require_possible, typed_quantity
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.space import Point, Value
+from botorch_galvanic.study.store.couple import SOLVER_UNITS
 from botorch_galvanic.study.store.records import RunEntry
 from botorch_galvanic.study.store.sections import InputSection, choices_meant
 from botorch_galvanic.study.store.settings import MAX_RUNS, Settings
@@ -77,6 +77,7 @@ def read_entries(
     """
     if len(table.frame) > MAX_RUNS:
         raise table.error(f"{len(table.frame):,} rows exceed a study's limit of {MAX_RUNS:,} runs.")
+    table = table.told((columns or {}).values())
     found = find_columns(table, settings, columns)
     if not found.keys() & settings.outputs.keys():
         found |= _outputs_by_unit(table, settings, found)
@@ -192,7 +193,7 @@ def _read_results(
 
 
 def _read_errors(table: Table, column: str, unit: str, values: np.ndarray) -> np.ndarray:
-    stated = split_marked(column)[1]
+    stated = table.header(column).unit
     if stated == "%" != unit:
         errors = table.numbers(column, "%", blanks=True) / 100 * np.abs(values)
     else:
@@ -206,35 +207,26 @@ def _read_errors(table: Table, column: str, unit: str, values: np.ndarray) -> np
 
 def split_marked(column: str) -> tuple[str, str]:
     """A name and its unit, if brackets or a % mark one: the "a" of "param_a" is not an ampere."""
-    return split_header(column) if column.endswith(tuple(")]）］%")) else (column, "")
+    return (column, "") if set(column).isdisjoint(")]）］%°") else split_header(column)
 
 
 def read_numbers(table: Table, column: str, name: str, settings: Settings) -> np.ndarray:
-    bare = name_key(column) == name_key(name) and not split_marked(column)[1]
-    if "%" in split_header(column)[1] and not (settings.unit(name) or "%" in name):
+    unit = settings.unit(name)
+    if "%" in table.header(column).unit and not (unit or "%" in name):
         raise table.error(
             f"it is in per cent, and {name} has no unit, so 2% could be 2 or 0.02. Give plain "
             "numbers, without a % in the header or the cells.",
             column=column,
         )
-    unit = settings.unit(name)
-    if _is_salt_in_per_cent(name, stated := _shared_unit(table, column), unit):
-        percentages = table.numbers(column, stated, blanks=True)
-        with table.blaming(column=column):
-            return convert(molarity_from_per_cent(percentages, stated), "mol/L", unit)
-    return table.numbers(column, unit or None, blanks=True, bare=bare)
+    values = table.numbers(column, unit or None, name=name, blanks=True)
+    if _is_physical(name, settings):
+        table.require_possible(column, name, values, unit)
+    return values
 
 
-def _shared_unit(table: Table, column: str) -> str:
-    """The unit of the header, or else the one that every cell states."""
-    units = (split_quantity(str(cell))[1] for cell in table.frame[column].dropna())
-    first = next(units, "")
-    return split_header(column)[1] or (first if first and set(units) <= {first} else "")
-
-
-def _is_salt_in_per_cent(name: str, stated: str, unit: str) -> bool:
-    is_salt = name_key(name) in ("chloride", "nacl")
-    return is_salt and "%" in stated and is_convertible(unit, "mol/L")
+def _is_physical(name: str, settings: Settings) -> bool:
+    """Only in a study of a couple is "temperature" sure to be a brine's, and not a furnace's."""
+    return settings.couple is not None and name in SOLVER_UNITS and bool(settings.unit(name))
 
 
 def read_column(table: Table, column: str, name: str, settings: Settings) -> Any:
@@ -312,29 +304,22 @@ def typed_value(name: str, spec: InputSection, typed: Value) -> Value:
         if meant:
             raise ValueError(f"{typed!r} may be any of {', '.join(meant)}. Write it just so.")
         raise ValueError(f"{typed!r} is none of the choices of {name}: {', '.join(spec.choices)}.")
-    value = typed_number(name, typed, spec.unit)
+    value = typed_quantity(name, typed, spec.unit)
     if spec.scale == "log" and value <= 0:
         raise ValueError(f"{value:g} is impossible: {name} has a log scale.")
     return value
 
 
-def typed_number(name: str, typed: Value, unit: str) -> float:
-    try:
-        number, stated = split_quantity(str(typed))
-        if _is_salt_in_per_cent(name, stated, unit):
-            molar = molarity_from_per_cent(parse_quantity(number, ""), stated)
-            typed = convert(float(molar), "mol/L", unit)
-        value = parse_quantity(typed, unit) if isinstance(typed, str) else float(typed)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-    if not math.isfinite(value):
-        raise ValueError(f"{name} must be a finite number, not {typed}.")
-    return value
+typed_number = typed_quantity
 
 
 def typed_point(settings: Settings, typed: Mapping[str, Value], among: list[str]) -> Point:
     values = {settings.resolve(name, among): value for name, value in typed.items()}
-    return {name: typed_value(name, settings.inputs[name], value) for name, value in values.items()}
+    point = {name: typed_value(name, settings.inputs[name], v) for name, v in values.items()}
+    for name, value in point.items():
+        if _is_physical(name, settings) and not isinstance(value, str):
+            require_possible(name, value, settings.unit(name))
+    return point
 
 
 def is_same(first: Value, second: Value, tolerance: float = 1e-9) -> bool:

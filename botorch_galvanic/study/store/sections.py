@@ -11,6 +11,7 @@ from botorch_galvanic.corrosion.electrolyte.salts import SEA_SALT, salt_named
 from botorch_galvanic.corrosion.scans.cell import LAYER_LIMITS
 from botorch_galvanic.corrosion.solver.geometry import shape_named
 from botorch_galvanic.io.numbers import is_number, parse_number
+from botorch_galvanic.io.quantities import require_possible
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.space import ChoiceInput, Input, NumberInput
 
@@ -34,6 +35,14 @@ def choices_meant(typed: str, choices: Sequence[str]) -> list[str]:
     if typed in choices:
         return [typed]
     return [choice for choice in choices if choice_key(choice) == choice_key(typed)]
+
+
+def _possible(name: str) -> AfterValidator:
+    def checked(value: float) -> float:
+        require_possible(name, value)
+        return value
+
+    return AfterValidator(checked)
 
 
 class FrozenSection(BaseModel):
@@ -126,8 +135,8 @@ class GoalSection(FrozenSection):
 class MetalSection(FrozenSection):
     """`[metals.NAME]`: one choice of anode, in g/cm³ and grams per mole of electrons."""
 
-    density: Positive
-    equivalent_weight: Positive
+    density: Annotated[Positive, _possible("density")]
+    equivalent_weight: Annotated[Positive, _possible("equivalent weight")]
 
 
 class CoupleSection(MetalSection):
@@ -172,9 +181,9 @@ class CellSection(FrozenSection):
     """`[cell]`: how scans are measured, unless `record` is told otherwise."""
 
     kind: Annotated[Literal["still", "disk"], AnyCase] | None = None
-    rpm: Positive | None = None
+    rpm: Annotated[Positive, _possible("rpm")] | None = None
     reference: str | None = None
-    area_cm2: Positive | None = None
+    area_cm2: Annotated[Positive, _possible("area")] | None = None
     diffusion_layer: Positive | None = None
     resistance_ohm: NotNegative | None = None
 
