@@ -11,9 +11,11 @@ import pandas as pd
 from botorch_galvanic.corrosion.electrolyte.salts import SEA_SALT, Salt, salt_named
 from botorch_galvanic.corrosion.electrolyte.wetness import CONDITIONS
 from botorch_galvanic.io import Table
+from botorch_galvanic.io.quantities import spans
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.weather import HUMIDITY_NAMES
 from botorch_galvanic.space import Point, Value
+from botorch_galvanic.study.output.axes import numeric_inputs
 from botorch_galvanic.study.output.mixture import Mixture
 from botorch_galvanic.study.record import entries
 from botorch_galvanic.study.record.intake import TableLike
@@ -56,6 +58,12 @@ def read_conditions(
             mixture.parts[name] = np.asarray(values)[mixture.case]
     choices = _combinations(settings, open_choices)
     return mixture.at(choices), shown.merge(choices, how="cross") if open_choices else shown
+
+
+def spans_read(settings: Settings, cases: Mixture) -> str:
+    """The range of each input as it was understood, in which a wrong unit shows at once."""
+    rows = cases.parts[cases.variant == 0]
+    return spans({name: (rows[name], settings.unit(name)) for name in numeric_inputs(settings)})
 
 
 def _damp_rows(table: Table, settings: Settings, column: str, level: float) -> Mixture:

@@ -12,9 +12,9 @@ from botorch_galvanic.report.quantities import checked_level
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.output import exposure, sizing, status
-from botorch_galvanic.study.output.conditions import Typed, read_conditions
+from botorch_galvanic.study.output.conditions import Typed, read_conditions, spans_read
 from botorch_galvanic.study.output.losses import require_loss
-from botorch_galvanic.study.output.quantities import predictions, require_results
+from botorch_galvanic.study.output.quantities import checked_by, predictions, require_results
 from botorch_galvanic.study.record.intake import Handed, TableLike
 from botorch_galvanic.study.store.book import SHEETS_FOLDER, Book, open_book
 
@@ -43,7 +43,7 @@ class OutputMethods:
 
         The intervals are for typical specimens, beneath the errors of single scans and runs. Under
         a threshold goal the table also has `probability_below`. `extrapolation` marks the rows
-        that lie beyond the study's runs.
+        that lie beyond the study's runs. `attrs["notes"]` has the sentences that `predict` prints.
 
         Args:
             conditions: A file or a frame with a column for each input. Humidity (%) and salt load
@@ -59,7 +59,12 @@ class OutputMethods:
         with open_book(self.folder, write=False) as book:
             cases, shown = read_conditions(table, book.settings, columns, level)
             learner = _learner(book)
-        return predictions(learner, cases, shown, level)
+        answers = predictions(learner, cases, shown, level)
+        answers.attrs["notes"] = [
+            *filter(None, [spans_read(book.settings, cases)]),
+            *checked_by(book),
+        ]
+        return answers
 
     def size(
         self,

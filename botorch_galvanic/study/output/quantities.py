@@ -151,9 +151,7 @@ def predictions(
     columns |= {
         f"{name} extrapolation": own for name, own in outside.items() if any(own != outside[first])
     }
-    table = shown.assign(**columns, extrapolation=outside[first])
-    table.attrs["notes"] = checked_by(learner.book)
-    return table
+    return shown.assign(**columns, extrapolation=outside[first])
 
 
 def _probability_below(table: pd.DataFrame, limit: float, level: float) -> np.ndarray:
