@@ -13,6 +13,7 @@ import typer
 _FLAGS = {
     "area_cm2": "area",
     "columns": "column",
+    "measurements": "measurement",
     "resistance_ohm": "resistance",
     "runs": "run",
     "values": "set",

@@ -32,6 +32,10 @@ def record(
     rpm: Annotated[float | None, SCAN["rpm"]] = None,
     diffusion_layer: Annotated[Text, SCAN["diffusion_layer"]] = None,
     run: Annotated[Text, option("--run", "Run numbers, such as 7 or 1-5,9.", "N")] = None,
+    measured: Annotated[
+        bool, option("--measured", "Currents or mass losses of real couples.")
+    ] = False,
+    measurement: Annotated[Text, option("--measurement", "Numbers of such.", "N")] = None,
     scan: Annotated[int | None, option("--scan", "One scan to withdraw.", "N")] = None,
     failed: Annotated[bool, option("--failed", "The runs or the environment failed.")] = False,
     correct: Annotated[bool, option("--correct", "Replace what is on record.")] = False,
@@ -67,15 +71,24 @@ def record(
     record DIR --run 7 --set current=1.25 --correct
     record DIR --run 7 --confirm           (a suspected slip is right)
     record DIR --run 8-10 --withdraw
+    record DIR ammeter.xlsx --measured     (real couples, which correct the simulation)
+    record DIR --measurement 2 --withdraw
     """
     of_scans = {name: value for name, value in options.given(locals()).items() if name in SCAN}
-    study, typed, runs = options.open_study(folder), pairs(values, "NAME=VALUE"), _run_numbers(run)
+    study, typed, runs = (
+        options.open_study(folder),
+        pairs(values, "NAME=VALUE"),
+        _numbers("--run", run),
+    )
+    couples = _numbers("--measurement", measurement)
     environment = environment and environment.lower()
     common: dict[str, Any] = {"note": note, "correct": correct, "accept": accept}
     of_files: dict[str, Any] = common | of_scans
     of_files |= {"replicate": replicate, "sheet": sheet, "decimal": decimal}
-    if files and (failed or withdraw or runs):
-        raise ValueError("--run, --failed and --withdraw take no file.")
+    if files and (failed or withdraw or runs or couples):
+        raise ValueError("--run, --measurement, --failed and --withdraw take no file.")
+    if (measured or couples) and (runs or environment or metal or confirm or applies_to):
+        raise ValueError("A measurement has no run, environment or metal. Use --measurement N.")
     if of_scans and not files:
         raise ValueError("The options of a scan need its file. To change one, add --correct too.")
     if (scan is not None and not withdraw) or (withdraw and (failed or typed)):
@@ -90,7 +103,8 @@ def record(
     elif confirm:
         say(study.confirm(runs, note=note))
     elif withdraw:
-        say(study.withdraw(runs=runs, scan=scan, environment=environment, metal=metal, note=note))
+        place: dict[str, Any] = {"scan": scan, "environment": environment, "metal": metal}
+        say(study.withdraw(runs=runs, measurements=couples, **place, note=note))
     elif metal is not None and not failed:
         if environment is None:
             raise ValueError("Say where the scan was measured: add --environment NUMBER.")
@@ -102,7 +116,13 @@ def record(
         of_files |= {"absolute": absolute, "ignore_numbers": ignore_numbers, "values": typed}
         number = int(environment) if environment else None
         columns = pairs(column, "NAME=COLUMN")
-        say(study.record(*files, columns=columns, environment=number, **of_files))
+        say(
+            study.record(*files, measured=measured, columns=columns, environment=number, **of_files)
+        )
+    elif couples or (measured and typed):
+        if len(couples) > 1:
+            raise ValueError(f"A typed entry is for one measurement, not {len(couples)}.")
+        say(study.record_measurement(typed, *couples, failed=failed, replicate=replicate, **common))
     elif environment is not None and not runs:
         say(study.record_environment(environment, typed, failed=failed, **common))
     elif runs or typed:
@@ -111,11 +131,11 @@ def record(
         raise ValueError("Name a file to record, or give --run or --environment. See --help.")
 
 
-def _run_numbers(text: str | None) -> list[int]:
+def _numbers(flag: str, text: str | None) -> list[int]:
     numbers: list[int] = []
     for part in text.split(",") if text is not None else ():
         found = re.fullmatch(r"\s*(\d{1,5})(?:-(\d{1,5}))?\s*", part)
         if found is None or int(found[2] or found[1]) < int(found[1]):
-            raise ValueError(f"--run takes numbers such as 7 or 1-5,9, not {text!r}.")
+            raise ValueError(f"{flag} takes numbers such as 7 or 1-5,9, not {text!r}.")
         numbers += range(int(found[1]), int(found[2] or found[1]) + 1)
     return numbers

@@ -182,6 +182,11 @@ class Study(Recorder, OutputMethods):
         with open_book(self.folder, write=False) as book:
             return exporting.runs_frame(book, "done")
 
+    def measurements(self) -> pd.DataFrame:
+        """The measurements of real couples that have a result."""
+        with open_book(self.folder, write=False) as book:
+            return exporting.measurements_frame(book, "done")
+
     def history(self) -> pd.DataFrame:
         """Every change to the record, oldest first."""
         with open_book(self.folder, write=False) as book:

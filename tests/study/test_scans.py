@@ -104,7 +104,7 @@ def test_an_environment_that_was_never_proposed(study, scan, record):
         ((*WAITING, "--area", 78.5), "oxygen plateau"),
         ((*WAITING, "--rpm", 1600), "oxygen plateau"),
         ((*WAITING, "--reference", "Ag/AgCl"), "Ag/AgCl 3 M"),
-        ((*WAITING, "--set", "temperature=301"), "far outside"),
+        ((*WAITING, "--set", "temperature=301"), "no possible temperature"),
         ((*WAITING, "--set", "film_thickness=1"), "must be one of"),
         ((*WAITING, "--sign", "anodic"), "no cathodic current"),
     ],

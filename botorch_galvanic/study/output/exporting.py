@@ -14,7 +14,7 @@ import pandas as pd
 from botorch_galvanic.io import FileError, write_file, write_table
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.study.plan.sheets import run_table
-from botorch_galvanic.study.record.entries import interval_names
+from botorch_galvanic.study.record.entries import MEASUREMENT, interval_names
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import SOLVER_UNITS
 
@@ -35,6 +35,17 @@ def runs_frame(book: Book, *statuses: str) -> pd.DataFrame:
             headers = [with_unit(name, settings.unit(output)) for name in interval_names(output)]
             table[headers] = [run.intervals.get(output, [math.nan] * 2) for run in runs]
     return table.assign(**details)
+
+
+def measurements_frame(book: Book, *statuses: str) -> pd.DataFrame:
+    """Each current is that under a whole film. `stated` has what it was worked out from."""
+    entries = [entry for entry in book.ledger.measurements_with(*statuses) if entry.point]
+    table = run_table(book.settings, entries).rename(columns={"run": MEASUREMENT})
+    stated = ["; ".join(f"{k} {v}" for k, v in entry.stated.items()) for entry in entries]
+    details = {
+        name: [getattr(entry, name) for entry in entries] for name in ("status", "source", "note")
+    }
+    return table.dropna(axis="columns", how="all").assign(stated=stated, **details)
 
 
 def environments_frame(book: Book) -> pd.DataFrame:
@@ -138,6 +149,8 @@ def export_all(book: Book, folder: Path) -> None:
         "scans": scans_frame(book),
         "history": history_frame(book),
     }
+    if book.ledger.measurements:
+        tables["measurements"] = measurements_frame(book, "done", "pending", "failed", "withdrawn")
     for name, table in tables.items():
         if len(table.columns):
             write_table(table, folder / f"{name}.csv")

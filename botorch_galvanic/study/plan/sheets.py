@@ -8,11 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from botorch_galvanic.io import write_table
+from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.study.plan.comsol import comsol_writers
-from botorch_galvanic.study.record.entries import REVISION, error_names
+from botorch_galvanic.study.record.entries import MEASUREMENT, REVISION, error_names
+from botorch_galvanic.study.record.specimens import CONTROL, LOSS
 from botorch_galvanic.study.store.book import SHEETS_FOLDER, Book
-from botorch_galvanic.study.store.records import RunEntry, by_environment
+from botorch_galvanic.study.store.couple import FILM
+from botorch_galvanic.study.store.records import MeasurementEntry, RunEntry, by_environment
 from botorch_galvanic.study.store.settings import Settings
 
 Writers = dict[Path, Callable[[Path], object]]
@@ -35,6 +38,26 @@ def run_table(settings: Settings, runs: Sequence[RunEntry]) -> pd.DataFrame:
     if any(run.revision and run.status == "pending" for run in runs):
         table[REVISION] = [run.revision for run in runs]
     return table
+
+
+def measurement_sheet(settings: Settings, pending: Sequence[MeasurementEntry]) -> pd.DataFrame:
+    """The couples to measure, with a blank column for each way to report them."""
+    sheet = pd.DataFrame({MEASUREMENT: [entry.id for entry in pending]})
+    for name in settings.inputs:
+        sheet[settings.label(name)] = [entry.point[name] for entry in pending]
+    solver, errors, blanks, further = settings.solver, error_names(settings), {}, {}
+    for name in settings.outputs:
+        if not (solver.current and name == solver.rate):
+            blanks |= dict.fromkeys([name, errors.get(name, name)], settings.unit(name))
+    if solver.knows_anode_area:
+        further |= {LOSS: "mg", CONTROL: "mg", "duration": "h"}
+        further |= {"width": "mm"} if "strip" in solver.shapes else {}
+    if solver.current and solver.has_inputs(*FILM):
+        further |= {"humidity": "%", "salt load": "g/m2", "salt": ""}
+    taken = set(map(name_key, [*settings.inputs, *settings.outputs]))
+    blanks |= {name: unit for name, unit in further.items() if name_key(name) not in taken}
+    headers = [with_unit(name, unit) for name, unit in blanks.items()]
+    return sheet.assign(**dict.fromkeys([*headers, "status", "note"], ""))
 
 
 def sheet_writers(

@@ -123,7 +123,8 @@ def _read_cells(table: Table, settings: Settings) -> list[dict[str, Any]]:
     inputs = set(map(table.find, settings.inputs))
     for option, (name, shown, unit) in _CELL_COLUMNS.items():
         if (column := table.find(name)) and column not in inputs:
-            values = convert(table.numbers(column, shown, blanks=True), shown, unit)
+            values = convert(table.numbers(column, shown, name=name, blanks=True), shown, unit)
+            table.require_possible(column, name, values, unit)
             for at in np.flatnonzero(~np.isnan(values)):
                 rows[at][option] = float(values[at])
     return rows

@@ -184,7 +184,7 @@ def _read_results(
         values = read_numbers(numeric, found[output], output, settings)
         errors = np.full(len(rows), np.nan)
         if column := found.get(error_names(settings).get(output, "")):
-            errors = _read_errors(table, column, settings.unit(output), values)
+            errors = read_errors(table, column, settings.unit(output), values)
         for at in np.flatnonzero(~np.isnan(values)):
             sd = None if np.isnan(errors[at]) else float(errors[at])
             rows[at][output] = Result(float(values[at]), sd)
@@ -192,7 +192,7 @@ def _read_results(
     return rows, remarks
 
 
-def _read_errors(table: Table, column: str, unit: str, values: np.ndarray) -> np.ndarray:
+def read_errors(table: Table, column: str, unit: str, values: np.ndarray) -> np.ndarray:
     stated = table.header(column).unit
     if stated == "%" != unit:
         errors = table.numbers(column, "%", blanks=True) / 100 * np.abs(values)

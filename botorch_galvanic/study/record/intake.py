@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from botorch_galvanic.io import Table, split_header
+from botorch_galvanic.io import Table
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.instruments import read_export
 from botorch_galvanic.saving import PathLike
@@ -15,9 +15,11 @@ from botorch_galvanic.space import Value
 from botorch_galvanic.study.record import entries
 from botorch_galvanic.study.record.bench import is_bench_sheet, record_bench_sheet
 from botorch_galvanic.study.record.conditions import Conditions
+from botorch_galvanic.study.record.measured import record_measurements
 from botorch_galvanic.study.record.results import record_results
+from botorch_galvanic.study.record.telling import tell_columns, tell_spans
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.settings import MAX_RUNS, RESERVED_NAMES
+from botorch_galvanic.study.store.settings import MAX_RUNS
 
 TableLike: TypeAlias = PathLike | pd.DataFrame
 
@@ -32,6 +34,7 @@ class TableOptions:
     absolute: bool = False
     ignore_numbers: bool = False
     note: str = ""
+    measured: bool = False
     explained: Collection[str] = ()  # Unused columns that the user has been told of.
 
 
@@ -65,6 +68,13 @@ def record_table(book: Book, handed: Handed, reading: TableOptions, conditions: 
         )
     for note in table.notes:
         book.say(f"{Path(table.name).name}: {note}")
+    if reading.measured or table.find(entries.MEASUREMENT):
+        if reading.environment:
+            raise table.error("a measurement has no environment, so leave out `environment=`.")
+        how = {"absolute": reading.absolute, "numbered": not reading.ignore_numbers}
+        given = (reading.columns or {}, reading.values or {})
+        record_measurements(book, table, handed.source, *given, **how, note=reading.note)
+        return
     if is_bench_sheet(table, settings) and not reading.columns:
         if reading.values or reading.environment:
             raise table.error("a bench sheet has its own columns for `values=` and `environment=`.")
@@ -73,18 +83,7 @@ def record_table(book: Book, handed: Handed, reading: TableOptions, conditions: 
     found = entries.read_entries(
         table, settings, reading.columns, numbered=not reading.ignore_numbers
     )
-    for name in filter(found.columns.__contains__, settings.outputs):
-        column, unit = found.columns[name], settings.unit(name)
-        if not reading.columns and column != table.find(name):
-            book.say(f"The column {column!r} is taken as {name}.")
-        has_words = table.frame[column].map(lambda cell: isinstance(cell, str)).any()
-        if unit and handed.source and not (split_header(column)[1] or has_words):
-            book.say(f"{column!r} states no unit, so it is taken to be in {unit}.")
-    exported = [name for output in settings.outputs for name in entries.interval_names(output)]
-    used = {*found.columns.values(), *map(table.find, (*RESERVED_NAMES, *exported))}
-    numeric = table.frame.select_dtypes("number").dropna(axis="columns", how="all")
-    if unused := [column for column in numeric if column not in {*used, *reading.explained}]:
-        book.say(f"Columns that the study does not use: {', '.join(map(repr, unused))}.")
+    tell_columns(book, found, handed.source, named=bool(reading.columns), known=reading.explained)
     constant = entries.typed_point(settings, reading.values or {}, list(settings.inputs))
     if clash := constant.keys() & found.columns.keys():
         raise table.error(f"it has a column for {min(clash)}, so leave out `values=`.")
@@ -102,7 +101,8 @@ def record_table(book: Book, handed: Handed, reading: TableOptions, conditions: 
         )
         for entry in found.rows
     ]
-    record_results(book, replace(found, rows=rows), handed.source)
+    if record_results(book, replace(found, rows=rows), handed.source) and handed.source:
+        tell_spans(book, replace(found, rows=rows))
 
 
 def typed_rows(

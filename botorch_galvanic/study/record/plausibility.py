@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from botorch_galvanic.corrosion import LARGE_BOX
 from botorch_galvanic.space import ChoiceInput, Point
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.records import RunEntry
@@ -23,17 +24,25 @@ _SLOPE, _CHOICE, _SCATTER = 1.0, 2.0, 0.5
 Sample = tuple[Point, float]
 
 
-def far_outside(book: Book, point: Point) -> tuple[str, str] | None:
-    """An input so far beyond its bounds that its unit is in doubt, and the reason to give."""
+def far_outside(book: Book, point: Point, *, is_real: bool = False) -> tuple[str, str] | None:
+    """An input so far beyond its bounds that its unit is in doubt, and the reason to give.
+
+    A real couple may be measured in any usual conditions, however narrow the bounds are.
+    """
+    solver = book.settings.solver
+    usual = {name: np.array(ends) for name, ends in LARGE_BOX.items() if solver.has_inputs(name)}
+    usual = solver.as_inputs(usual) if is_real else {}
     for name, value in point.items():
         spec = book.settings.inputs[name]
         if not (isinstance(value, str) or book.consent.accept):
-            low, high = spec.limits
+            ends = [*spec.limits, *usual.get(name, ())]
+            low, high = min(ends), max(ends)
             least = low / 10 if spec.scale == "log" else low - 2 * (high - low)
             if not least <= value <= high + 2 * (high - low):
                 return name, (
                     f"{name} of {book.settings.show(name, value)} is far outside its bounds, "
-                    f"{low:g} to {high:g}. Check the unit, or add `accept=True` if it is right."
+                    f"{spec.limits[0]:g} to {spec.limits[1]:g}. Check the unit, or add "
+                    "`accept=True` if it is right."
                 )
     return None
 

@@ -5,17 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from botorch_galvanic.io import Table
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.record import environments, intake, scans
 from botorch_galvanic.study.record.applying import apply_edit
 from botorch_galvanic.study.record.conditions import Conditions
-from botorch_galvanic.study.record.entries import typed_point
+from botorch_galvanic.study.record.entries import MEASUREMENT, typed_point
 from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
 from botorch_galvanic.study.record.results import confirm_runs, withdraw_runs
 from botorch_galvanic.study.store.book import Consent, open_book
-from botorch_galvanic.study.store.records import ScanEntry
+from botorch_galvanic.study.store.records import MeasurementEntry, ScanEntry
 
 Values = Mapping[str, Value]
 _NOTHING_NEW = "That is already on record."
@@ -29,6 +32,7 @@ class Recorder:
     def record(
         self,
         *tables: TableLike,
+        measured: bool = False,
         columns: Mapping[str, str] | None = None,
         environment: int | None = None,
         values: Values | None = None,
@@ -49,6 +53,9 @@ class Recorder:
 
         Args:
             *tables: Files or frames. If any is refused, none is recorded.
+            measured: The rows are measurements of real couples, which correct the simulation. Each
+                has a current, or a "mass loss" and a "duration". A "humidity" and a "salt load" may
+                give its film, and a strip's "width" turns a whole specimen's value into one per m.
             columns: The table's column for each input or output that it names otherwise.
             environment: The environment of rows that state neither their run nor all their inputs.
             values: The inputs that such rows lack.
@@ -63,7 +70,7 @@ class Recorder:
             **reading: `sheet` and `decimal` as in `read_table`, and for a bench sheet's scans the
                 further options of `read_polarization`.
         """
-        how = TableOptions(columns, environment, values, absolute, ignore_numbers, note)
+        how = TableOptions(columns, environment, values, absolute, ignore_numbers, note, measured)
         conditions = Conditions(
             area_cm2, reference, rpm, diffusion_layer, resistance_ohm, note, reading
         )
@@ -177,6 +184,34 @@ class Recorder:
             intake.record_table(book, handed, TableOptions(note=note), Conditions())
         return book.messages
 
+    def record_measurement(
+        self,
+        values: Values | None = None,
+        measurement: int | None = None,
+        *,
+        failed: bool = False,
+        note: str = "",
+        correct: bool = False,
+        replicate: bool = False,
+        accept: bool = False,
+    ) -> list[str]:
+        """Type in one measurement of a real couple, or correct it.
+
+        Args:
+            values: Whatever the columns of a table of measurements could hold; see `record`.
+            measurement: Its number, if it is on a sheet or on record.
+            failed: It gave no result.
+            note: A remark to keep with it.
+            correct: Replace what is on record.
+            replicate: Add a measurement in the same conditions as an earlier one.
+            accept: Let in values that were refused as doubtful.
+        """
+        row = pd.DataFrame({MEASUREMENT: [measurement], "status": ["failed" * failed]})
+        handed = Handed(Table(row.astype({MEASUREMENT: float}), "Typed entry", rows=[0]))
+        with open_book(self.folder, Consent(correct, replicate, accept), write=True) as book:
+            intake.record_table(book, handed, TableOptions(values=values, note=note), Conditions())
+        return book.messages
+
     def record_edit(self, applies_to: str, *, accept: bool = False) -> list[str]:
         """Say what an edit of `[cell]` or `[couple]` in study.toml means for the record.
 
@@ -204,6 +239,7 @@ class Recorder:
         self,
         *,
         runs: Sequence[int] = (),
+        measurements: Sequence[int] = (),
         scan: int | None = None,
         environment: int | str | None = None,
         metal: str | None = None,
@@ -213,16 +249,21 @@ class Recorder:
 
         Args:
             runs: Runs whose results are wrong. Those that are still waiting leave the queue.
+            measurements: Likewise, measurements of real couples.
             scan: The number of one scan.
             environment: An environment, with its scans and runs; or "all", for the shared scans.
             metal: With `environment`, only its scans of this metal.
             note: The reason, for the history.
         """
-        if bool(runs) + (scan is not None) + (environment is not None) != 1:
-            raise ValueError("Say what to withdraw: one of `runs=`, `scan=` and `environment=`.")
+        if bool(runs) + bool(measurements) + (scan is not None) + (environment is not None) != 1:
+            raise ValueError(
+                "Say what to withdraw: one of `runs=`, `measurements=`, `scan=` and `environment=`."
+            )
         with open_book(self.folder, write=True) as book:
             if runs:
                 withdraw_runs(book, runs, note)
+            elif measurements:
+                withdraw_runs(book, measurements, note, MeasurementEntry)
             elif scan is not None:
                 scans.withdraw_scans(book, [book.ledger.get(ScanEntry, scan)], note)
             elif metal is not None or environment == scans.EVERYWHERE:

@@ -18,8 +18,8 @@ from botorch_galvanic.study.store.settings import MAX_RUNS
 from botorch_galvanic.study.wording import count, numbers
 
 
-def record_results(book: Book, entries: ResultTable, source: Source | None) -> None:
-    """Enter the rows as runs or as measurements, whichever kind the table is of."""
+def record_results(book: Book, entries: ResultTable, source: Source | None) -> bool:
+    """Enter the rows as runs or as measurements, and say whether any was new."""
     ledger, name, kind = book.ledger, Path(entries.table.name).name, entries.kind
     matches = matching.match_entries(book, entries)
     if not matches:
@@ -66,6 +66,7 @@ def record_results(book: Book, entries: ResultTable, source: Source | None) -> N
             f"{name}: {numbers(KINDS[kind], stale)} left out, because that entry was withdrawn or "
             "replaced earlier. If it is right after all, record it with `correct=True`."
         )
+    return bool(changes)
 
 
 def _moved(entry: ResultRow, run: RunEntry) -> list[str]:
@@ -108,7 +109,8 @@ def _check_change(book: Book, entries: ResultTable, entry: ResultRow, run: RunEn
             f"{run.id} went out on a sheet. Do it again from the sheet and the files that `next` "
             "writes now. If this result does come from those, add `accept=True`.",
         )
-    if doubt := far_outside(book, {name: entry.point[name] for name in moved}):
+    point = {name: entry.point[name] for name in moved}
+    if doubt := far_outside(book, point, is_real=entries.kind is MeasurementEntry):
         raise entries.error(entry, *doubt)
 
 

@@ -94,16 +94,16 @@ def _candidates(data: Table, draft: Draft) -> list[str]:
 
 def _add_input(draft: Draft, data: Table, column: str, name: str, unit: str) -> None:
     is_numeric = _unit_of_numbers(data, column) is not None
-    found = _number(data, column, unit) if is_numeric else _choice(data, column)
+    found = _number(data, column, name, unit) if is_numeric else _choice(data, column)
     if isinstance(found, str):
         draft.left_out[column] = found
     else:
         draft.inputs[name] = found
 
 
-def _number(data: Table, column: str, unit: str) -> dict[str, Any] | str:
+def _number(data: Table, column: str, name: str, unit: str) -> dict[str, Any] | str:
     """A numeric input, or why the column is none."""
-    values = data.numbers(column, unit or None, blanks=True)
+    values = data.numbers(column, unit or None, name=name, blanks=True)
     levels = np.unique(values[~np.isnan(values)])
     if len(levels) < 2:
         return "it never varies"

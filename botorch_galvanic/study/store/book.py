@@ -20,7 +20,12 @@ from botorch_galvanic.io.files import FileError, Source
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.space import Output
 from botorch_galvanic.study.store.couple import BRINE
-from botorch_galvanic.study.store.edits import adopt_older_scans, check_meaning, check_unapplied
+from botorch_galvanic.study.store.edits import (
+    adopt_older_scans,
+    check_meaning,
+    check_unapplied,
+    convert_mass_losses,
+)
 from botorch_galvanic.study.store.ledger import Ledger, open_ledger
 from botorch_galvanic.study.store.records import ROLES, Role, ScanEntry
 from botorch_galvanic.study.store.settings import Settings, parse_settings
@@ -178,6 +183,7 @@ def open_book(
         settings, file = load_settings(folder), str(folder / SETTINGS_FILE)
         check_meaning(settings, ledger, file)
         adopt_older_scans(settings, ledger, file)
+        convert_mass_losses(settings, ledger)
         if not applying_edit:
             check_unapplied(settings, ledger, file)
         yield Book(folder, settings, ledger, consent or Consent())

@@ -36,6 +36,7 @@ SOLVER_UNITS = {
 }
 CURRENT_UNIT, DISK_CURRENT_UNIT, RATE_UNIT = "A/m", "A", "mm/year"
 BRINE = ("temperature", "chloride")
+FILM = ("chloride", "film_thickness")
 LENGTHS = ("film_thickness", "cathode_length", "anode_length", "gap")
 
 

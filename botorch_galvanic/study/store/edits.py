@@ -102,6 +102,20 @@ def _fill_in(
         ledger.put(replace(entry, point=entry.point | added), "input added")
 
 
+def convert_mass_losses(settings: Settings, ledger: Ledger) -> None:
+    """The current that a mass loss stands for follows an edit of the equivalent weight."""
+    weighed = [entry for entry in ledger.measurements_with("done") if entry.equivalent_weight]
+    if not (weighed and settings.couple):
+        return
+    weights = settings.solver.arguments([entry.point for entry in weighed])["equivalent_weight"]
+    for entry, weight in zip(weighed, weights.tolist(), strict=True):
+        name, ratio = settings.solver.current, (entry.equivalent_weight or weight) / weight
+        if ratio != 1 and (old := entry.results.get(name)):
+            new = replace(old, value=old.value * ratio, sd=old.sd and old.sd * ratio)
+            results = {**entry.results, name: new}
+            ledger.put(replace(entry, results=results, equivalent_weight=weight), "converted")
+
+
 def check_unapplied(settings: Settings, ledger: Ledger, file: str) -> None:
     """Refuse to go on with scans or solved runs that rest on values which have been edited."""
     if edited := edited_scans(settings, ledger):
