@@ -1,15 +1,46 @@
-"""Stock Ax on the optimum's task: a batch's first point fixes the setting for the others."""
+"""The peers: stock Ax on functions, and BoTorch's qLogNEI on a pool."""
 
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
+import torch
+from ax.api.client import Client
+from botorch.acquisition import qLogNoisyExpectedImprovement
+from botorch.fit import fit_gpytorch_mll
+from botorch.models import SingleTaskGP
+from botorch.optim import optimize_acqf_discrete
+from gpytorch.mlls import ExactMarginalLogLikelihood
 
 from benchmarks.goals.problems import Problem
 
 
+def timed(make: Callable[[], pd.DataFrame], seed: int, path: Path | None = None) -> pd.DataFrame:
+    """The runs that `make` gives, with its CPU time as `seconds`. They are kept in `path`."""
+    if path and path.exists():
+        return pd.read_csv(path)
+    torch.manual_seed(seed)
+    began = time.process_time()
+    runs = make().assign(seconds=time.process_time() - began)
+    if path:
+        runs.to_csv(path, index=False)
+    return runs
+
+
 def stock_runs(
-    problem: Problem, start: pd.DataFrame, rounds: int, each: int, seed: int
+    problem: Problem,
+    client: Client,
+    start: pd.DataFrame,
+    rounds: int,
+    each: int,
+    seed: int,
+    *,
+    shared: bool,
 ) -> pd.DataFrame:
-    """The starting runs, and those of the rounds in order."""
-    client, tables = problem.client(), [start]
+    """The starting runs, and those of the rounds. If `shared`, a batch's first run fixes x0."""
+    tables = [start]
     client.configure_generation_strategy(
         initialization_budget=len(start),
         initialization_random_seed=seed,
@@ -18,9 +49,28 @@ def stock_runs(
     points = start[problem.names].to_dict("records")
     problem.complete(client, {client.attach_trial(point): point for point in points})
     for _ in range(rounds):
-        trials = client.get_next_trials(1)
-        setting = {"x0": next(iter(trials.values()))["x0"]}
-        trials |= client.get_next_trials(each - 1, fixed_parameters=setting)
+        trials = client.get_next_trials(1 if shared else each)
+        if shared:
+            setting = {"x0": next(iter(trials.values()))["x0"]}
+            trials |= client.get_next_trials(each - 1, fixed_parameters=setting)
         tables.append(problem.complete(client, trials))
     assert client.summarize()["generation_node"].iloc[len(start) :].eq("MBM").all()
     return pd.concat(tables, ignore_index=True)
+
+
+def qlognei_rows(
+    pool: pd.DataFrame, y: np.ndarray, start: np.ndarray, budget: int, each: int
+) -> list[int]:
+    """The rows that a default `SingleTaskGP` and qLogNEI pick to maximize `y`. Text is one-hot."""
+    X = torch.tensor(pd.get_dummies(pool).to_numpy(float))
+    X = (X - X.amin(0)) / (X.amax(0) - X.amin(0))
+    rows, Y = start.tolist(), torch.tensor(y)[:, None]
+    while len(rows) < budget:
+        model = SingleTaskGP(X[rows], Y[rows])
+        fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+        free = np.setdiff1d(np.arange(len(X)), rows)
+        batch, _ = optimize_acqf_discrete(
+            qLogNoisyExpectedImprovement(model, X[rows]), each, X[free]
+        )
+        rows += free[(batch[:, None] - X[free]).abs().sum(-1).argmin(1).numpy()].tolist()
+    return rows
