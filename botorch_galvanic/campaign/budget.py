@@ -9,15 +9,24 @@ from botorch_galvanic.learning import StopRule
 
 @dataclass(frozen=True)
 class Budget:
-    """The cost of measuring an environment and of a run, and the rule that limits the spending."""
+    """What an environment, a run and a real measurement cost, and the rule that limits spending.
+
+    Without a `measurement_cost`, the advice on cost leaves measurements out.
+    """
 
     scan_cost: float = 0
     simulation_cost: float = 0
     rule: StopRule = field(default_factory=StopRule)
+    measurement_cost: float | None = None
 
     def __post_init__(self) -> None:
         checked_cost(self.scan_cost, "scan_cost")
         checked_cost(self.simulation_cost, "simulation_cost")
+        checked_cost(self.measurement_cost or 0, "measurement_cost")
+
+    def spent(self, records: Records) -> float:
+        """What the `records` that have an outcome cost."""
+        return float(records.cost(self.scan_cost, self.simulation_cost, self.measurement_cost or 0))
 
     def left(self, records: Records, runs_per_scan: int = 1) -> tuple[float, float]:
         """How many more runs, and scans, may be asked for. What is pending counts as spent."""
@@ -27,9 +36,9 @@ class Budget:
         )
         promised = Records(scans, runs)  # type: ignore[arg-type]
         return self.rule.allowance(
-            runs=sum(run.status == "done" for run in runs),
+            runs=sum(run.status == "done" for run in promised.simulations),
             scans=promised.scans,
-            cost=promised.cost(self.scan_cost, self.simulation_cost),
+            cost=self.spent(promised),
             scan_cost=self.scan_cost,
             simulation_cost=self.simulation_cost,
             runs_per_scan=runs_per_scan,

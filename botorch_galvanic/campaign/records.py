@@ -44,9 +44,10 @@ class Environment:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One simulation or measurement, in the environment of that id if it has one.
+    """One point and its results, in the environment of that id if it has one.
 
-    Round 0 holds the runs that the campaign started from. A run may lack some of the outputs.
+    Round 0 holds the runs that the campaign started from. A run may lack some of the outputs. A
+    `real` one is a measurement of the real thing, which the others simulate.
     """
 
     id: int
@@ -55,6 +56,7 @@ class Run:
     status: State = "pending"
     environment: int | None = None
     results: Mapping[str, Result] = field(default_factory=dict)
+    real: bool = False
 
 
 Record = TypeVar("Record", bound=Environment | Run)
@@ -85,9 +87,17 @@ class Records:
         return len(having("done", self.environments))
 
     @property
+    def simulations(self) -> list[Run]:
+        return [run for run in self.runs if not run.real]
+
+    @property
+    def measurements(self) -> list[Run]:
+        return [run for run in self.runs if run.real]
+
+    @property
     def awaiting_runs(self) -> list[Environment]:
         """The measured environments that have no runs yet."""
-        served = {run.environment for run in self.runs}
+        served = {run.environment for run in self.simulations}
         return [entry for entry in having("done", self.environments) if entry.id not in served]
 
     def with_result(self, output: str) -> list[Run]:
@@ -105,10 +115,10 @@ class Records:
             [run for run in self.runs if run.round <= last_round],
         )
 
-    def cost(self, scan_cost: float, simulation_cost: float) -> float:
+    def cost(self, scan_cost: float, simulation_cost: float, measurement_cost: float = 0) -> float:
         """The cost of all that has an outcome, failures included. Round 0 was paid for before."""
-        scans, runs = (
+        scans, runs, measurements = (
             sum(record.round > 0 and record.status != "pending" for record in records)
-            for records in (self.environments, self.runs)
+            for records in (self.environments, self.simulations, self.measurements)
         )
-        return scan_cost * scans + simulation_cost * runs
+        return scan_cost * scans + simulation_cost * runs + measurement_cost * measurements

@@ -1,12 +1,13 @@
 """What is due, from the statuses of the records alone. It needs no torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from botorch_galvanic.campaign.records import Records, having
 from botorch_galvanic.space import Point
 
 ENVIRONMENT, GEOMETRY, ONE_STAGE = "Environment", "Geometry", "ActiveLearning"
+MEASUREMENT = "Measurement"
 
 
 @dataclass(frozen=True)
@@ -58,5 +59,6 @@ def due_stage(records: Records, *, staggered: bool) -> str:
 
 def holding_up(records: Records, max_pending: int | None = 0) -> list[int]:
     """The ids that the next round waits for. What the campaign did not ask for is in round 0."""
-    pending = [record.id for record in having("pending", records.all) if record.round]
+    asked = replace(records, runs=records.simulations).all
+    pending = [record.id for record in having("pending", asked) if record.round]
     return sorted(pending) if max_pending is not None and len(pending) > max_pending else []

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
 from botorch_galvanic.design import CRITERIA
-from botorch_galvanic.learning.aims import Thresholds, check_goal
+from botorch_galvanic.design.goals import GOAL_OPTIONS as GOAL_OPTIONS
+from botorch_galvanic.design.goals import GOALS, Goal, checked_options
+from botorch_galvanic.learning.aims import Thresholds
 from botorch_galvanic.learning.surrogate.trends import Trend
 from botorch_galvanic.models.methods import method_named
+from botorch_galvanic.space.outputs import checked_ends
 
 MAX_CANDIDATES = 200_000
 _LEAST = {"n_environments": 1, "n_geometries": 1, "seed": 0, "max_pending": 0}
@@ -21,8 +23,8 @@ _LEAST = {"n_environments": 1, "n_geometries": 1, "seed": 0, "max_pending": 0}
 class Strategy:
     """The options of `ax.staggered_strategy`, checked and as plain values that JSON can hold.
 
-    Without costly inputs, a round is one batch of `n_geometries` runs. `candidates` is kept as a
-    list of values for each column.
+    Without costly inputs, a round is one batch of `n_geometries` runs. `candidates` and `where` are
+    kept as a list of values for each column.
     """
 
     n_environments: int = 4
@@ -34,6 +36,9 @@ class Strategy:
     max_pending: int | None = 0
     goal: str = "accuracy"
     threshold: Thresholds | None = None
+    target: float | Mapping[Any, float] | None = None
+    where: Any = None
+    output_bounds: Any = None
     revisit: bool = False
     candidates: Any = None
     trend: Trend | Mapping[str, Trend] | None = None
@@ -41,13 +46,16 @@ class Strategy:
     def __post_init__(self) -> None:
         checked_choice(self.acquisition, "acquisition", list(CRITERIA))
         method_named(self.method)
-        check_goal(self.goal, self.threshold)
+        plain = checked_options(self.goal, {name: getattr(self, name) for name in GOAL_OPTIONS})
         trends = self.trend.values() if isinstance(self.trend, Mapping) else [self.trend]
         if self.trend is not None and not all(map(callable, trends)):
             raise ValueError(
                 f"trend must be a function of a table, or one for each output, not {self.trend!r}."
             )
-        plain = {"threshold": _plain(self.threshold), "candidates": _columns(self.candidates)}
+        plain |= {
+            "output_bounds": _bounds(self.output_bounds),
+            "candidates": _columns(self.candidates),
+        }
         for name in ("refine", "revisit"):
             plain[name] = bool(checked_choice(getattr(self, name), name, (True, False)))  # type: ignore[arg-type]
         for name, least in _LEAST.items():
@@ -58,14 +66,27 @@ class Strategy:
         refuse_large_round(self.n_environments, self.n_geometries)
 
     @property
+    def kind(self) -> type[Goal]:
+        return GOALS[self.goal]
+
+    @property
+    def seeks(self) -> bool:
+        """Whether the goal looks for the best runs, and so follows the objectives."""
+        return self.kind.seeks
+
+    @property
+    def goal_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.kind.options}
+
+    @property
     def round_size(self) -> int:
         return self.n_environments * self.n_geometries
 
 
-def _plain(numbers: Any) -> Any:
-    if isinstance(numbers, Mapping):
-        return {str(name): _plain(value) for name, value in numbers.items()}
-    return None if numbers is None else np.asarray(numbers, dtype=float).tolist()
+def _bounds(ends: Any) -> Any:
+    if isinstance(ends, Mapping):
+        return {name: _bounds(pair) for name, pair in ends.items()}
+    return None if ends is None else list(checked_ends(ends, "`output_bounds`"))
 
 
 def _columns(candidates: Any) -> dict[str, list] | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -10,6 +11,7 @@ from torch import Tensor
 from botorch_galvanic.acquisition.variance_reduction import INTEGRATION_POINTS
 from botorch_galvanic.design.belief import log_feasible
 from botorch_galvanic.design.goals.base import Goal, Shortfall
+from botorch_galvanic.design.goals.options import checked_where
 from botorch_galvanic.design.goals.variance import VarianceScore, normalized
 from botorch_galvanic.design.region import Region
 
@@ -44,6 +46,7 @@ class Accuracy(Goal):
     compared: Sequence[int] = ()
 
     name = "accuracy"
+    options: ClassVar = {"where": checked_where}
     error_name = "error"
     everywhere = True
     draws = INTEGRATION_POINTS

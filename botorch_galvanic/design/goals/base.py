@@ -1,9 +1,9 @@
 """What every goal provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import torch
 from torch import Tensor
@@ -84,8 +84,14 @@ class Goal(ABC):
 
     name: ClassVar[str]
     """What users pass as `goal`."""
+    options: ClassVar[Mapping[str, Callable[[Any], Any]]]
+    """The options that users may pass with it, each with the check that makes it a plain value."""
     error_name: ClassVar[str]
     """What the error is called, in messages."""
+    error_meaning: ClassVar[str] = ""
+    """What the error stands for, where its name does not say."""
+    seeks: ClassVar[bool] = False
+    """Whether it looks for the best runs, and so follows the objectives."""
     in_output_units: ClassVar[bool] = True
     """Whether the error is in the output's units, and not a share."""
     everywhere: ClassVar[bool] = False

@@ -1,6 +1,7 @@
 """The goal of finding the best point."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from botorch_galvanic.design.goals.improvement import (
     log_improvement,
     normal_draws,
 )
+from botorch_galvanic.design.goals.options import checked_target
 from botorch_galvanic.design.goals.variance import VarianceScore
 from botorch_galvanic.design.region import Region, distinct
 
@@ -53,6 +55,8 @@ class Optimum(Goal):
     maximize: bool = False
 
     name = "optimum"
+    options: ClassVar = {"target": checked_target}
+    seeks = True
     error_name = "expected regret"
     draws = 4096
 

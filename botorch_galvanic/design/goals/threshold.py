@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
 from botorch_galvanic.design.belief import log_feasible
 from botorch_galvanic.design.goals.base import Goal, Shortfall
+from botorch_galvanic.design.goals.options import checked_threshold, checked_where
 from botorch_galvanic.design.goals.variance import DeviationScore, normalized
 from botorch_galvanic.design.region import Region
 
@@ -45,6 +47,8 @@ class Threshold(Goal):
     levels: Sequence[float]
 
     name = "threshold"
+    options: ClassVar = {"threshold": checked_threshold, "where": checked_where}
+    error_meaning = "the share of the conditions that is on the wrong side of the threshold"
     error_name = "misclassified share"
     in_output_units = False
     draws = 8192
