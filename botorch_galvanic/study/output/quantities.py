@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
 
 MEAN_RATE = "mean_rate"
+UNCHECKED = "No measurement of a real couple has checked these answers."
 ESTIMATE = ["predicted", "low", "high"]
 
 
@@ -113,12 +114,10 @@ def require_results(book: Book) -> dict[str, Quantity]:
 
 
 def checked_by(book: Book) -> list[str]:
-    """For a couple, a sentence on the measurements of real ones that its answers rest on."""
-    if book.settings.couple is None:
-        return []
+    """A sentence on the measurements of real couples that the answers rest on, or lack."""
     if measured := len(book.ledger.measurements_with("done")):
         return [f"The answers are corrected by {count(measured, 'measurement')} of real couples."]
-    return ["No measurement of a real couple has checked these answers."]
+    return [UNCHECKED] if book.settings.couple else []
 
 
 def predictions(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from botorch_galvanic.study.output.display import described
+from botorch_galvanic.study.output.quantities import UNCHECKED
 from botorch_galvanic.study.plan.assessment import Assessment, last_assessment
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.records import listed
@@ -27,6 +28,7 @@ class Status:
         assessment: What `next` or `report` last found, with any suspected slips.
         to_do: The next steps, in words.
         best_run: Under an optimum goal, a sentence on the best run so far.
+        measurements: How many real couples have been measured, or None if the study has no couple.
 
     Example:
         >>> from botorch_galvanic.study import Study
@@ -49,6 +51,7 @@ class Status:
     assessment: Assessment | None
     to_do: list[str]
     best_run: str | None = None
+    measurements: int | None = None
 
     def counts(self) -> list[str]:
         """The numbers of runs and environments, and the cost, a line each."""
@@ -60,6 +63,8 @@ class Status:
                 f"Environments: {self.environments} measured, {self.pending_environments} waiting, "
                 f"{self.failed_environments} failed, with {count(self.scans, 'scan')} in use"
             )
+        if self.measurements:
+            lines.append(f"Real couples: {self.measurements:,} measured")
         if self.cost:
             lines.append(f"Cost so far: {self.cost:g} {self.cost_unit}".strip())
         return lines
@@ -71,6 +76,7 @@ class Status:
             if self.assessment.stale:
                 lines.append("That assessment is out of date. `report` renews it.")
         lines += [self.best_run] if self.best_run else []
+        lines += [UNCHECKED] * bool(self.runs and self.measurements == 0)
         return "\n".join([*lines, *(f"To do: {step}" for step in self.to_do)])
 
 
@@ -93,6 +99,7 @@ def study_status(book: Book) -> Status:
         assessment=assessment,
         to_do=to_do(book),
         best_run=best_run(book, assessment),
+        measurements=len(ledger.measurements_with("done")) or (0 if settings.couple else None),
     )
 
 
@@ -103,6 +110,10 @@ def to_do(book: Book) -> list[str]:
     if runs := ledger.runs_with("pending"):
         solver = ", or let `simulate` do them" * (not book.settings.solver.obstacle)
         steps.append(f"do {listed(runs)} and `record` the results{solver}.")
+    if old := [run for run in ledger.runs_with("done") if run.awaits_solver or run.superseded]:
+        steps.append(f"`simulate` renews {listed(old)}.")
+    if couples := ledger.measurements_with("pending"):
+        steps.append(f"measure real couples ({listed(couples)}), then `record`.")
     if measured := ledger.records.awaiting_runs:
         steps.append(f"`next` plans the runs of {listed(measured)}.")
     if not steps and (last := last_assessment(book)) and last.stop and not last.stale:
