@@ -41,15 +41,16 @@ def errors(seed: int, cell: str) -> dict[str, float]:
 
     rows = points(TEST_POINTS, [seed, 5])
     truth = lab.truth(*rows.to_numpy().T).current
-    few, many = (
-        np.abs(fit_trend(anodes[:n], cathodes[:n], Cell(), LARGE_BOX).current(rows) / truth - 1)
-        for n in (FEW, MANY)
-    )
+    trends = [fit_trend(anodes[:n], cathodes[:n], Cell(), LARGE_BOX) for n in (FEW, MANY)]
+    few, many = (np.abs(trend.current(rows) / truth - 1) for trend in trends)
+    held = [np.abs(np.log(t.current(rows) / truth)) < 1.96 * t.doubt(rows) for t in trends]
     return {
         f"{FEW} environments": few.mean(),
         f"{MANY} environments": many.mean(),
         f"{MANY}, thin films": many[rows["film_thickness"] < THIN].mean(),
         f"{MANY}, thick films": many[rows["film_thickness"] > THICK].mean(),
+        f"{FEW}, within doubt": held[0].mean(),
+        f"{MANY}, within doubt": held[1].mean(),
     }
 
 

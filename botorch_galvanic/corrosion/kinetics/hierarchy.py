@@ -58,11 +58,9 @@ class Hierarchy:
         # A scan counts for little where it only guesses at a reaction.
         precision = 1 / (1 + self._tables.var(axis=2) / LOG_SCATTER[:, None, None] ** 2)
         self._features = _features(stated)
-        normal = np.einsum("psm,pis,pjs->pmij", precision, self._features, self._features)
-        normal += np.diag([0, 1, 1, 1, 1])
-        self._gains = np.einsum(
-            "pmij,pjs,psm->pism", np.linalg.inv(normal), self._features, precision
-        )
+        weighted = self._features[:, None] * precision.mT[:, :, None]
+        normal = weighted @ self._features.mT[:, None] + np.diag([0, 1, 1, 1, 1])
+        self._gains = np.moveaxis(np.linalg.solve(normal, weighted), 1, -1)
         self._coefficients = np.einsum("pism,psm->pim", self._gains, self._tables[:, :, 0])
 
     def best(self, wanted: Sequence[Brine]) -> Kinetics:

@@ -14,11 +14,12 @@ from botorch_galvanic.corrosion.kinetics.interpolation import scaled
 from botorch_galvanic.corrosion.kinetics.tables import solve_each_draw
 from botorch_galvanic.corrosion.solver.geometry import geometries
 
-# Plain data: the nodes of those `_NODES` that it has, and on their grid the relative SD of the
+# Plain data: the nodes of those `_AXES` that it has, and on their grid the relative SD of the
 # "current" and of the "junction" rate.
 DoubtTable = Mapping[str, Any]
 
-_NODES = {"temperature": 3, "chloride": 3, "film_thickness": 4}
+_AXES, _NODES = ("temperature", "chloride", "film_thickness"), 3
+_DEEP = 2e-3  # m: under thicker films the doubt hardly changes
 _LARGEST = 2.0  # Beside a current that passes through zero, a relative error means nothing.
 
 
@@ -30,10 +31,12 @@ def tabulate_doubt(
 ) -> DoubtTable:
     """Solve each draw at a few brines and films between `ends`, for the middle lengths."""
     nodes = {}
-    for name, count in _NODES.items():
+    for name in _AXES:
         low, high = ends[name][0], ends[name][-1]
+        if name == "film_thickness":
+            high = min(high, max(low, _DEEP))
         spaced = np.linspace if name == "temperature" else np.geomspace
-        nodes[name] = spaced(low, high, count if high > low else 1).tolist()
+        nodes[name] = spaced(low, high, _NODES if high > low else 1).tolist()
     names = ("anode_length", "cathode_length", "gap")
     lengths = {name: np.mean(np.sqrt(ends[name])) ** 2 for name in names}
     sds = []
@@ -50,7 +53,7 @@ def tabulate_doubt(
 def doubt_at(table: DoubtTable, quantity: str, values: Mapping[str, Array]) -> Array:
     """Linear between the table's nodes, and level beyond them."""
     left = np.array(table[quantity])[None]
-    for name in filter(table.__contains__, _NODES):
+    for name in filter(table.__contains__, _AXES):
         at, nodes = scaled(name, values[name]), scaled(name, table[name])
         weights = np.array([np.interp(at, nodes, unit) for unit in np.eye(len(nodes))])
         left = np.einsum("nr,rn...->r...", weights, left)

@@ -26,6 +26,7 @@ _STUDENT = 4  # degrees of freedom, so that a second wave or a bump pulls little
 _FARTHEST = 4.5  # prior scores
 _LONGEST_STEP = 0.7  # prior scores
 _SETTLED = 0.02  # of −2 log posterior
+_RESOLVED = 0.02  # the share of its cost to which a draw, or of its lag to which a rival, is fitted
 _OHMIC, _LEAD = PARAMETERS.index("resistance"), PARAMETERS.index("oxygen_lead")
 
 
@@ -140,14 +141,16 @@ class _Posterior:
         centre, spread = self.centre, self.spread
         z = np.arcsinh((start - centre) / np.where(spread > 0, spread, 1))
         for _ in range(3):
-            z, residuals, cost = self.climb(z, error)
+            z, residuals, cost = self.climb(z, error, are_rivals=True)
             best = cost.argmin()
             gain = _ohmic_gain(self.scan, centre[best] + spread[best] * np.sinh(z[best]))
             residual = residuals[best] / gain
             error = gain * max(2 * float(np.median(np.abs(residual))), LEAST_NOISE)
         return _Settled(z, cost, residual, gain, error)
 
-    def climb(self, z: Array, error: Array) -> tuple[Array, Array, Array]:
+    def climb(
+        self, z: Array, error: Array, *, are_rivals: bool = False
+    ) -> tuple[Array, Array, Array]:
         """The most probable scores near `z`, their residuals, and −2 log of their density."""
         worth, width = (_STUDENT + 1) * self.scan.readings / POINTS, _STUDENT * error**2
 
@@ -176,7 +179,8 @@ class _Posterior:
             for kept, new in zip(state, trial, strict=True):
                 kept[rows[better]] = new[better]
             brake[rows] = np.where(better, brake[rows] / 4, 6 * brake[rows] + 1)
-            rows = rows[promised > _SETTLED]
+            lag = state[-1][rows] - are_rivals * state[-1].min()
+            rows = rows[promised > _SETTLED + _RESOLVED * lag]
             if not rows.size:
                 break
         return state[0], state[1], state[3]
