@@ -13,7 +13,13 @@ from botorch_galvanic.cli.options import SCAN, Texts, given, pairs
 from botorch_galvanic.cli.printing import in_flags, say
 
 _PAGE = Path("couple.html")
-_UNITS = {"area_cm2": "cm2", "resistance_ohm": "ohm", "rpm": "rpm", "diffusion_layer": "m"}
+# The options that are numbers: the quantity, and the unit of a bare number.
+_QUANTITIES = {
+    "area_cm2": ("area", "cm2"),
+    "resistance_ohm": ("resistance", "ohm"),
+    "rpm": ("rpm", "rpm"),
+    "diffusion_layer": ("diffusion layer", "m"),
+}
 
 
 def couple(
@@ -123,6 +129,7 @@ def _replicates(typed: str) -> list[Path]:
 def _by_file(argument: str, typed: list[str], files: list[Path]) -> dict[Path, Any]:
     """Each file's value of an option. FILE=VALUE takes precedence over a value for all."""
     from botorch_galvanic.io.numbers import parse_quantity
+    from botorch_galvanic.io.quantities import require_possible
 
     values: dict[Path, Any] = {}
     for text in sorted(typed, key=lambda text: "=" in text):
@@ -131,7 +138,10 @@ def _by_file(argument: str, typed: list[str], files: list[Path]) -> dict[Path, A
         try:
             if not meant:
                 raise ValueError(f"{name} is none of the scans.")
-            parsed = parse_quantity(value, _UNITS[argument]) if argument in _UNITS else value
+            parsed: Any = value
+            if argument in _QUANTITIES:
+                quantity, unit = _QUANTITIES[argument]
+                require_possible(quantity, parsed := parse_quantity(value, unit), unit)
         except ValueError as error:
             raise ValueError(f"`{argument}=`: {error}") from None
         values |= dict.fromkeys(meant, parsed)

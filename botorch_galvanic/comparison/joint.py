@@ -9,7 +9,7 @@ from botorch_galvanic.corrosion.checks import within
 from botorch_galvanic.corrosion.metals import Metal, known_metal
 from botorch_galvanic.corrosion.scans.cell import LAYER_LIMITS
 from botorch_galvanic.corrosion.solver.geometry import Cases, geometries, shape_named
-from botorch_galvanic.io.numbers import parse_quantity, split_quantity
+from botorch_galvanic.io.quantities import require_possible, typed_quantity
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.report.quantities import geometry, length
 
@@ -23,7 +23,7 @@ _UNITS = {
     "conductivity": "S/m",
     "service_layer": "m",
     "density": "g/cm3",
-    "equivalent_weight": "",
+    "equivalent_weight": "g/mol",
 }
 # The values that have no default, each with an example.
 _NEEDED = {
@@ -58,6 +58,9 @@ class Joint:
         within("chloride", self.chloride, brine.CHLORIDE_LIMITS, "mol/L")
         if self.service_layer is not None:
             within("service_layer", self.service_layer, LAYER_LIMITS, "m")
+        for name, unit in _UNITS.items():
+            if (value := getattr(self, name)) is not None:
+                require_possible(name, value, unit)
         if (self.density is None) != (self.equivalent_weight is None):
             raise ValueError("Set density and equivalent_weight together, or set anode_metal.")
 
@@ -112,14 +115,9 @@ class Joint:
 
 
 def _parsed(name: str, value: float | str) -> Any:
-    if name == "shape":
-        return str(value).strip().lower()
+    if name in _UNITS:
+        return typed_quantity(name, value, _UNITS[name])
     try:
-        if name not in _UNITS:
-            return known_metal(str(value)).name
-        if name == "chloride" and isinstance(value, str) and "%" in value:
-            number, unit = split_quantity(value)
-            return float(brine.molarity_from_per_cent(parse_quantity(number, ""), unit))
-        return parse_quantity(value, _UNITS[name]) if isinstance(value, str) else float(value)
-    except (TypeError, ValueError) as error:
+        return str(value).strip().lower() if name == "shape" else known_metal(str(value)).name
+    except ValueError as error:
         raise ValueError(f"{name}: {error}") from None

@@ -70,6 +70,8 @@ def test_options_reach_the_scans_that_they_name(couple, tmp_path):
         (flags(temperature=298), "Error: temperature must be 0 to 60"),
         (flags(chloride="3.5%"), "Write 'wt%' or '% w/v' of NaCl"),
         (flags(colour="red"), "'colour' is none of"),
+        (flags(density=2700, equivalent_weight=9), "no possible density"),
+        ([*flags(), "--rpm", "1.6"], "--rpm: 1.6 rpm is no possible"),
         (flags(density=7.1), "density and equivalent_weight together"),
         ([*flags(), "--level", "95"], "--level must lie between 0 and 1"),
         ([*flags(), "--area", "zinc=1"], "--area: zinc is none of the scans"),

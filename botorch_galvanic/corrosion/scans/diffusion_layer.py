@@ -9,7 +9,7 @@ from botorch_galvanic.corrosion.scans.cell import CONVECTION_LAYER, Cell
 
 _THICKEST_STILL = 0.3  # log of how much thicker than usual a still cell's layer may be
 # A cell with a thicker layer than the first was probably still; below the second, stirred.
-_STILL, _STIRRED = 0.5e-3, 0.3e-3  # m
+_STILL, _STIRRED = 0.5e-3, 0.4e-3  # m
 _CONVECTION_SPREAD = 0.18  # of log(layer): real still cells give 0.6 to 1.2 of the usual plateau
 _OXIDE_LIMITED = 0.3
 

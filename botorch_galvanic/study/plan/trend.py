@@ -149,7 +149,6 @@ def pool_kinetics(
     ends = {name: (spec.bounds or spec.choices or ())[:2] for name, spec in settings.inputs.items()}
     corners = settings.solver.arguments(pd.DataFrame(ends))
     ranges = {name: tuple(corners[name].tolist()) for name in SOLVER_UNITS}
-    layer = getattr(settings.couple, "service_layer", None)
     couples = []
     for labels in product(*(settings.inputs[name].choices or () for name in names)):
         choices, found = dict(zip(names, labels, strict=True)), {}
@@ -166,7 +165,7 @@ def pool_kinetics(
             Cell(),
             ranges,
             shape,
-            service_layer=layer,
+            service_layer=settings.solver.service_layer,
             with_doubt=with_doubt,
         )
         couples.append({"choices": choices, "kinetics": kinetics.to_dict()})
