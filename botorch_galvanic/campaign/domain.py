@@ -1,20 +1,21 @@
 """Where a campaign's runs may go: its space, or a fixed list of candidates in it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
-from botorch_galvanic.campaign.state import Campaign
 from botorch_galvanic.design import Region
 from botorch_galvanic.space import ChoiceInput, Point, Space
 
 
-def region_of(campaign: Campaign, fixed: Point) -> tuple[Space, Region]:
+def region_of(
+    space: Space, candidates: Mapping[str, list] | None, fixed: Point
+) -> tuple[Space, Region]:
     """The space whose levels give the exact values to propose, and its region for the planner."""
-    space = campaign.space
-    if campaign.strategy.candidates is None:
+    if candidates is None:
         return space, Region.of(space, fixed)
-    table = space.table(pd.DataFrame(campaign.strategy.candidates))
+    table = space.table(pd.DataFrame(candidates))
     for entry in space.inputs:
         cells = table[entry.name]
         if isinstance(entry, ChoiceInput):

@@ -11,11 +11,9 @@ import pandas as pd
 from botorch_galvanic.campaign.records import Run
 from botorch_galvanic.campaign.schedule import ResultsNeeded
 from botorch_galvanic.campaign.strategy import Strategy
-from botorch_galvanic.design.planner import LEAST_SPECIMENS
 from botorch_galvanic.learning import Surrogate
-from botorch_galvanic.learning.aims import scale_options
 from botorch_galvanic.learning.surrogate.trends import Trend
-from botorch_galvanic.space import ChoiceInput, Output, Space
+from botorch_galvanic.space import Output, Space
 
 LEAST_RUNS = 2
 SLOW_FROM = 800
@@ -35,51 +33,51 @@ class Fits:
         strategy: Strategy,
         trend: Trend | None,
         levels: Sequence[Any],
-        *,
-        planning: bool = False,
     ) -> Surrogate:
-        """The surrogate of `output` on `runs`, which all have it. `levels` are its limits.
+        """The surrogate of `output` on `runs`, which all have it.
 
-        It allows for an error of each environment, unless it is for `planning` and the planner
-        does better without. So a surrogate for planning is never one to show.
+        `levels` are its thresholds, targets and limits. One surrogate serves both plans and users.
         """
-        if len(runs) < LEAST_RUNS:
+        real = np.array([run.real for run in runs], dtype=bool)
+        if (simulated := int((~real).sum())) < LEAST_RUNS:
             raise ResultsNeeded(
                 f"A model of {output.name} needs {LEAST_RUNS} completed runs, "
-                f"and there are {len(runs)}."
+                f"and there are {simulated}."
             )
         X = space.table([run.point for run in runs])
         results = [run.results[output.name] for run in runs]
         data = np.array([(r.value, r.sd, r.shared_sd, r.confirmed) for r in results], dtype=float)
         y, sd, shared_sd, confirmed = data.T
-        groups = specimens(runs, space)
-        exact = (
-            planning and np.isnan(shared_sd).all() and _plans_as_exact(X, groups, space, strategy)
-        )
-        slot, groups = (f"{output.name}, exact", None) if exact else (output.name, groups)
-        scale: dict[str, Any] = (
-            {"nonnegative": True} if output.positive else scale_options(y, *levels)
-        )
-        options = (space, scale, strategy.method, strategy.seed, groups)
+        groups, scale = specimens(runs, space), _scale(output, y, levels)
+        options = (space, scale, strategy.method, strategy.seed, groups, real.nonzero()[0].tolist())
         content = repr(options).encode() + space.encode(X).tobytes() + data.tobytes()
         key = hashlib.sha256(content).hexdigest()
 
         def fit() -> Surrogate:
             announce(f"Fitting the model of {output.name} to {len(y):,} runs.", len(y))
-            return Surrogate(
-                strategy.method,
-                # After the domain was narrowed, most runs may lie outside it.
-                bounds=space.covering(X),
-                trend=trend,
-                seed=strategy.seed,
-                **scale,
-            ).fit(
-                X, y, sd, groups, shared_sd=shared_sd, confirmed=confirmed > 0, ensemble=not exact
+            # After the domain was narrowed, most runs may lie outside it.
+            model = Surrogate(
+                strategy.method, bounds=space.covering(X), trend=trend, seed=strategy.seed, **scale
+            )
+            known = {
+                "y_sd": sd,
+                "groups": groups,
+                "shared_sd": shared_sd,
+                "confirmed": confirmed > 0,
+            }
+            return self.fitted(
+                output.name, model, X, y, known | ({"fidelity": real} if real.any() else {})
             )
 
-        if self._latest.get(slot, [None])[0] != key:
-            self._latest[slot] = key, self.kept(slot, key, fit)
-        return self._latest[slot][1]
+        if self._latest.get(output.name, [None])[0] != key:
+            self._latest[output.name] = key, self.kept(output.name, key, fit)
+        return self._latest[output.name][1]
+
+    def fitted(
+        self, output: str, model: Surrogate, X: pd.DataFrame, y: np.ndarray, known: dict[str, Any]
+    ) -> Surrogate:
+        """The `model` of `output` once fitted, with what else is `known` of its rows."""
+        return model.fit(X, y, **known)
 
     def kept(self, output: str, key: str, fit: Callable[[], Surrogate]) -> Surrogate:
         """The surrogate that `fit` makes. With the same trend, equal keys mean equal fits."""
@@ -95,21 +93,20 @@ def specimens(runs: Sequence[Run], space: Space) -> list[int] | None:
     return [numbers.setdefault(label, len(numbers)) for label in labels]
 
 
-def _plans_as_exact(
-    X: pd.DataFrame, groups: list[int] | None, space: Space, strategy: Strategy
-) -> bool:
-    """Whether the planner leaves out the environments' errors, while the data cannot show them.
+def _scale(output: Output, y: np.ndarray, levels: Sequence[Any]) -> dict[str, Any]:
+    """The options of a `Surrogate` that say which values `output` can take.
 
-    Nothing tells them from the effect of choices that were each measured once. Among a few
-    environments, a search for an optimum would put its best result down to luck and never close in.
-    And a setting that is revisited, such as a furnace's, rests on no specimen.
+    A level at or across zero says that the output may get there, though no result has yet. A log
+    scale would rule that out.
     """
-    if groups is None:
-        return False
-    count, hopeful = max(groups) + 1, strategy.revisit or strategy.goal == "optimum"
-    choices = all(isinstance(space[name], ChoiceInput) for name in space.costly)
-    once_each = count == len(X[list(space.costly)].drop_duplicates())
-    return (choices and once_each) or (hopeful and count < LEAST_SPECIMENS)
+    options: dict[str, Any] = (
+        {"output_bounds": output.bounds} if output.bounds != (None, None) else {}
+    )
+    if output.positive:
+        return options | {"nonnegative": True}
+    wanted = np.hstack([np.array(level, dtype=float) for level in levels])
+    beyond = (y.min() >= 0 and (wanted <= 0).any()) or (y.max() <= 0 and (wanted >= 0).any())
+    return options | ({"log_output": False, "nonnegative": False} if beyond else {})
 
 
 def announce(step: str, runs: int) -> None:

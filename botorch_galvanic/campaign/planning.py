@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.campaign.budget import Budget
-from botorch_galvanic.campaign.domain import region_of
 from botorch_galvanic.campaign.fits import announce
-from botorch_galvanic.campaign.records import State, having
+from botorch_galvanic.campaign.records import Run, State, having
 from botorch_galvanic.campaign.schedule import (
     ENVIRONMENT,
     GEOMETRY,
+    MEASUREMENT,
     ONE_STAGE,
     Batch,
     BudgetSpent,
@@ -25,7 +25,8 @@ from botorch_galvanic.campaign.schedule import (
     SpaceExhausted,
 )
 from botorch_galvanic.campaign.state import Campaign
-from botorch_galvanic.design import CostComparison, Evidence, StaggeredPlanner
+from botorch_galvanic.checks import checked_count
+from botorch_galvanic.design import Aim, Belief, CostComparison, Evidence, StaggeredPlanner
 from botorch_galvanic.models.methods import method_named
 from botorch_galvanic.space import Point
 
@@ -50,7 +51,7 @@ class Planning:
     ) -> None:
         self.campaign, self.records, self.strategy = campaign, campaign.records, campaign.strategy
         self.budget, self.fixed, self.among = budget or Budget(), fixed or {}, among
-        self.space, region = region_of(campaign, self.fixed)
+        self.space, region = campaign.region(self.fixed)
         method = method_named(self.strategy.method)
         entropy = np.random.SeedSequence([self.strategy.seed, len(self.records.all)])
         self.planner = StaggeredPlanner(
@@ -97,16 +98,40 @@ class Planning:
         plan = self.planner.revisit(self._evidence, self._places(sites), self._affordable(count))
         return Batch(GEOMETRY, self._runs_at(sites, plan))
 
+    def measurements(self, count: int) -> Batch:
+        """The `count` points where measurements of the real thing teach most about the goal.
+
+        Before there is a model, they fill the domain.
+        """
+        price, limit = self.budget.measurement_cost, self.budget.rule.max_cost
+        count = checked_count(count, "The number of measurements")
+        if price and limit is not None:
+            count = min(count, int((limit - self.budget.promised(self.records)) / price + 1e-9))
+        if count < 1:
+            raise BudgetSpent("The budget has no room for another measurement.")
+        chosen = self._measurer.batch(self._measuring, count)
+        if len(chosen) == 0:
+            raise SpaceExhausted("Every allowed point has been measured, is pending or has failed.")
+        site = Proposal({}, self._round)
+        return Batch(MEASUREMENT, self._proposals(chosen, self.space.names, site))
+
     def compare_costs(self) -> CostComparison | None:
         """A new environment against more geometries, once there is a model to say.
 
-        The environments of the next batch come from the same pass.
+        The environments of the next batch come from the same pass. If the budget has the cost of a
+        measurement, one is weighed too, and all gains are shares of the doubt about the real thing.
         """
         if self._evidence.aim is None:
             return None
-        count = self._affordable_scans
-        chosen, comparison = self.planner.environments_and_costs(
+        count, price, evidence = (
+            self._affordable_scans,
+            self.budget.measurement_cost,
             self._evidence,
+        )
+        if price is not None:
+            evidence = replace(evidence, aim=self._aim(measuring=True))
+        chosen, comparison = self.planner.environments_and_costs(
+            evidence,
             max(count, 1),
             self.strategy.n_geometries,
             **self._known_environments(),
@@ -114,15 +139,19 @@ class Planning:
             simulation_cost=self.budget.simulation_cost,
             revisitable=self._places(self._measured_sites()),
         )
-        self._chosen_environments = chosen[:count]
-        return comparison
+        if price is None:
+            self._chosen_environments = chosen[:count]
+            return comparison
+        best = self._measurer.batch(self._measuring, 1)
+        gain = self._measurer.objective(self._measuring).gain(best)
+        return replace(comparison, measurement_gain=gain, measurement_cost=price)
 
     def resumed(self, batch: Batch) -> Batch:
         """What is left of a batch, unless events since it was planned call for planning it anew."""
         sites: dict[int | None, Point] = {e.id: e.point for e in self.records.environments}
         free = self.space.costly if batch.stage == ENVIRONMENT else self.space.cheap
         fixed = {name: value for name, value in self.fixed.items() if name in free}
-        taken = {(run.environment, _key(run.point)) for run in self.records.runs}
+        taken = {(run.environment, _key(run.point)) for run in self.records.simulations}
         taken |= {(None, _key(e.point)) for e in having("pending", self.records.environments)}
         if all(
             self.space.allows(proposal.point, free)
@@ -176,15 +205,37 @@ class Planning:
 
     @cached_property
     def _evidence(self) -> Evidence:
-        def runs(status: State) -> Tensor:
-            points = [run.point for run in having(status, self.records.runs)]
-            return torch.from_numpy(self.space.encode(points))
-
-        # With fewer runs than a plane has coefficients, filling space is the better guide.
-        surrogates = self.campaign.surrogates(least=len(self.space.columns) + 1, planning=True)
-        aim = self.campaign.aim(surrogates)
+        aim = self._aim(measuring=False)
         announce("Planning the batch.", len(self.records.runs) + self.strategy.round_size)
-        return Evidence(done=runs("done"), pending=runs("pending"), failed=runs("failed"), aim=aim)
+        return self._about(self.records.simulations, aim)
+
+    @cached_property
+    def _measuring(self) -> Evidence:
+        """For a plan of measurements, which may well be where a simulation was."""
+        pending = self._points(self.records.simulations, "pending")
+
+        def measured(belief: Belief) -> Belief:
+            return replace(belief.after(pending), measured=True)
+
+        aim = self._aim(measuring=True)
+        return self._about(self.records.measurements, aim and aim.with_beliefs(measured))
+
+    @property
+    def _measurer(self) -> StaggeredPlanner:
+        """A measurement needs no scan, so no input is costly."""
+        return replace(self.planner, environment=(), acquisition="variance", refine=True)
+
+    def _aim(self, *, measuring: bool) -> Aim | None:
+        # With fewer runs than a plane has coefficients, filling space is the better guide.
+        surrogates = self.campaign.surrogates(least=len(self.space.inputs) + 1)
+        return self.campaign.aim(surrogates, measuring=measuring)
+
+    def _about(self, runs: Sequence[Run], aim: Aim | None) -> Evidence:
+        done, pending, failed = (self._points(runs, s) for s in ("done", "pending", "failed"))
+        return Evidence(done=done, pending=pending, failed=failed, aim=aim)
+
+    def _points(self, runs: Sequence[Run], status: State) -> Tensor:
+        return torch.from_numpy(self.space.encode([run.point for run in having(status, runs)]))
 
     def _known_environments(self) -> dict[str, Tensor]:
         """A setpoint counts as tried, even if the lab measured a little beside it."""
@@ -204,7 +255,7 @@ class Planning:
             )
         sites = {}
         if self.among is None:
-            done, listed = having("done", self.records.runs), self.strategy.candidates
+            done, listed = having("done", self.records.simulations), self.strategy.candidates
             places = [self._costly(run.point) for run in done if run.environment is None]
             if listed is not None:
                 known = set(zip(*(listed[name] for name in self.space.costly), strict=True))

@@ -83,10 +83,10 @@ def _chosen_points(runs: pd.DataFrame, environments: pd.DataFrame) -> Section:
 def _acquisition_maps(start: Surrogate, runs: pd.DataFrame, chosen: pd.DataFrame) -> Section:
     bounds, first = start.scaled_inputs(pd.DataFrame(LARGE_BOX)), chosen.iloc[0]
     planner = StaggeredPlanner(Region(bounds), environment=[0, 1])
-    outlook = planner.outlook(Evidence(start.gp_))
+    objective = planner.objective(Evidence(start.gp_))
     environments, geometries = _grid(ENVIRONMENT, runs.iloc[0]), _grid(GEOMETRY, first)
     with torch.no_grad():
-        stage_one, stage_two = planner.environment_scores(outlook), planner.run_scores(outlook)
+        stage_one, stage_two = planner.environment_scores(objective), planner.run_scores(objective)
         environments["gain"] = stage_one(start.scaled_inputs(environments)[:, None, :2]).numpy()
         geometries["gain"] = stage_two(start.scaled_inputs(geometries)[:, None]).numpy()
     children = runs[runs["environment_id"] == chosen.index[0]]

@@ -1,10 +1,10 @@
 """The goals of all the outputs together."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from botorch_galvanic.design.belief import Limit, log_feasible
+from botorch_galvanic.design.belief import Belief, Limit, log_feasible
 from botorch_galvanic.design.goals import Goal, Threshold
 from botorch_galvanic.design.goals.base import Shortfall
 from botorch_galvanic.design.region import Region
@@ -15,7 +15,7 @@ class Aim:
     """What a plan is for: a goal for each output, and the limits that a point must meet to count.
 
     Attributes:
-        goals: By the output's name.
+        goals: By the output's name. A goal that is about several stands under each of them.
         limits: The outcome constraints, which apply under every goal.
 
     Example:
@@ -39,12 +39,16 @@ class Aim:
             raise ValueError("An aim needs the goal of at least one output.")
         limits = tuple(self.limits)
         object.__setattr__(self, "limits", limits)
-        goals = {name: replace(goal, limits=limits) for name, goal in self.goals.items()}
-        object.__setattr__(self, "goals", goals)
+        object.__setattr__(self, "goals", self._each(lambda goal: replace(goal, limits=limits)))
 
     def shortfalls(self, region: Region) -> dict[Hashable, Shortfall]:
         """Each output's error under its goal, over `region`."""
-        return {name: goal.shortfall(region) for name, goal in self.goals.items()}
+        return self._each(lambda goal: goal.shortfall(region))
+
+    def with_beliefs(self, change: Callable[[Belief], Belief]) -> "Aim":
+        """This aim with the `change` made to each belief."""
+        limits = [replace(limit, belief=change(limit.belief)) for limit in self.limits]
+        return Aim(self._each(lambda goal: replace(goal, limits=()).with_beliefs(change)), limits)
 
     def shares(self, region: Region) -> list[tuple[float, Goal]]:
         """The goals to plan for in `region`, and how much each counts. The shares sum to 1.
@@ -53,7 +57,7 @@ class Aim:
         the one that is furthest behind leads. Different kinds count equally. Each limit adds the
         goal of finding its own boundary, for as long as that is in doubt.
         """
-        goals = list(self.goals.values())
+        goals = list({id(goal): goal for goal in self.goals.values()}.values())
         parts = []
         for kind in dict.fromkeys(map(type, goals)):
             alike = [goal for goal in goals if type(goal) is kind]
@@ -63,11 +67,18 @@ class Aim:
         total = sum(share for share, _ in parts)
         return [(share / total, goal) for share, goal in parts if share > 1e-3 * total]
 
+    def _each(self, function: Callable[[Goal], Any]) -> dict[Any, Any]:
+        """By output, with one call for a goal that is about several."""
+        goals = {id(goal): goal for goal in self.goals.values()}
+        results = {key: function(goal) for key, goal in goals.items()}
+        return {name: results[id(goal)] for name, goal in self.goals.items()}
+
     def _boundary(self, limit: Limit, region: Region) -> tuple[float, Goal]:
         """The goal of placing `limit`, and its doubtful share over the share that it allows."""
         others = tuple(other for other in self.limits if other is not limit)
-        goal = Threshold((limit.belief,), limit.ends, limits=others)
-        points = goal.survey(region, 0)[:1024]
+        where = next(iter(self.goals.values())).where
+        goal = Threshold((limit.belief,), limit.ends, limits=others, where=where)
+        points = region.sample(1024) if where is None else where.sample(region, 1024)
         chance = log_feasible((limit,), points).exp()
         counts = log_feasible(others, points).softmax(0)
         doubt, allowed = counts @ chance.minimum(1 - chance), counts @ chance

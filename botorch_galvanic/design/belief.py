@@ -27,9 +27,9 @@ class Belief:
         runs: The `n x d` points that it was fitted to. The optimum goal needs them.
         inputs: Maps the planner's points to the process's, column by column.
         output: Maps latent values to the user's units. It must rise or fall throughout.
-        shown: Gives the latent mean and SD that users see at `m x d` points of the process, where
-            more than the process goes into them.
-        stated: Whether the error that a specimen's runs share was given, and not only learned.
+        latent: Its inverse, which takes a value that the scale cannot reach to -inf.
+        bounds: The least and the most that the output can be, in the user's units.
+        measured: Whether planned runs are measurements of the real thing, and not simulations.
 
     Example:
         >>> import torch
@@ -45,8 +45,9 @@ class Belief:
     runs: Tensor | None = None
     inputs: Callable[[Tensor], Tensor] = _unchanged
     output: Callable[[Tensor], Tensor] = _unchanged
-    shown: Callable[[Tensor], tuple[Tensor, Tensor]] | None = None
-    stated: bool = False
+    latent: Callable[[Tensor], Tensor] = _unchanged
+    bounds: tuple[float | None, float | None] = (None, None)
+    measured: bool = False
 
     @classmethod
     def of(cls, model: Model, runs: Tensor | None = None, output_index: int | None = None) -> Self:
@@ -68,15 +69,18 @@ class Belief:
 
     def planned(self, X: Tensor, again: bool) -> View:
         """Runs at the `q x d` points `X`. With `again`, their environments are measured anew."""
-        return self.process.runs(self.inputs(X), again)
+        X = self.inputs(X)
+        return self.process.measurements(X) if self.measured else self.process.runs(X, again)
 
     def after(self, X: Tensor, again: bool = False) -> Self:
         """This belief once the `q x d` points `X` are run; `again` is as for `planned`."""
         if len(X) == 0:
             return self
         runs = X if self.runs is None else torch.cat([self.runs, X.to(self.runs)])
-        process = self.process.after(self.inputs(X), again)
-        return replace(self, process=process, runs=runs, shown=None)
+        process = self.process.after(
+            self.inputs(X), again, **({"measured": True} if self.measured else {})
+        )
+        return replace(self, process=process, runs=runs)
 
     def means(self, X: Tensor) -> Tensor:
         """The latent mean at the `m x d` points `X`."""
@@ -84,7 +88,15 @@ class Belief:
 
     def moments(self, X: Tensor) -> tuple[Tensor, Tensor]:
         """The latent mean and SD at the `m x d` points `X`."""
-        return (self.shown or self.process.marginals)(self.inputs(X))
+        return self.process.marginals(self.inputs(X))
+
+    def values(self, latent: Tensor) -> Tensor:
+        """`latent` values in the user's units and within the bounds. It is differentiable."""
+        values = self.output(point := latent.detach())
+        if latent.requires_grad:
+            step = 1e-6 * abs(self.process.scale)
+            values = values + (self.output(point + step) - values) / step * (latent - point)
+        return values if self.bounds == (None, None) else values.clamp(*self.bounds)
 
     def spread(self, mean: Tensor, sd: Tensor) -> Tensor:
         """Half the width of the latent interval `mean` ± `sd`, in the user's units."""
@@ -118,6 +130,10 @@ class Limit:
     def ends(self) -> list[float]:
         """The finite ones of `low` and `high`."""
         return [end for end in (self.low, self.high) if math.isfinite(end)]
+
+    def holds(self, latent: Tensor) -> Tensor:
+        """Whether each of the `latent` values is allowed."""
+        return (self.low <= latent) & (latent <= self.high)
 
     def log_chance(self, mean: Tensor, sd: Tensor) -> Tensor:
         """The log probability that a normal value of this `mean` and `sd` is allowed."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from botorch_galvanic.design.openings import CANDIDATES, Openings
-from botorch_galvanic.design.outlook import Outlook
+from botorch_galvanic.design.candidates import CANDIDATES, Candidates
+from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import distinct
 
 # Runs that can remove less than this share of the loss lower the error by under 2.5%.
@@ -23,7 +23,7 @@ class CostComparison:
     """Two next steps with the same number of runs: in one new environment, or in measured ones.
 
     A gain is the share of the remaining variance that the step removes, counted where it matters
-    for the goal. For an optimum, it is the share of the regret.
+    for the goal. A third step may be weighed against them: to measure the real thing once.
 
     Attributes:
         environment_gain: Of a new environment with its runs.
@@ -32,6 +32,8 @@ class CostComparison:
         geometry_cost: Of those runs.
         geometry_reach: The gain of hundreds of runs in measured environments, where the runs of
             an environment share an error. That error is what they cannot remove.
+        measurement_gain: Of the best single measurement.
+        measurement_cost: Of that measurement, or None if measurements are not weighed.
 
     Example:
         >>> from botorch_galvanic.design import CostComparison
@@ -44,6 +46,8 @@ class CostComparison:
     geometry_gain: float
     geometry_cost: float
     geometry_reach: float = 1.0
+    measurement_gain: float = 0.0
+    measurement_cost: float | None = None
 
     @property
     def needs_scan(self) -> bool:
@@ -53,7 +57,18 @@ class CostComparison:
 
     @property
     def best(self) -> str:
-        """The step with more gain for its cost: "environment" or "geometries"."""
+        """The step with most gain for its cost: "environment", "geometries" or "measurement"."""
+        gain, cost = self.geometry_gain, self.geometry_cost
+        if self._simulated == "environment":
+            gain, cost = self.environment_gain, self.environment_cost
+        if (price := self.measurement_cost) is not None and (
+            (self.measurement_gain * cost, self.measurement_gain) > (gain * price, gain)
+        ):
+            return "measurement"
+        return self._simulated
+
+    @property
+    def _simulated(self) -> str:
         if self.needs_scan:
             return "environment"
         if self.environment_cost == 0 or min(self.environment_gain, self.geometry_gain) <= 0:
@@ -71,13 +86,22 @@ class CostComparison:
         scan, runs = (
             f"{cost:g} {unit}".strip() for cost in (self.environment_cost, self.geometry_cost)
         )
-        verdict = "A new environment buys" if self.best == "environment" else "More geometries buy"
-        verdict = "Only a new scan can help" if self.needs_scan else f"{verdict} more for the cost"
-        return (
+        verdict = {
+            "environment": "A new environment buys more for the cost",
+            "geometries": "More geometries buy more for the cost",
+            "measurement": "A measurement of the real thing buys more for the cost",
+        }[self.best]
+        if self.needs_scan and self.measurement_cost is None:
+            verdict = "Only a new scan can help"
+        words = (
             f"{verdict}. A new environment with its runs removes "
             f"{self.environment_gain:.1%} of the remaining variance for {scan}; "
-            f"as many runs in measured environments remove {self.geometry_gain:.1%} for {runs}."
+            f"as many runs in measured environments remove {self.geometry_gain:.1%} for {runs}"
         )
+        if self.measurement_cost is None:
+            return f"{words}."
+        price = f"{self.measurement_cost:g} {unit}".strip()
+        return f"{words}; one measurement removes {self.measurement_gain:.1%} for {price}."
 
 
 def only_scans_help(gain: float, reach: float) -> bool:
@@ -85,31 +109,31 @@ def only_scans_help(gain: float, reach: float) -> bool:
     return reach < min(FUTILE, gain)
 
 
-def scan_gain(openings: Openings, outlook: Outlook, sites: Tensor, n: int) -> float:
+def scan_gain(candidates: Candidates, objective: Objective, sites: Tensor, n: int) -> float:
     """The gain of the most promising of the `k x e` sites, on a new specimen with `n` runs."""
     if len(sites) == 0:
         return 0.0
-    pool, owners = openings.runs(sites, max(64, 4 * n), again=True).pool
+    pool, owners = candidates.runs(sites, max(64, 4 * n), again=True).pool
     if len(pool) == 0:
         return 0.0
-    greedy = outlook.greedy(pool, again=True)
+    greedy = objective.greedy(pool, again=True)
     first = greedy.pick(1)
     greedy.open &= owners == owners[first]
-    return outlook.gain(pool[first + greedy.pick(n - 1)], again=True)
+    return objective.gain(pool[first + greedy.pick(n - 1)], again=True)
 
 
 def geometry_gains(
-    openings: Openings, outlook: Outlook, sites: Tensor, n: int
+    candidates: Candidates, objective: Objective, sites: Tensor, n: int
 ) -> tuple[float, float]:
     """The gain of `n` more runs on the specimens at `sites`, and the most that any number can."""
     if len(sites) == 0:
         return 0.0, 1.0
-    choices = openings.revisited(sites, max(CANDIDATES // 2, 4 * n))[1]
-    runs, pool = torch.cat(choices.greedy(outlook, n)), choices.pool[0]
-    if not outlook.sees_specimens():
-        return outlook.gain(runs), 1.0
+    choices = candidates.revisited(sites, max(CANDIDATES // 2, 4 * n))[1]
+    runs, pool = torch.cat(choices.greedy(objective, n)), choices.pool[0]
+    if not objective.sees_specimens:
+        return objective.gain(runs), 1.0
     many = distinct(torch.cat([runs, pool[:: len(pool) // SATURATING + 1]]))
-    return outlook.gain(runs), outlook.gain(many)
+    return objective.gain(runs), objective.gain(many)
 
 
 def checked_cost(value: float, name: str) -> float:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
+from botorch_galvanic.design.candidates import CANDIDATES, Candidates
 from botorch_galvanic.design.costs import (
     CostComparison,
     checked_cost,
@@ -16,16 +17,13 @@ from botorch_galvanic.design.costs import (
 )
 from botorch_galvanic.design.criteria import CRITERIA
 from botorch_galvanic.design.evidence import Evidence, rows
-from botorch_galvanic.design.openings import CANDIDATES, Openings
-from botorch_galvanic.design.outlook import Outlook
+from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import Region, distinct
-from botorch_galvanic.design.runs import Plan
+from botorch_galvanic.design.stages.runs import Plan
 from botorch_galvanic.models.checks import checked_split
 
 # Greedy choice takes a pass over all candidates for each run, so it serves up to this many.
 MOST_PROVISIONAL = 200
-# With fewer, an error of the specimens cannot be told from an effect of their environments.
-LEAST_SPECIMENS = 8
 
 
 @dataclass(frozen=True)
@@ -123,13 +121,13 @@ class StaggeredPlanner:
         """
         scan = checked_cost(scan_cost, "scan_cost")
         simulations = n_geometries * checked_cost(simulation_cost, "simulation_cost")
-        new, openings = self._stage_one(
+        new, candidates = self._stage_one(
             evidence, n_environments, n_geometries, measured, pending, failed
         )
-        outlook = openings.outlook or self.outlook(evidence)
+        objective = (candidates.objective or self.objective(evidence)).learning
         old = self._environment_rows(measured if revisitable is None else revisitable)
-        gain = scan_gain(openings, outlook, new, n_geometries)
-        other, reach = geometry_gains(openings, outlook, old, n_geometries)
+        gain = scan_gain(candidates, objective, new, n_geometries)
+        other, reach = geometry_gains(candidates, objective, old, n_geometries)
         # Where a setting costs each time, going back to a measured one costs as much as a new one.
         other_cost = simulations + scan * self.repeats
         return new, CostComparison(gain, scan + simulations, other, other_cost, reach)
@@ -179,13 +177,13 @@ class StaggeredPlanner:
         if k == 0:
             return []
         environments = self._environment_rows(environments) if self.environment else environments
-        openings = self._openings(evidence)
+        candidates = self._candidates(evidence)
         each = max(CANDIDATES // k, 8 * n_geometries, 64)
-        choices = openings.runs(environments, each, again=True)
-        if (outlook := openings.outlook) is None:
+        choices = candidates.runs(environments, each, again=True)
+        if (objective := candidates.objective) is None:
             return choices.space_filling([n_geometries] * k)
 
-        plan = choices.clustered(self.run_scores(outlook), n_geometries)
+        plan = choices.clustered(self.run_scores(objective), n_geometries)
         if not self.refine:
             return plan
         held = self.region.coarse if self.region.candidates is not None else []
@@ -194,9 +192,9 @@ class StaggeredPlanner:
             # among coarse levels better than snapping a refined point would.
             held = self.region.coarse
             plan = choices.best(
-                outlook, plan, choices.greedy(outlook, k * n_geometries, n_geometries)
+                objective, plan, choices.greedy(objective, k * n_geometries, n_geometries)
             )
-        return choices.best(outlook, plan, choices.refined(outlook, plan, held))
+        return choices.best(objective, plan, choices.refined(objective, plan, held))
 
     def batch(self, evidence: Evidence, n_runs: int) -> Tensor:
         """`n_runs x d` runs in one stage, given the `evidence`, where no input is costly."""
@@ -219,38 +217,38 @@ class StaggeredPlanner:
         environments = self._environment_rows(environments)
         if len(environments) == 0:
             return []
-        openings = self._openings(evidence)
-        kept, choices = openings.revisited(environments, 2 * max(CANDIDATES, n_runs))
-        if (outlook := openings.outlook) is None:
+        candidates = self._candidates(evidence)
+        kept, choices = candidates.revisited(environments, 2 * max(CANDIDATES, n_runs))
+        if (objective := candidates.objective) is None:
             plan = choices.space_filling(
                 [len(range(i, n_runs, len(kept))) for i in range(len(kept))]
             )
         else:
-            plan = choices.greedy(outlook, n_runs)
-            plan = choices.refined(outlook, plan, self.region.coarse) if self.refine else plan
+            plan = choices.greedy(objective, n_runs)
+            plan = choices.refined(objective, plan, self.region.coarse) if self.refine else plan
         by_row = dict(zip(kept, plan, strict=True))
         return [by_row.get(row, self.region.bounds[:0]) for row in range(len(environments))]
 
-    def outlook(self, evidence: Evidence, expected: Tensor | None = None) -> Outlook:
+    def objective(self, evidence: Evidence, expected: Tensor | None = None) -> Objective:
         """What is left to gain after the pending runs of `evidence`, and any `expected` ones."""
         region = self.region
         pending = rows(evidence.pending, "pending", region.d, region.bounds)
-        return Outlook(evidence.purpose(), region, pending, expected, self.seed + 1)
+        return Objective(evidence.purpose(), region, pending, expected, self.seed + 1)
 
-    def environment_scores(self, outlook: Outlook) -> Callable[[Tensor], Tensor]:
-        """Stage one's acquisition function, on the staggered model of `outlook`.
+    def environment_scores(self, objective: Objective) -> Callable[[Tensor], Tensor]:
+        """Stage one's acquisition function, on the staggered model of `objective`.
 
         It maps `b x 1 x e` to `b`.
         """
-        return outlook.environment_scores(self.acquisition, self.environment)
+        return objective.environment_scores(self.acquisition, self.environment)
 
-    def run_scores(self, outlook: Outlook) -> Callable[[Tensor], Tensor]:
-        """Stage two's acquisition function, given `outlook`: `b x 1 x d` -> `b`."""
-        return outlook.run_scores(self.acquisition)
+    def run_scores(self, objective: Objective) -> Callable[[Tensor], Tensor]:
+        """Stage two's acquisition function, given `objective`: `b x 1 x d` -> `b`."""
+        return objective.run_scores(self.acquisition)
 
     def _stage_one(
         self, evidence: Evidence, q: int, n_geometries: int, *known: Tensor | None
-    ) -> tuple[Tensor, Openings]:
+    ) -> tuple[Tensor, Candidates]:
         """`known` are the measured, pending and failed environments."""
         region, columns = self.region, checked_split(self.environment, self.region.d, "environment")
         q = checked_count(q, "n_environments")
@@ -258,45 +256,47 @@ class StaggeredPlanner:
         measured, pending, failed = map(self._environment_rows, known)
         each = min(n_geometries, max(4, MOST_PROVISIONAL // q))
         expected = region.complete(pending, columns, each)[0] if len(pending) else None
-        openings = self._openings(evidence, expected)
-        outlook = openings.outlook
+        candidates = self._candidates(evidence, expected)
+        objective = candidates.objective
 
         def chosen(taken: Tensor) -> Tensor:
-            sites = openings.sites(max(CANDIDATES // 4, 8 * q), taken, failed)
+            sites = candidates.sites(max(CANDIDATES // 4, 8 * q), taken, failed)
             if (count := min(q, len(sites.options.candidates))) == 0:
                 return sites.options.candidates
-            if outlook is None:
+            if objective is None:
                 return sites.space_filling(count)
-            centres = sites.clustered(outlook, self.acquisition, count)
+            centres = sites.clustered(objective, self.acquisition, count)
             if not self.refine:
                 return centres
             # With a good trend any specimen teaches as much. Spread ones can also test that trend.
-            spread = [sites.space_filling(count)] if outlook.everywhere else []
+            spread = [sites.space_filling(count)] if objective.uniform else []
             # Where the loss sits in a few corners, centres feel no pull towards them.
-            return sites.refined(outlook, [*spread, centres, sites.greedy(outlook, count)], each)
+            return sites.refined(
+                objective, [*spread, centres, sites.greedy(objective, count)], each
+            )
 
-        if self.repeats and outlook is not None:
-            return chosen(pending), openings
-        measured = distinct(torch.cat([openings.taken[:, columns], measured]))
+        if self.repeats and objective is not None:
+            return chosen(pending), candidates
+        measured = distinct(torch.cat([candidates.taken[:, columns], measured]))
         if len(new := chosen(torch.cat([measured, pending]))):
-            return new, openings
+            return new, candidates
         if self.repeats:
-            return chosen(pending), openings
-        if outlook is not None and outlook.sees_specimens(LEAST_SPECIMENS):
-            again = chosen(pending)
-            reach = geometry_gains(openings, outlook, measured, n_geometries)[1]
-            if only_scans_help(scan_gain(openings, outlook, again, n_geometries), reach):
-                return again, openings
-        return new, openings
+            return chosen(pending), candidates
+        if objective is not None and objective.sees_specimens:
+            again, learning = chosen(pending), objective.learning
+            reach = geometry_gains(candidates, learning, measured, n_geometries)[1]
+            if only_scans_help(scan_gain(candidates, learning, again, n_geometries), reach):
+                return again, candidates
+        return new, candidates
 
-    def _openings(self, evidence: Evidence, expected: Tensor | None = None) -> Openings:
+    def _candidates(self, evidence: Evidence, expected: Tensor | None = None) -> Candidates:
         region = self.region
-        return Openings(
+        return Candidates(
             region,
             list(self.environment),
             evidence.taken(region),
             rows(evidence.failed, "failed", region.d, region.bounds),
-            self.outlook(evidence, expected) if evidence.modelled else None,
+            self.objective(evidence, expected) if evidence.modelled else None,
             self.maxpro_candidates,
             self.seed,
         )

@@ -213,10 +213,17 @@ class Region:
         return result
 
     def holds(self, X: Tensor) -> Tensor:
-        """Whether each of the points `X` is within the bounds and meets the constraints."""
+        """Whether each of the points `X` is within the bounds, the constraints and any slice.
+
+        An input with one level makes a slice. A lab's value a little beside it still counts.
+        """
         low, high = self.bounds
         slack = 1e-9 * (high - low)
-        return ((low - slack <= X) & (high + slack >= X)).all(1) & self.feasible(X, range(self.d))
+        inside = ((low - slack <= X) & (high + slack >= X)).all(1)
+        for column, levels in self.levels.items():
+            if len(levels) == 1:
+                inside &= (X[:, column] - levels).abs() <= FINE / 2 * (high - low)[column]
+        return inside & self.feasible(X, range(self.d))
 
     def feasible(self, X: Tensor, free: Sequence[int]) -> Tensor:
         """Whether each point of `X` meets the constraints that involve one of the inputs `free`."""

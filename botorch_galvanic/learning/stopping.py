@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from botorch_galvanic.checks import checked_choice, checked_count
-from botorch_galvanic.design import GOALS
+from botorch_galvanic.design.goals import KINDS
 
 # How sure it must be that the error has levelled off, given the scatter of its estimates.
 CONFIDENCE = 0.8
@@ -25,7 +25,7 @@ class StopRule:
     """Stop at the first of the given conditions.
 
     The error is the goal's own, for the function beneath the noise: the mean absolute error, the
-    misclassified share of the domain, or the expected regret.
+    misclassified share of the domain, the expected regret, or the hypervolume still missed.
 
     Attributes:
         budget: The number of runs.
@@ -71,6 +71,11 @@ class StopRule:
                 raise ValueError(f"{name} must lie between 0 and {limit}, not {value}.")
 
     @property
+    def reads_errors(self) -> bool:
+        """Whether any of its conditions is about the error."""
+        return (self.target_error, self.target_relative_error, self.saturation) != (None,) * 3
+
+    @property
     def steps_read(self) -> int:
         """How many of a history's last rows `reason` looks at."""
         return 1 if self.saturation is None else LONGEST * self.patience + 1
@@ -105,7 +110,7 @@ class StopRule:
             output.on_target or self._level(output.errors, self.saturation) for output in outputs
         ):
             return (
-                f"The {GOALS[outputs[0].goal].error_name} has saturated: it changes by less than "
+                f"The {KINDS[outputs[0].goal].error_name} has saturated: it changes by less than "
                 f"{100 * self.saturation:g}% in {self.patience} steps."
             )
         return None
@@ -153,7 +158,7 @@ class StopRule:
         return [
             _Progress(
                 name,
-                checked_choice(goals.get(name, "accuracy"), "goal", list(GOALS)),
+                checked_choice(goals.get(name, "accuracy"), "goal", list(KINDS)),
                 labels.get(name, ""),
                 targets.get(name),
                 history[column := f"error_{name}" if name else "error"].to_numpy(float),
@@ -198,14 +203,14 @@ class _Progress:
         return shown_error(error, relative, self.goal, self.unit)
 
     def verdict(self, target: str) -> str:
-        what = GOALS[self.goal].error_name + (f" of {self.name}" if self.name else "")
+        what = KINDS[self.goal].error_name + (f" of {self.name}" if self.name else "")
         error = self.shown(self.errors[-1], self.relative)
         return f"The {what}, {error}, meets the target of {target}."
 
 
 def shown_error(error: float, relative: float, goal: str = "accuracy", unit: str = "") -> str:
     """A `goal`'s `error` in its `unit`, with its `relative` size in per cent unless that is NaN."""
-    if not GOALS[goal].in_output_units:
+    if not KINDS[goal].in_output_units:
         return _percent(error)
     text = f"{error:.3g} {unit}".strip()
     return text if math.isnan(relative) else f"{text} ({_percent(relative)})"

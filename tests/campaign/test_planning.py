@@ -6,7 +6,6 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from botorch_galvanic.campaign.budget import Budget
-from botorch_galvanic.campaign.fits import Fits
 from botorch_galvanic.campaign.planning import Planning
 from botorch_galvanic.campaign.records import Environment, Records, Result, Run
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, BudgetSpent, SpaceExhausted
@@ -117,27 +116,8 @@ def scattered(first, strategy, **fields):
 @pytest.mark.parametrize(
     ("first", "revisit"), [(NumberInput("a", 0, 1), True), (ChoiceInput("a", (*"wxyz",)), False)]
 )
-def test_intervals_hold_the_environments_errors_though_the_planner_leaves_them_out(first, revisit):
+def test_intervals_hold_the_environments_errors(first, revisit):
     campaign, truth = scattered(first, Strategy(revisit=revisit))
     X = campaign.space.table([run.point for run in campaign.records.runs])
-    covered = {}
-    for planning in (False, True):
-        low, high = campaign.surrogate(planning=planning).predict_interval(X, noise=False)
-        covered[planning] = np.mean((low < truth) & (truth < high))
-    assert covered[False] > 0.9 and covered[True] < 0.5
-
-
-@pytest.mark.parametrize(("goal", "count"), [("accuracy", 1), ("optimum", 2)])
-def test_planning_and_showing_fit_no_model_twice(goal, count):
-    class Counted(Fits):
-        made = 0
-
-        def kept(self, output, key, fit):
-            self.made += 1
-            return fit()
-
-    fits = Counted()
-    for planning in (True, False, True, False):
-        campaign, _ = scattered(NumberInput("a", 0, 1), Strategy(goal=goal), fits=fits)
-        campaign.surrogates(planning=planning)
-    assert fits.made == count
+    low, high = campaign.surrogate().predict_interval(X, noise=False)
+    assert np.mean((low < truth) & (truth < high)) > 0.9

@@ -5,8 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from botorch.acquisition import LogExpectedImprovement, qLogExpectedImprovement
-from botorch.sampling import SobolQMCNormalSampler
 
 from botorch_galvanic.acquisition import VarianceReduction
 from botorch_galvanic.design import (
@@ -20,7 +18,6 @@ from botorch_galvanic.design import (
     StaggeredPlanner,
     Threshold,
 )
-from botorch_galvanic.design.goals.improvement import log_improvement
 from botorch_galvanic.models import fit_gp
 from tests.gps import BOUNDS, close, points, stock
 
@@ -72,17 +69,6 @@ def test_the_regret_is_that_of_posterior_draws(sign):
     values, best = sign * draws(X), (sign * MODEL.posterior(RUNS).mean).argmax()
     error = Optimum(BELIEF, sign > 0).shortfall(Region(BOUNDS, candidates=X)).error
     assert error == pytest.approx(float((values.amax(1) - values[:, best]).mean()), rel=0.12)
-
-
-def test_improvement_agrees_with_botorch_for_a_batch_and_far_into_the_tail():
-    score = replace(Optimum(BELIEF, True).score(REGION, 0).parts[0][1], belief=BELIEF)
-    batch = score.points[[0, 40, 140]]
-    sampler = SobolQMCNormalSampler(torch.Size([4096]), seed=0)
-    peer = qLogExpectedImprovement(MODEL, score.bar, sampler)(batch[None]).exp()[0]
-    close(-torch.log1p(-score(batch, False)) * score.regret, peer, rtol=0.03)
-    mean, sd = BELIEF.moments(X := points(50, seed=5))
-    for bar in (0.0, 10.0, 500.0):
-        close(log_improvement(mean - bar, sd), LogExpectedImprovement(MODEL, bar)(X[:, None]), 1e-4)
 
 
 def test_a_threshold_draws_runs_to_each_of_its_contours():

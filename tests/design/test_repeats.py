@@ -98,6 +98,6 @@ def test_fine_levels_are_refined_as_continuous_inputs_are_even_against_a_constra
     levels = {c: torch.linspace(*ends, 3001) for c, ends in enumerate(BOUNDS.T.tolist())}
     fine = replace(free, region=Region(BOUNDS, levels, constraints=cut))
     evidence = Evidence(stock(nu=2.5), points(15))
-    runs, gain = fine.batch(evidence, 6), free.outlook(evidence).gain
+    runs, gain = fine.batch(evidence, 6), free.objective(evidence).gain
     assert runs.equal(fine.region.snapped(runs)) and fine.region.feasible(runs, range(3)).all()
     assert gain(runs) > 0.99 * gain(free.batch(evidence, 6))

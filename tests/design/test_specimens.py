@@ -27,10 +27,10 @@ def measured(scatter):
 
 
 def test_geometries_do_not_average_out_a_specimen_but_a_new_one_does():
-    outlook = StaggeredPlanner(Region(BOUNDS), [0]).outlook(measured(0.2))
+    objective = StaggeredPlanner(Region(BOUNDS), [0]).objective(measured(0.2))
     runs = Region(BOUNDS).complete(SITES[:1], [0], 10, seed=1)[0]
-    assert outlook.gain(runs) < 1e-3 and outlook.gain(runs, again=True) > 0.03
-    assert outlook.gain(runs, again=True) < 1.2 * outlook.gain(runs[:1], again=True)
+    assert objective.gain(runs) < 1e-3 and objective.gain(runs, again=True) > 0.03
+    assert objective.gain(runs, again=True) < 1.2 * objective.gain(runs[:1], again=True)
 
 
 @pytest.mark.parametrize("simulation_cost", [1, 0])

@@ -4,7 +4,7 @@ import torch
 
 from botorch_galvanic.design import Region
 from botorch_galvanic.learning import Surrogate
-from botorch_galvanic.learning.aims import aim_of, check_goal, error_columns
+from botorch_galvanic.learning.aims import aim_of, error_columns
 from tests.learning.problems import power_law
 
 X, Y = power_law(25)
@@ -39,11 +39,11 @@ def test_a_threshold_and_a_limit_are_in_the_user_s_units():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: check_goal("best"), "goal must be one of"),
-        (lambda: check_goal("threshold"), "go together"),
-        (lambda: check_goal("accuracy", 0.25), "go together"),
+        (lambda: aim_of(FITS, "best"), "goal must be one of"),
+        (lambda: aim_of(FITS, "threshold"), "go together"),
+        (lambda: aim_of(FITS, threshold=0.25), "go together"),
         *(
-            (lambda bad=bad: check_goal("threshold", bad), "finite number")
+            (lambda bad=bad: aim_of(FITS, "threshold", threshold=bad), "finite number")
             for bad in (np.nan, "1", [], {})
         ),
         (lambda: aim_of(FITS, limits={"plain": (2, 1)}), "no room"),

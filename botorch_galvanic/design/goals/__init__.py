@@ -6,13 +6,16 @@ from typing import Any
 from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.design.goals.accuracy import Accuracy
 from botorch_galvanic.design.goals.base import Goal
+from botorch_galvanic.design.goals.front import Front
 from botorch_galvanic.design.goals.optimum import Optimum
+from botorch_galvanic.design.goals.target import Target, Targets
 from botorch_galvanic.design.goals.threshold import Threshold
 
 GOALS: dict[str, type[Goal]] = {goal.name: goal for goal in (Accuracy, Threshold, Optimum)}
 
 GOAL_OPTIONS = tuple(dict.fromkeys(name for goal in GOALS.values() for name in goal.options))
-KINDS = GOALS
+KINDS: dict[str, type[Goal]] = GOALS | {goal.name: goal for goal in (Front, Target, Targets)}
+"""All that the goals come to with their options."""
 
 
 def checked_options(goal: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,4 +29,4 @@ def checked_options(goal: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: check(given.get(name)) for name, check in own.items()}
 
 
-__all__ = ["GOALS", "Accuracy", "Goal", "Optimum", "Threshold"]
+__all__ = ["GOALS", "Accuracy", "Front", "Goal", "Optimum", "Target", "Threshold"]

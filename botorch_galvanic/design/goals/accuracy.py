@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.acquisition.variance_reduction import INTEGRATION_POINTS
-from botorch_galvanic.design.belief import log_feasible
 from botorch_galvanic.design.goals.base import Goal, Shortfall
 from botorch_galvanic.design.goals.options import checked_where
 from botorch_galvanic.design.goals.variance import VarianceScore, normalized
@@ -31,6 +30,7 @@ class Accuracy(Goal):
             counts as a share of its own mean size, so that a small one is learned as well.
         target: The error that is good enough. It sets this goal's share among several.
         limits: The outcome constraints. Only points that meet them count.
+        where: The `Conditions` that count, if not the whole region.
 
     Example:
         >>> import torch
@@ -53,11 +53,10 @@ class Accuracy(Goal):
 
     def score(self, region: Region, seed: int) -> VarianceScore:
         """The weighted variance that batches remove in `region`, whose points `seed` fixes."""
-        points = self.survey(region, seed)
+        points, log_counts = self.counted(region, seed)
         weights = (self.weights or self._squared_slopes)(points).to(points.device).double()
         if weights.shape != (len(points),) or not (weights >= 0).all() or not weights.any():
             raise ValueError("weights must give one value a point: none negative, not all zero.")
-        log_counts = log_feasible(self.limits, points)
         if self.compared:
             values = self.beliefs[0].output(self.beliefs[0].means(points))
             weights = weights / self._sizes(points, values, normalized(log_counts)).square()
@@ -65,8 +64,8 @@ class Accuracy(Goal):
 
     def shortfall(self, region: Region, seed: int = 0) -> Shortfall:
         """The mean absolute error that the SD implies over `region`; `seed` fixes its points."""
-        points, belief = self.survey(region, seed), self.beliefs[0]
-        counts = normalized(log_feasible(self.limits, points))
+        points, log_counts = self.counted(region, seed)
+        counts, belief = normalized(log_counts), self.beliefs[0]
         mean, sd = belief.moments(points)
         values = belief.output(mean)
         errors = belief.spread(mean, sd) * math.sqrt(2 / math.pi)

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.design.batch.greedy import Tally, TallySum
-from botorch_galvanic.design.belief import Belief, Limit
+from botorch_galvanic.design.belief import Belief, Limit, log_feasible
+from botorch_galvanic.design.conditions import Conditions
 from botorch_galvanic.design.region import Region
 
 # The multiplications that the SDs at a goal's points may take: half a second on one core.
@@ -30,6 +31,23 @@ class Shortfall:
     error: float
     relative: float
     scale: float
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user asks for, by the names of the outputs and in their units.
+
+    Attributes:
+        outputs: Those to learn. An option that names none is about the first.
+        options: Those that the goal's class declares.
+        maximize: Whether more is better, for each objective.
+        limits: The lowest and the highest acceptable value, or None.
+    """
+
+    outputs: Sequence[Any]
+    options: Mapping[str, Any]
+    maximize: bool | Mapping[Any, bool]
+    limits: Mapping[Any, tuple[float | None, float | None]]
 
 
 class Score(Protocol):
@@ -70,20 +88,22 @@ class ScoreSum:
 
 @dataclass(frozen=True)
 class Goal(ABC):
-    """What is wanted of one output.
+    """What is wanted of one output, or of several together.
 
     Attributes:
         beliefs: The output, or the independent parts whose latent values sum to it.
         target: The error that is good enough. It sets this goal's share among several.
         limits: The outcome constraints. Only points that meet them count.
+        where: The conditions that count, if not the whole region.
     """
 
     beliefs: tuple[Belief, ...]
     target: float | None = field(default=None, kw_only=True)
     limits: tuple[Limit, ...] = field(default=(), kw_only=True)
+    where: Conditions | None = field(default=None, kw_only=True)
 
     name: ClassVar[str]
-    """What users pass as `goal`."""
+    """What users pass as `goal`, or what such a goal comes to with its options."""
     options: ClassVar[Mapping[str, Callable[[Any], Any]]]
     """The options that users may pass with it, each with the check that makes it a plain value."""
     error_name: ClassVar[str]
@@ -103,6 +123,23 @@ class Goal(ABC):
         given = self.beliefs
         object.__setattr__(self, "beliefs", (given,) if isinstance(given, Belief) else tuple(given))
 
+    @classmethod
+    def about(cls, request: Request) -> tuple[type["Goal"], dict[Any, Any]]:
+        """The kind of goal that `request` comes to, and what it wishes of each of its outputs."""
+        return cls, {}
+
+    @classmethod
+    def asked(
+        cls, wishes: Mapping[Any, Any], beliefs: Mapping[Any, Belief], request: Request
+    ) -> dict[Any, "Goal"]:
+        """The goal of each output in the `wishes` of `request`, given the `beliefs` by name."""
+        return {}
+
+    @classmethod
+    def other_limits(cls, wishes: Mapping[Any, Any], request: Request) -> Mapping[Any, Any]:
+        """The limits of `request` that the goal for these `wishes` does not itself keep to."""
+        return request.limits
+
     @abstractmethod
     def score(self, region: Region, seed: int) -> Score:
         """The score of batches in `region`, whose points `seed` fixes."""
@@ -111,16 +148,33 @@ class Goal(ABC):
     def shortfall(self, region: Region, seed: int = 0) -> Shortfall:
         """The error that the model expects over `region`, whose points `seed` fixes."""
 
-    def survey(self, region: Region, seed: int) -> Tensor:
-        """Points that fill `region`, fixed by `seed`; fewer where the model has many runs."""
+    def lesson(self, score: Score) -> Score:
+        """What batches teach about the points where its own `score` has the loss."""
+        return score
+
+    def survey(self, region: Region, seed: int) -> tuple[Tensor, Tensor]:
+        """Points that stand for `region` or the conditions, fixed by `seed`, and their log weights.
+
+        They are fewer where the model has many runs.
+        """
         cost = sum(len(belief.process.root) ** 2 for belief in self.beliefs)
-        affordable = max(LEAST_POINTS, int(SURVEY_EFFORT / (cost + 1)))
-        return region.sample(min(self.draws, affordable), seed)
+        n = min(self.draws, max(LEAST_POINTS, int(SURVEY_EFFORT / (cost + 1))))
+        if self.where is not None:
+            points, weights = self.where.survey(region, n, seed)
+            return points, weights.log()
+        points = region.sample(n, seed)
+        return points, points.new_zeros(len(points), dtype=torch.float64)
+
+    def counted(self, region: Region, seed: int) -> tuple[Tensor, Tensor]:
+        """The `survey` of `region` with `seed`, weighted too by the chance of meeting the limits."""
+        points, log_weights = self.survey(region, seed)
+        return points, log_weights + log_feasible(self.limits, points)
 
     def after(self, X: Tensor, again: bool = False) -> Self:
         """This goal once the `q x d` points `X` are run; `again` is as for `Belief.planned`."""
-        return replace(
-            self,
-            beliefs=tuple(belief.after(X, again) for belief in self.beliefs),
-            limits=tuple(replace(one, belief=one.belief.after(X, again)) for one in self.limits),
-        )
+        return self.with_beliefs(lambda belief: belief.after(X, again))
+
+    def with_beliefs(self, change: Callable[[Belief], Belief]) -> Self:
+        """This goal with the `change` made to each belief, those of its limits too."""
+        limits = tuple(replace(one, belief=change(one.belief)) for one in self.limits)
+        return replace(self, beliefs=tuple(map(change, self.beliefs)), limits=limits)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-WEIGHT = "weight"
 MAX_CONDITIONS = 200_000
 
 

@@ -1,14 +1,16 @@
 """The goal of knowing where an output crosses given levels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
-from botorch_galvanic.design.belief import log_feasible
-from botorch_galvanic.design.goals.base import Goal, Shortfall
+from botorch_galvanic.checks import by_output
+from botorch_galvanic.design.belief import Belief
+from botorch_galvanic.design.conditions import systematic
+from botorch_galvanic.design.goals.base import Goal, Request, Shortfall
 from botorch_galvanic.design.goals.options import checked_threshold, checked_where
 from botorch_galvanic.design.goals.variance import DeviationScore, normalized
 from botorch_galvanic.design.region import Region
@@ -33,6 +35,7 @@ class Threshold(Goal):
         levels: The latent thresholds.
         target: The share that is good enough. It sets this goal's share among several.
         limits: The outcome constraints. Only points that meet them count.
+        where: The `Conditions` that count, if not the whole region.
 
     Example:
         >>> import torch
@@ -53,12 +56,28 @@ class Threshold(Goal):
     in_output_units = False
     draws = 8192
 
+    @classmethod
+    def about(cls, request: Request) -> tuple[type[Goal], dict[Any, Any]]:
+        """The levels of each output that `request` gives any for."""
+        return cls, by_output(request.options["threshold"], "threshold", request.outputs)
+
+    @classmethod
+    def asked(
+        cls, wishes: Mapping[Any, Any], beliefs: Mapping[Any, Belief], request: Request
+    ) -> dict[Any, Goal]:
+        """A goal for the levels of each output in `wishes`, given `beliefs` and `request`."""
+        levels = {name: torch.tensor(one, dtype=torch.float64) for name, one in wishes.items()}
+        return {
+            name: cls((beliefs[name],), beliefs[name].latent(one.view(-1)).tolist())
+            for name, one in levels.items()
+        }
+
     def score(self, region: Region, seed: int) -> DeviationScore:
         """The doubt that batches remove near the levels in `region`; `seed` fixes its points."""
-        points = self.survey(region, seed)
+        points, log_counts = self.counted(region, seed)
         gaps, sd = self._gaps(points)
         doubt = (-(FREEDOM + 1) / 2 * ((gaps / NEARNESS).square() / FREEDOM).log1p()).logsumexp(1)
-        losses = normalized(doubt + log_feasible(self.limits, points))
+        losses = normalized(doubt + log_counts)
         rows, counts = _thinned(losses)
         return DeviationScore(
             self.beliefs, points[rows], normalized(counts.log() - 2 * sd[rows].log())
@@ -66,11 +85,11 @@ class Threshold(Goal):
 
     def shortfall(self, region: Region, seed: int = 0) -> Shortfall:
         """The share of `region` expected on the wrong side of a level; `seed` fixes its points."""
-        points = self.survey(region, seed)
+        points, log_counts = self.counted(region, seed)
         gaps, _ = self._gaps(points)
         above, below = (side.where(side > 0, torch.inf).amin(1) for side in (gaps, -gaps))
         wrong = torch.special.ndtr(-above) + torch.special.ndtr(-below)
-        share = float(normalized(log_feasible(self.limits, points)) @ wrong)
+        share = float(normalized(log_counts) @ wrong)
         return Shortfall(share, share, 1.0)
 
     def _gaps(self, points: Tensor) -> tuple[Tensor, Tensor]:
@@ -85,6 +104,5 @@ def _thinned(shares: Tensor) -> tuple[Tensor, Tensor]:
     """Systematic resampling: at most `KEPT` rows, and how much of the total each stands for."""
     if len(shares) <= KEPT:
         return torch.arange(len(shares), device=shares.device), shares
-    marks = (torch.arange(KEPT).to(shares) + 0.5) / KEPT
-    rows, counts = torch.searchsorted(shares.cumsum(0), marks).unique(return_counts=True)
+    rows, counts = systematic(shares, KEPT).unique(return_counts=True)
     return rows, counts.to(shares)

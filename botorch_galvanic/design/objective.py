@@ -1,7 +1,8 @@
-"""What further runs would do for an aim."""
+"""The one objective of a batch: the share of an aim's remaining loss that it removes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +19,14 @@ from botorch_galvanic.design.goals.base import Score, ScoreSum
 from botorch_galvanic.design.goals.variance import VarianceScore
 from botorch_galvanic.design.region import Region
 from botorch_galvanic.models import StaggeredModel
+from botorch_galvanic.models.covariance.stationary import Box
 from botorch_galvanic.models.posterior.model import ProcessModel
-from botorch_galvanic.models.posterior.priors import QuadraturePrior, sobol_points
+from botorch_galvanic.models.posterior.priors import (
+    ClosedFormPrior,
+    QuadraturePrior,
+    Sites,
+    sobol_points,
+)
 
 # The multiplications that one refinement may spend: about two seconds on one core.
 REFINEMENT_EFFORT = 2e10
@@ -28,9 +35,11 @@ MOST_STEPS = 25
 TOLERANCE = 0.01
 # A shared error below this share of the output's variance is no reason for another scan.
 NEGLIGIBLE = 1e-3
+# Means over the domain and over the geometries only rank candidates, so a coarse rule serves.
+WHOLE_NODES, PARTIAL_NODES = 256, 8
 
 
-class Outlook:
+class Objective:
     """The loss that is left in a region once the pending runs and the `expected` ones are in.
 
     Throughout, `again` says that the environments of the runs are measured anew, so that the runs
@@ -46,6 +55,7 @@ class Outlook:
             for share, goal in aim.shares(region)
         ]
         self.everywhere = not aim.limits and all(goal.everywhere for _, goal in self.goals)
+        self.where = self.goals[0][1].where
         self._region, self._seed = region, seed
 
     @cached_property
@@ -57,21 +67,28 @@ class Outlook:
     def beliefs(self) -> list[tuple[float, Belief]]:
         return [(share, belief) for share, goal in self.goals for belief in goal.beliefs]
 
-    def sees_specimens(self, least: int = 0) -> bool:
-        """Whether the runs of an environment share an error that is large enough to matter.
+    @cached_property
+    def learning(self) -> "Objective":
+        """The same for what batches teach, by which steps of different kinds can be compared."""
+        pairs, other = zip(self.goals, self.score.parts, strict=True), copy(self)
+        other.score = ScoreSum([(share, goal.lesson(one)) for (share, goal), (_, one) in pairs])
+        return other
 
-        An error that was not given, but learned, counts only from `least` specimens.
-        """
-        return any(
-            error.variance > NEGLIGIBLE and (belief.stated or len(error.environments) >= least)
-            for _, belief in self.beliefs
-            if (error := belief.process.shared) is not None
-        )
+    @property
+    def sees_specimens(self) -> bool:
+        """Whether the runs of an environment share an error that is large enough to matter."""
+        errors = (belief.process.shared for _, belief in self.beliefs)
+        return any(error is not None and error.variance > NEGLIGIBLE for error in errors)
+
+    @property
+    def uniform(self) -> bool:
+        """Whether all of the region counts."""
+        return self.everywhere and self.where is None
 
     def focus(self, n: int) -> tuple[Tensor, Tensor]:
         """The `n` points that hold most of the loss, and their shares; none if it is everywhere."""
         points, masses = self.score.points, self.score.masses
-        rows = masses.float().argsort(descending=True, stable=True)[: 0 if self.everywhere else n]
+        rows = masses.float().argsort(descending=True, stable=True)[: 0 if self.uniform else n]
         return points[rows], masses[rows]
 
     def gain(self, X: Tensor, again: bool = False) -> float:
@@ -128,8 +145,10 @@ class Outlook:
         region, parts = self._region, []
         for share, belief in self.beliefs:
             bounds = belief.inputs(region.bounds)
-            staggered = StaggeredModel(_model(belief), region.others(columns), bounds)
+            staggered = StaggeredModel(self._model(belief), region.others(columns), bounds)
             points = sobol_points(staggered.bounds, 64)
+            if self.where is not None:
+                points = belief.inputs(self.where.sample(region, 64))[:, sorted(columns)]
             parts.append(
                 (share, belief, CRITERIA[criterion](staggered, staggered.bounds, points, None))
             )
@@ -149,18 +168,45 @@ class Outlook:
         assert isinstance(score, VarianceScore)
         belief = score.parts[0][0]
         bounds, points = belief.inputs(self._region.bounds), belief.inputs(score.points)
-        return belief, CRITERIA[criterion](_model(belief), bounds, points, score.weights)
+        return belief, CRITERIA[criterion](self._model(belief), bounds, points, score.weights)
+
+    def _model(self, belief: Belief) -> ProcessModel:
+        """In standardized units, so that a plan cannot depend on the units of the output."""
+        process = replace(belief.process, offset=0.0, scale=1.0)
+        prior: Any = process.prior
+        if self.where is not None:
+            nodes = (self.where.sample(self._region, n) for n in (WHOLE_NODES, PARTIAL_NODES))
+            prior = prior.by_quadrature() if isinstance(prior, ClosedFormPrior) else prior
+            prior = _MeansAt(prior, *map(belief.inputs, nodes))
+        elif isinstance(prior, QuadraturePrior):
+            prior = replace(prior, whole_nodes=WHOLE_NODES, partial_nodes=PARTIAL_NODES)
+        return ProcessModel([replace(process, prior=prior)])
+
+
+@dataclass(frozen=True)
+class _MeansAt:
+    """A prior whose means over all inputs, or over some, are those over the given points."""
+
+    prior: QuadraturePrior
+    whole: Tensor
+    partial: Tensor
+
+    def sites(self, X: Tensor, box: Box | None) -> Sites:
+        points = X.unsqueeze(-2)
+        if box:
+            averaged = torch.zeros(X.shape[-1], dtype=torch.bool, device=X.device)
+            averaged[list(box.columns)] = True
+            nodes = self.whole if averaged.all() else self.partial
+            points = torch.where(averaged, nodes.to(X), points)
+        return Sites(self.prior.transform(points))
+
+    def mean(self, sites: Sites) -> Tensor:
+        return self.prior.mean(sites)
+
+    def covariance(self, a: Sites, b: Sites) -> Tensor:
+        return self.prior.covariance(a, b)
 
 
 def _log_odds(gain: Tensor) -> Tensor:
     """On this scale the first gains and the last ones both count in relative terms."""
     return gain.clamp(1e-300, 1 - 1e-9).logit()
-
-
-def _model(belief: Belief) -> ProcessModel:
-    """In standardized units, so that a plan cannot depend on the units of the output."""
-    process = replace(belief.process, offset=0.0, scale=1.0)
-    if isinstance(process.prior, QuadraturePrior):
-        # These means only rank candidates, which a coarse rule does as well.
-        process = replace(process, prior=replace(process.prior, whole_nodes=256, partial_nodes=8))
-    return ProcessModel([process])

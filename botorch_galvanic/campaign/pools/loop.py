@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.checks import checked_count
+from botorch_galvanic.campaign.pools.learner import PoolLearner
+from botorch_galvanic.checks import checked_choice, checked_count
 from botorch_galvanic.design import GOALS
-from botorch_galvanic.learning.aims import Thresholds, check_goal
-from botorch_galvanic.learning.pool import PoolLearner
 from botorch_galvanic.learning.stopping import StopRule
 from botorch_galvanic.learning.surrogate.estimator import Surrogate
 from botorch_galvanic.learning.tables import Table
@@ -29,6 +28,7 @@ class PoolResult:
         history: As for `PoolLearner`.
         reason: Why the loop ended.
         surrogates: The final fit of each output, by name.
+        best: For the optimum goal, the best labelled row, or those of the Pareto front.
 
     Example:
         >>> import numpy as np
@@ -44,6 +44,7 @@ class PoolResult:
     history: pd.DataFrame
     reason: str
     surrogates: dict[Hashable, Surrogate]
+    best: np.ndarray
 
 
 def learn_pool(
@@ -57,7 +58,6 @@ def learn_pool(
     start: int | Table | None = None,
     stop: StopRule | None = None,
     goal: str = "accuracy",
-    threshold: Thresholds | None = None,
     **options: Any,
 ) -> PoolResult:
     """Label the rows of the pool `X` that teach most, and fit a surrogate to them.
@@ -75,9 +75,9 @@ def learn_pool(
         stop: A rule that may end the loop before the budget does. Its targets also say how
             several outputs share the runs.
         goal: "accuracy", "threshold" or "optimum".
-        threshold: For that goal: a level or a list of them, or `{output: levels}`.
-        options: `maximize`, `limits`, `acquisition`, `bounds`, `log_inputs` and `log_output`, as
-            for `PoolLearner`.
+        options: The goal's `threshold`, `maximize`, `target` or `where`, and `limits`,
+            `output_bounds`, `acquisition`, `bounds`, `log_inputs` and `log_output`, as for
+            `PoolLearner`.
 
     An exception that ends the loop carries the `PoolLearner`, with all its labels, as `learner`.
 
@@ -89,17 +89,16 @@ def learn_pool(
         >>> round(float(pool[result.indices[result.labels.argmin()], 0]), 1)
         0.3
     """
-    check_goal(goal, threshold)
     rule = stop or StopRule()
     asked = min(checked_count(budget, "budget", least=2), rule.budget or budget)
     budget, batch_size = min(asked, len(X)), checked_count(batch_size, "batch_size")
     refuse_past_limits(budget, 1)
-    thirds = 2 if GOALS[goal].everywhere else 1
+    thirds = 2 if GOALS[checked_choice(goal, "goal", list(GOALS))].everywhere else 1
     start = min(50, max(2, thirds * budget // 3)) if start is None else start
     n_start = min(start, max(2, budget)) if np.ndim(start) == 0 else np.size(start)
     if n_start > max(2, budget):
         raise ValueError(f"The {n_start} starting rows are more than the budget of {budget}.")
-    options = {"targets": rule.target_error, "goal": goal, "threshold": threshold} | options
+    options = {"targets": rule.target_error, "goal": goal} | options
     learner = PoolLearner(X, method=method, n_start=n_start, seed=seed, **options)
 
     try:
@@ -119,6 +118,7 @@ def learn_pool(
         learner.history,
         reason or spent,
         learner.surrogates,
+        learner.best,
     )
 
 
@@ -137,6 +137,6 @@ def _run(
             advance(len(rows))
             if (left := budget - len(learner.indices)) <= 0:
                 return None
-            if learner.update() and (reason := rule.reason(learner.history, learner.goals)):
+            if learner.update() and (reason := learner.reason_to_stop(rule)):
                 return reason
             rows = learner.ask(min(batch_size, left))

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from botorch_galvanic.design.batch.kmeans import weighted_kmeans_batch
 from botorch_galvanic.design.batch.maxpro import maxpro
-from botorch_galvanic.design.options import SAME, Options
-from botorch_galvanic.design.outlook import Outlook
+from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import Region
+from botorch_galvanic.design.stages.allowed import SAME, Allowed
 
 Plan = list[Tensor]
 
@@ -24,7 +24,7 @@ class RunChoices:
 
     region: Region
     environment: Sequence[int]
-    options: Sequence[Options]
+    options: Sequence[Allowed]
     again: bool
     seed: int
 
@@ -60,23 +60,23 @@ class RunChoices:
             ]
         )
 
-    def greedy(self, outlook: Outlook, n: int, quota: int | None = None) -> Plan:
+    def greedy(self, objective: Objective, n: int, quota: int | None = None) -> Plan:
         """The `n` candidates that gain most in turn, at most `quota` an environment."""
         pool, owners = self.pool
-        picks = outlook.greedy(pool, self.again).pick(n, owners, quota) if len(pool) else []
+        picks = objective.greedy(pool, self.again).pick(n, owners, quota) if len(pool) else []
         return self._settled([pool[picks][owners[picks] == k] for k in range(len(self.options))])
 
-    def refined(self, outlook: Outlook, plan: Plan, held: Sequence[int] = ()) -> Plan:
+    def refined(self, objective: Objective, plan: Plan, held: Sequence[int] = ()) -> Plan:
         """`plan` moved in all but the inputs `held` so that it gains more."""
         if not any(map(len, plan)):
             return plan
-        moved = outlook.refined(torch.cat(plan), self.again, fixed=[*self.environment, *held])
+        moved = objective.refined(torch.cat(plan), self.again, fixed=[*self.environment, *held])
         return self._settled(moved.split([len(runs) for runs in plan]))
 
-    def best(self, outlook: Outlook, *plans: Plan) -> Plan:
+    def best(self, objective: Objective, *plans: Plan) -> Plan:
         """The plan that gains most; of equal ones, the first."""
         return max(
-            plans, key=lambda plan: float(f"{outlook.gain(torch.cat(plan), self.again):.8g}")
+            plans, key=lambda plan: float(f"{objective.gain(torch.cat(plan), self.again):.8g}")
         )
 
     def _settled(self, plan: Sequence[Tensor]) -> Plan:

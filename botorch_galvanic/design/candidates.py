@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.design.batch.maxpro import maxpro, maxpro_rows
-from botorch_galvanic.design.options import SAME, Options
-from botorch_galvanic.design.outlook import Outlook
+from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import Region, distinct
-from botorch_galvanic.design.runs import RunChoices
-from botorch_galvanic.design.sites import SiteChoices
+from botorch_galvanic.design.stages.allowed import SAME, Allowed
+from botorch_galvanic.design.stages.environments import EnvironmentChoices
+from botorch_galvanic.design.stages.runs import RunChoices
 
 CANDIDATES = 1024
 # The points of a goal's loss that join the candidates.
@@ -22,8 +22,8 @@ THINNING = 4
 
 
 @dataclass(frozen=True)
-class Openings:
-    """Draws candidates all over a region, and more of them where the `outlook` has its loss.
+class Candidates:
+    """Draws candidates all over a region, and more of them where the `objective` has its loss.
 
     `columns` are the costly inputs, and `taken` and `failed` are `n x d` runs.
     """
@@ -32,11 +32,11 @@ class Openings:
     columns: list[int]
     taken: Tensor
     failed: Tensor
-    outlook: Outlook | None
+    objective: Objective | None
     maxpro_candidates: bool
     seed: int
 
-    def sites(self, n: int, taken: Tensor, failed: Tensor) -> SiteChoices:
+    def sites(self, n: int, taken: Tensor, failed: Tensor) -> EnvironmentChoices:
         """About `n` environments that are neither `taken` nor `failed`, and have an open run."""
         region, columns = self.region, self.columns
         pool = region.sample(self._draws(n), self.seed)
@@ -45,7 +45,7 @@ class Openings:
             pool = region.sample(self._draws(n) + len(self.taken), self.seed)
         pool = self._thinned(pool)
         pool = self._left(distinct(torch.cat([self._focus(FOCUS), pool]))).candidates
-        options = Options.left(region, columns, distinct(pool[:, columns]), taken, failed)
+        options = Allowed.left(region, columns, distinct(pool[:, columns]), taken, failed)
         pool = pool[region.distance(pool[:, columns], options.candidates, columns) == 0]
         plain = replace(self, maxpro_candidates=False)
 
@@ -53,7 +53,7 @@ class Openings:
             size = max(CANDIDATES // 4 // len(sites), 8 * each, 64)
             return plain.runs(sites, size, again=True)
 
-        return SiteChoices(options, pool, runs_in, self.seed)
+        return EnvironmentChoices(options, pool, runs_in, self.seed)
 
     def runs(self, sites: Tensor, each: int, *, again: bool) -> RunChoices:
         """About `each` runs in each of the `k x e` sites; `again` if their specimens are new."""
@@ -74,12 +74,14 @@ class Openings:
         kept = maxpro_rows(k, bounds[:, self.columns], sites, sites[:0], self.seed)
         return kept.tolist(), self.runs(sites[kept], n // k, again=False)
 
-    def _left(self, runs: Tensor) -> Options:
-        return Options.left(self.region, range(self.region.d), runs, self.taken, self.failed)
+    def _left(self, runs: Tensor) -> Allowed:
+        return Allowed.left(self.region, range(self.region.d), runs, self.taken, self.failed)
 
     def _focus(self, n: int) -> Tensor:
-        none = self.taken[:0]
-        return none if self.outlook is None else self.outlook.focus(n)[0].to(none)
+        if self.objective is None or len(points := self.objective.focus(n)[0]) == 0:
+            return self.taken[:0]
+        points = self.region.snapped(points.to(self.taken))
+        return points[self.region.feasible(points, range(self.region.d))]
 
     def _draws(self, n: int) -> int:
         """Enough points to leave `n` candidates, where the runs so far may be among them."""

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from botorch_galvanic.design import Aim, Region
+from botorch_galvanic.campaign.state import Campaign
+from botorch_galvanic.design import Region
 from botorch_galvanic.design.batch.maxpro import maxpro_rows
-from botorch_galvanic.design.outlook import Outlook
+from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import first_occurrences
-from botorch_galvanic.learning.surrogate.estimator import Surrogate
 from botorch_galvanic.space import Space
 
 # A larger pool is scored on a random sample of this size, drawn anew at each refit.
@@ -30,43 +30,38 @@ def space_filling(
     return [*picks, *np.setdiff1d(free, picks)[: n - len(picks)]]
 
 
-def pool_region(table: pd.DataFrame, surrogate: Surrogate, rows: np.ndarray) -> Region:
-    """The `rows` of the pool, which stand for where predictions will be wanted."""
-    points = surrogate.scaled_inputs(table.iloc[rows])
-    return Region(torch.from_numpy(surrogate.space_.bounds), candidates=points)
-
-
-def domain_rows(n: int, generator: np.random.Generator) -> np.ndarray:
-    """The rows that stand for a pool of `n`."""
-    return _sample(np.arange(n), DOMAIN_ROWS, generator)
+def domain_of(table: pd.DataFrame, space: Space, seed: int) -> tuple[np.ndarray, Region]:
+    """The rows that stand for where predictions will be wanted, and the region of their points."""
+    rows = _sample(np.arange(len(table)), DOMAIN_ROWS, np.random.default_rng(seed))
+    points = torch.from_numpy(space.encode(table.iloc[rows]))
+    return rows, Region(torch.from_numpy(space.bounds), candidates=points)
 
 
 class Chooser:
-    """Picks rows under one fit. The covariance needs no labels, so it serves until a refit."""
+    """Hands out the rows of a round, which all rest on one fit, as Ax hands out its trials."""
 
     def __init__(
         self,
-        aim: Aim,
-        surrogate: Surrogate,
+        campaign: Campaign,
         table: pd.DataFrame,
         free: np.ndarray,
         unfitted: np.ndarray,
-        criterion: str,
         generator: np.random.Generator,
     ) -> None:
-        """`surrogate` sets the coordinates. `unfitted` are the rows asked for since its fit."""
-        domain = domain_rows(len(table), generator)
-        region = pool_region(table, surrogate, domain)
-        pending = (
-            surrogate.scaled_inputs(table.iloc[unfitted]) if len(unfitted) else region.bounds[:0]
-        )
-        outlook = Outlook(aim, region, pending, None, int(generator.integers(2**30)))
+        """`unfitted` are the rows that were asked for, but are not among the `campaign`'s runs."""
+
+        def points(rows: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(campaign.space.encode(table.iloc[rows]))
+
+        aim, seed = campaign.aim(campaign.surrogates()), int(generator.integers(2**30))
+        assert aim is not None
+        domain, region = domain_of(table, campaign.space, seed)
+        objective = Objective(aim, region, points(unfitted), None, seed)
         self.rows = _sample(free, CANDIDATES, generator)
-        if len(self.rows) < len(free) and len(focus := outlook.focus(FOCUS)[0]):
-            nearest = region.nearest(focus, surrogate.scaled_inputs(table.iloc[domain]))[1]
+        if len(self.rows) < len(free) and len(focus := objective.focus(FOCUS)[0]):
+            nearest = region.nearest(focus, points(domain))[1]
             self.rows = np.union1d(self.rows, np.intersect1d(domain[nearest.numpy()], free))
-        points = surrogate.scaled_inputs(table.iloc[self.rows])
-        self.greedy = outlook.greedy(points, criterion=criterion)
+        self.greedy = objective.greedy(points(self.rows), criterion=campaign.strategy.acquisition)
 
     @property
     def spent(self) -> bool:

@@ -15,7 +15,7 @@ NEAR_FAILURE = 0.02
 
 
 @dataclass(frozen=True)
-class Options:
+class Allowed:
     """Candidates on the inputs `columns`, and the points that a batch must keep away from.
 
     The inputs `held` are the same in all candidates, and may be off the levels.
@@ -37,7 +37,7 @@ class Options:
         candidates: Tensor,
         taken: Tensor,
         failed: Tensor,
-    ) -> "Options":
+    ) -> "Allowed":
         """The candidates that are not taken, and not near a failure unless all others are."""
         candidates = candidates[region.distance(candidates, taken, columns) > SAME]
         gap = region.distance(candidates, failed, columns)

@@ -8,16 +8,16 @@ from torch import Tensor
 
 from botorch_galvanic.design.batch.kmeans import weighted_kmeans_batch
 from botorch_galvanic.design.batch.maxpro import maxpro
-from botorch_galvanic.design.options import Options
-from botorch_galvanic.design.outlook import Outlook
-from botorch_galvanic.design.runs import RunChoices
+from botorch_galvanic.design.objective import Objective
+from botorch_galvanic.design.stages.allowed import Allowed
+from botorch_galvanic.design.stages.runs import RunChoices
 
 # The points of a goal's loss that weigh the environments.
 FOCUS = 512
 
 
 @dataclass(frozen=True)
-class SiteChoices:
+class EnvironmentChoices:
     """The environments that are open.
 
     Attributes:
@@ -27,7 +27,7 @@ class SiteChoices:
         seed: Fixes every choice.
     """
 
-    options: Options
+    options: Allowed
     pool: Tensor
     runs_in: Callable[[Tensor, int], RunChoices]
     seed: int
@@ -48,11 +48,11 @@ class SiteChoices:
         spreads = [torch.linalg.svdvals((X - X.mean(0)) / bounds.diff(dim=0))[-1] for X in designs]
         return self.settled(designs[int(torch.stack(spreads).argmax())])
 
-    def clustered(self, outlook: Outlook, criterion: str, q: int) -> Tensor:
+    def clustered(self, objective: Objective, criterion: str, q: int) -> Tensor:
         """`q` K-means centres, weighted by the staggered model and by where the loss lies."""
         region, columns, candidates = self.options.region, self.columns, self.options.candidates
-        staggered = outlook.environment_scores(criterion, columns)
-        points, masses = outlook.focus(FOCUS)
+        staggered = objective.environment_scores(criterion, columns)
+        points, masses = objective.focus(FOCUS)
         weights = masses.new_ones(len(candidates))
         if len(points):
             nearest = region.nearest(points[:, columns], candidates, columns)[1]
@@ -63,30 +63,30 @@ class SiteChoices:
 
         return self.settled(weighted_kmeans_batch(scores, candidates, q, self.seed))
 
-    def greedy(self, outlook: Outlook, q: int) -> Tensor:
+    def greedy(self, objective: Objective, q: int) -> Tensor:
         """The environments of the `q` best single runs, each in an environment of its own."""
         sites = self.pool[:, self.columns]
         owners = sites.unique(dim=0, return_inverse=True)[1]
-        return self.settled(sites[outlook.greedy(self.pool, again=True).pick(q, owners, 1)])
+        return self.settled(sites[objective.greedy(self.pool, again=True).pick(q, owners, 1)])
 
-    def refined(self, outlook: Outlook, starts: list[Tensor], each: int) -> Tensor:
+    def refined(self, objective: Objective, starts: list[Tensor], each: int) -> Tensor:
         """The best of the `starts`, moved together with `each` provisional runs in each.
 
         Where the choice hardly matters to the model, the first start is kept as it is.
         """
         plans = [
-            self.runs_in(sites, each).greedy(outlook, len(sites) * each, each) for sites in starts
+            self.runs_in(sites, each).greedy(objective, len(sites) * each, each) for sites in starts
         ]
-        best = outlook.preferred([torch.cat(plan) for plan in plans], again=True)
+        best = objective.preferred([torch.cat(plan) for plan in plans], again=True)
         sites, runs, region = starts[best], torch.cat(plans[best]), self.options.region
         if region.candidates is not None or len(runs) == 0:
             return sites
         owners = torch.repeat_interleave(torch.tensor(list(map(len, plans[best])))).to(runs.device)
         held = [column for column, levels in region.levels.items() if len(levels) == 1]
-        runs = outlook.refined(runs, True, fixed=held, shared=self.columns, groups=owners)
+        runs = objective.refined(runs, True, fixed=held, shared=self.columns, groups=owners)
         unmoved = runs.clone()
         unmoved[:, self.columns] = sites[owners]
-        runs = (unmoved, runs)[outlook.preferred([unmoved, runs], again=True)]
+        runs = (unmoved, runs)[objective.preferred([unmoved, runs], again=True)]
         return self.settled(sites.index_put((owners,), runs[:, self.columns]))
 
     def settled(self, environments: Tensor) -> Tensor:

@@ -1,0 +1,1 @@
+"""The choices of each stage of a round: its environments, and their runs."""
