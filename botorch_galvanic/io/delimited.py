@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.lib import NumpyVersion
 
-from botorch_galvanic.io.files import HEAD_ROWS, FileError, check_shape
+from botorch_galvanic.io.files import HEAD_ROWS, MAX_CELLS, MAX_COLUMNS, FileError, check_shape
 from botorch_galvanic.io.layout import VALUE_LIKE, Layout, Rows, find_layout, is_comment
-from botorch_galvanic.io.numbers import is_number, marks_shown
+from botorch_galvanic.io.numbers import GAPS, is_number, marks_shown
 
 SPACES = " "
 ASK_FOR_MARK = "Say which mark is decimal with `decimal=`."
+_ENOUGH_ROWS = 40
 _BESIDE_NUMBER = re.compile(r'\t|\d"? *[;|,]|[;|,] *"?[-+−]?[.\d]')
 _LONG_NUMBER = re.compile(r"\d[.\d]\d")
 _GROUPED, _HUNDREDS = re.compile(r"-?\d{1,3}\.\d\d0"), re.compile(r"-?\d{3}")
@@ -58,8 +59,11 @@ class Reading:
 
 
 def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
-    lines = text[: _end_of_line(text, HEAD_ROWS)].split("\n")
+    lines = _head(text)
     head, readings = "".join(lines), []
+    for line in (lines[0], lines[-1]):
+        bare = re.sub(r'"[^"]*"', "", line) if len(line) > MAX_COLUMNS else ""
+        check_shape(name, 1, 1 + (max(map(bare.count, "\t;|,")) or len(bare.split()) - 1))
     # Tabs are always tried: in a file without any, that reads a single column.
     for separator in (mark for mark in " \t;|," if mark in head or mark == "\t"):
         with suppress(csv.Error):
@@ -81,6 +85,22 @@ def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
                 problem = f"the point in {next(filter(_GROUPED.fullmatch, cells))!r} may mark"
                 raise FileError(name, f"{problem} decimals or thousands. {ASK_FOR_MARK}")
     return reading
+
+
+def _head(text: str) -> list[str]:
+    """The first lines, up to where enough of them in a row look like those further down."""
+    lines = text[: _end_of_line(text, HEAD_ROWS)].rstrip("\n").split("\n")
+    if len(lines) > 2 * _ENOUGH_ROWS:
+        usual, alike = _outline(lines[len(lines) * 3 // 4]), 0
+        for number, line in enumerate(lines, 1):
+            alike = alike + 1 if _outline(line) == usual else 0
+            if alike == _ENOUGH_ROWS and any(map(str.isdigit, line)):
+                return lines[:number]
+    return lines
+
+
+def _outline(line: str) -> tuple[int, ...]:
+    return *map(line.count, "\t;|,"), len(line.split())
 
 
 def _end_of_line(text: str, number: int) -> int:
@@ -106,8 +126,13 @@ def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFr
     body = text[_end_of_line(text, layout.start - 1) :].encode()
     count, start = body.count(b"\n") + (body[-1:] not in b"\n"), layout.start + offset
     columns = list(zip(*layout.sample, strict=True))
-    texts = [at for at, cells in enumerate(columns) if not all(map(is_number, filter(None, cells)))]
+    # Between spaces, only a cell that is truly absent may be empty: it shifts its row.
+    gaps = [""] if separator == SPACES else GAPS
+    texts = [at for at, c in enumerate(columns) if not all(x in gaps or is_number(x) for x in c)]
     width = max(len(layout.names), len(columns))
+    if count * width > MAX_CELLS // 10:  # Rows that were only formatted need no room.
+        body = body.rstrip(f"\n{separator}".encode())
+        count = body.count(b"\n") + 1
     while True:
         check_shape(name, count, width)
         try:
@@ -121,7 +146,7 @@ def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFr
                 skipinitialspace=True,
                 skip_blank_lines=False,
                 keep_default_na=False,
-                na_values=[""],
+                na_values=gaps,
                 low_memory=False,
                 **_EXACT,
             ).iloc[1:]

@@ -1,8 +1,10 @@
 """Reading a user's file within limits, and naming the place of a fault in it."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -12,6 +14,8 @@ from botorch_galvanic.saving import PathLike
 MAX_BYTES = 250_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
+MAX_CELLS = 50_000_000
+MAX_LINE = 100_000  # bytes
 HEAD_ROWS = 500  # Titles and names lie within this many rows of a table's start.
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
@@ -45,7 +49,7 @@ class Source:
 
     @classmethod
     def read(cls, path: "PathLike | Source", max_rows: int = MAX_ROWS) -> "Source":
-        """`max_rows` lets a caller with a lower limit stop a workbook, which is slow to read."""
+        """`max_rows` lets a caller with a lower limit refuse a long file before it is parsed."""
         if isinstance(path, Source):
             return path
         file = Path(path)
@@ -61,11 +65,27 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content, with each line ending in a plain newline."""
+        self._check_lines()
         # A table is no prose, so the library gets nothing to judge the language by.
         text = str(from_bytes(self.content, 1, 1, math.inf, cp_isolation=_ENCODINGS).best())
         if "\0" in (text := text.strip("\0\x1a\ufeff")):
             raise FileError(self.name, "this is a binary file. Save it as text, CSV or xlsx.")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def _check_lines(self) -> None:
+        """The limits are checked on the bytes, which takes no time and no memory."""
+        content, start = self.content, 0
+        while len(content) - start > MAX_LINE:
+            end = max(content.rfind(mark, start, start + MAX_LINE) for mark in (b"\n", b"\r"))
+            if end < 0:
+                problem = f"a line is longer than the limit of {MAX_LINE:,} characters."
+                raise FileError(self.name, f"{problem} A table may have {MAX_COLUMNS:,} columns.")
+            start = end + 1
+        most = min(self.max_rows, MAX_ROWS) + HEAD_ROWS
+        if len(content) > most and (content.count(b"\n") or content.count(b"\r")) > most:
+            # Spreadsheets save rows that were only formatted, as separators alone.
+            filled = sum(1 for _ in islice(re.finditer(rb"\w[^\n\r]*", content), most + 1))
+            check_shape(self.name, filled, 1, self.max_rows)
 
 
 def check_size(name: str, size: int) -> None:
@@ -74,7 +94,9 @@ def check_size(name: str, size: int) -> None:
 
 
 def check_shape(name: str, rows: int, columns: int, max_rows: int = MAX_ROWS) -> None:
-    if rows > (max_rows := min(max_rows, MAX_ROWS)) + 100:  # Some rows are titles.
+    if rows > (max_rows := min(max_rows, MAX_ROWS)) + HEAD_ROWS:  # Some rows are titles.
         raise FileError(name, f"it has more than the limit of {max_rows:,} rows.")
     if columns > MAX_COLUMNS:
         raise FileError(name, f"it has more than the limit of {MAX_COLUMNS:,} columns.")
+    if rows * columns > MAX_CELLS:
+        raise FileError(name, f"it has more than the limit of {MAX_CELLS:,} cells.")

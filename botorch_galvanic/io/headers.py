@@ -75,7 +75,11 @@ class Header:
         return _words(self._split_name()[0])
 
     def unknown_words(self, known: Collection[str]) -> list[str]:
-        return [word for word in self.words if word not in known and not _is_remark(word)]
+        """A word is known too if it is made of known ones, as "airtemp" is."""
+        glued = re.compile(
+            f"(?:{'|'.join(re.escape(word) for word in known if len(word) > 1)}){{1,4}}"
+        )
+        return [word for word in self.words if not (_is_remark(word) or glued.fullmatch(word))]
 
     def unit_as(self, known: Collection[str], target: str) -> str:
         """The unit of a quantity that goes by the `known` words, and is wanted in `target`.
@@ -83,7 +87,9 @@ class Header:
         It is "" if the header states none and has no word that could hide one.
         """
         name = unicodedata.normalize("NFKC", self._split_name()[0])
-        for found in _ALTERING.finditer(name):
+        # The factor of "I x 10^3 A" may multiply the numbers or the unit.
+        factor = " 10" * bool(re.match(r"10|1e", self.unit))
+        for found in _ALTERING.finditer(name + factor):
             if found[0].lower() not in known:
                 raise UnclearHeader(f"{found[0]!r} may change what the numbers mean")
         unknown = [word for word in self.words if word not in (*known, *NEUTRAL, *_LABELS)]
@@ -98,6 +104,7 @@ class Header:
             piece[0]
             for piece in pieces
             if piece.end() > 1
+            and piece[0].strip("-0123456789")
             and not re.search(r"(\d ?|/)$", name[: piece.start()])
             and piece[0].lower() not in (*known, "in", "min")
             and is_convertible(piece[0], target)
@@ -107,8 +114,10 @@ class Header:
         if units:
             return units[0]
         unknown = self.unknown_words(known)
+        if symbol := re.search(r"[°μÅ‰\"′]\w*|\w*[a-zA-Z]/[a-zA-Z]\w*", name):
+            raise UnclearHeader(f"it states no unit, and {symbol[0]!r} is not understood")
         # Strange words may be the quantity's own name, unless one ends like a unit: "tmpf".
-        is_name = not any(word in known or len(word) == 1 for word in self.words)
+        is_name = not any(word not in (*unknown, *NEUTRAL, *_LABELS) for word in self.words)
         ends = [word[-size:] for word in unknown for size in (1, 2, 3)]
         hides = any(is_convertible(end, target) for end in ends)
         if unknown and (hides or not is_name):
@@ -148,7 +157,7 @@ def read_header(text: str) -> Header:
     # A unit that we do not know still stands in the last brackets, as in "stress (MPa) mean".
     for found in brackets:
         inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
-        is_remark = ": " in inside or (len(inside) > 1 and _are_remarks(inside, labels=False))
+        is_remark = ": " in inside or (bool(_words(inside)) and _are_remarks(inside, within=False))
         is_electrode = not Header(f"E {inside}")._split_name()[0][1:].strip()
         has_degrees = "°" in text[: found.start()]
         if _are_remarks(tail) and not (is_remark or has_degrees or (inside and is_electrode)):
@@ -191,12 +200,12 @@ def _is_remark(word: str) -> bool:
     return len(word) == 1 or word in NEUTRAL or word in _LABELS
 
 
-def _are_remarks(text: str, *, labels: bool = True) -> bool:
+def _are_remarks(text: str, *, within: bool = True) -> bool:
     """Whether `text` can stand beside a unit without being part of it."""
     words = _words(split_reference(text)[0])
-    if _ALTERING.search(text) or (text.strip(" ,;_") and not words and not labels):
+    if _ALTERING.search(text):
         return False
-    return all(word in NEUTRAL or word in _LABELS or (labels and word == "in") for word in words)
+    return all(word in NEUTRAL or word in _LABELS or (within and word == "in") for word in words)
 
 
 def _loose_unit(text: str, first: int) -> tuple[int, int] | None:
@@ -207,11 +216,13 @@ def _loose_unit(text: str, first: int) -> tuple[int, int] | None:
     gaps = list(_GAP.finditer(text))
     starts = [0] * (not first) + [gap.end() for gap in gaps if gap.start() >= first]
     for start in starts:
+        if re.search(r"(?<![a-z])[x×*]\s*$", text[:start]) and text[start:].startswith("1"):
+            continue  # The factor belongs to the name, where it is questioned.
         ends = [gap.start() for gap in gaps if gap.start() > start]
         for end in (len(text), *ends[:4][::-1]):
             unit, tail = text[start:end], text[end:]
-            if is_unit(unit) and not re.fullmatch(r"[-\d]+|1\W.*(?<![\w])", unit):
-                is_closed = not tail or (len(unit) > 1 and _are_remarks(tail, labels=False))
+            if is_unit(unit) and not re.fullmatch(r"-?\d*", unit):
+                is_closed = not tail or (len(unit) > 1 and _are_remarks(tail, within=False))
                 if (is_closed and not (tail and unit in ("in", "min"))) or _UNMISTAKABLE.search(
                     unit
                 ):
@@ -221,7 +232,7 @@ def _loose_unit(text: str, first: int) -> tuple[int, int] | None:
 
 def _without(before: str, after: str, unit: str) -> Header:
     parts = (
-        before.strip(" _,;:/").removesuffix(" -").removesuffix(" in").strip(),
+        before.lstrip().rstrip(" _,;:/").removesuffix(" -").removesuffix(" in").strip(),
         after.strip(" _,;"),
     )
     return Header(" ".join(filter(None, parts)), unit)

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
+from itertools import takewhile, zip_longest
 
-from botorch_galvanic.io.headers import split_header
+from botorch_galvanic.io.headers import split_header, word_set
 from botorch_galvanic.io.numbers import is_missing, is_number
 from botorch_galvanic.io.units import is_unit
 
@@ -13,6 +15,9 @@ Rows = dict[int, list[str]]  # The rows that hold anything, by their number in t
 # A cell such as "25 °C", "<0.1" or "failed" stands for a value, so it is no name.
 VALUE_LIKE = re.compile(r"[-+−–－(<>~]?\s*[.,]?\d|fail", re.IGNORECASE)
 _SAMPLE_ROWS = 20
+_UNIT_LIKE = re.compile(r"[(\[].*[)\]]|\S*\w[/^]\w\S*|[hkMG]?Pa|m?bar|deg(rees?)?", re.IGNORECASE)
+# Campbell's loggers say under the units how each column was sampled.
+_SAMPLING = word_set("avg smp min max tot std wvc tmx tmn smm")
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
 
     beneath = {_shape(cell) for row in filter(is_data, sample) for cell in row}
 
+    @cache
     def names_in(number: int) -> list[str]:
         row = rows.get(number, [""])
         names = _split_names(row[0], length) if spaced and len(row) == 1 else row
@@ -70,19 +76,51 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
         words = {name for name in names if name and not VALUE_LIKE.match(name)}
         return sum(1 + bool(split_header(w)[1]) for w in words if _shape(w) not in beneath)
 
-    def are_units(number: int) -> bool:
-        cells, names = names_in(number), names_in(number - 1)
+    def are_units(number: int, header: int) -> bool:
+        cells, names = names_in(number), names_in(header)
         units = [c for at, c in enumerate(cells) if at in numeric and not _is_blank(c)]
         stated = {split_header(name)[1] for name in names}
-        known = sum(is_unit(u) or u in stated or u[0] + u[-1] in ("()", "[]") for u in units)
-        fit = all(name or not cell for name, cell in zip(names, cells, strict=False))
-        are_dashes = "-" in cells and all(map(is_missing, cells))
-        return are_dashes or (2 * known > len(units) and fit and not any(map(is_number, cells)))
+        known = sum(is_unit(u) or u in stated or bool(_UNIT_LIKE.fullmatch(u)) for u in units)
+        fit = all(name or not cell for name, cell in zip_longest(names, cells))
+        if "-" in cells and all(map(is_missing, cells)):
+            return True
+        # Year, Day and Hour are units, but beside Month they are names.
+        if not fit or any(map(is_number, (*cells, *names))) or "month" in map(str.lower, cells):
+            return False
+        return known == len(units) > 0 or (2 * known > len(units) and header + 1 == number)
 
-    first = next((n for n, row in rows.items() if numeric and is_data(row)), max(rows) + 1)
-    above = [number for number in rows if number < first][: None if numeric else 10]
-    full = [n for n in above if sum(map(bool, names_in(n))) >= max(min(2, width), width / 2)]
-    full = [n for n in full if merit(n) and not (n - 1 in full and are_units(n))]
+    def is_beneath_names(number: int) -> bool:
+        """Whether it is a row of units, or of ways to sample, under another row."""
+        before = max((n for n in rows if n < number), default=0)
+        is_sampling = {cell.lower() for cell in rows[number]} <= {"", *_SAMPLING}
+        return bool(before) and (is_sampling or (is_full(before) and are_units(number, before)))
+
+    def is_full(number: int) -> bool:
+        return sum(map(bool, names_in(number))) >= max(min(2, width), width / 2)
+
+    def heads_numbers(number: int) -> bool:
+        """Whether it has a name of its own over each column of numbers, and no value."""
+        names = names_in(number)
+        own = {names[at] for at in numeric if at < len(names) and not is_missing(names[at])}
+        is_words = not any(map(VALUE_LIKE.match, names)) and beneath.isdisjoint(map(_shape, own))
+        return len(own) == len(numeric) > 1 and is_words and not is_beneath_names(number)
+
+    def is_like_sample(row: list[str]) -> bool:
+        kinds = (
+            _is_value(a) == _is_value(b) for a, b in zip(row, sample[0], strict=False) if a and b
+        )
+        return is_data(row) and len(row) == length and all(kinds)
+
+    # A preamble may be a small table itself, such as a station's place. Names below it start anew.
+    top = next((n for n, row in rows.items() if numeric and is_like_sample(row)), 0)
+    valued = [n for n, row in rows.items() if n < top and any(map(_is_value, row))]
+    fresh = [n for n in rows if valued and valued[0] < n < top and not is_comment(rows[n])]
+    fresh = [n for n in fresh if heads_numbers(n) and names_in(n) != names_in(min(rows))]
+    end = max(n for n in valued if n < fresh[-1]) if fresh else 0
+
+    first = next((n for n, r in rows.items() if n > end and numeric and is_data(r)), max(rows) + 1)
+    above = [number for number in rows if end < number < first][: None if numeric else 10]
+    full = [n for n in above if is_full(n) and merit(n) and not is_beneath_names(n)]
     # A comment names the columns only if it is the last, and no plain row does.
     full = [n for n in full if not is_comment(rows[n])] or full[-1:]
     if not full:
@@ -90,10 +128,19 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
     # Lines such as "Operator, Ana" fill a narrow table. Above a wider one, a gap sets them apart.
     gap = max((n for n in range(min(rows), full[-1]) if n not in rows and numeric), default=0)
     full = [n for n in full if n > gap] or full
-    header = max(full[::-1] if numeric and (width <= 2 or spaced) else full, key=merit)
-    units = names_in(header + 1) if are_units(header + 1) else []
-    units = ["" if _is_blank(unit) else unit.strip("()[]") for unit in units]
-    return Layout(names_in(header), header, header + 1 + bool(units), numeric, sample, units)
+    header = last = max(full[::-1] if numeric and (width <= 2 or spaced) else full, key=merit)
+    units = []
+    for number in takewhile(is_beneath_names, (n for n in above if n > header)):
+        if not units and are_units(number, header):
+            units = ["" if _is_blank(unit) else _unbracketed(unit) for unit in names_in(number)]
+        elif any(cell.lower() not in ("", *_SAMPLING) for cell in rows[number]):
+            break
+        last = number
+    return Layout(names_in(header), header, last + 1, numeric, sample, units)
+
+
+def _unbracketed(unit: str) -> str:
+    return unit[1:-1] if unit[0] + unit[-1] in ("()", "[]") else unit
 
 
 def _is_value(cell: str) -> bool:
@@ -105,7 +152,7 @@ def _shape(cell: str) -> str:
 
 
 def _is_blank(unit: str) -> bool:
-    return is_missing(unit) or unit == "#"
+    return is_missing(unit) or unit in ("#", "TS", "RN")
 
 
 def _split_names(line: str, width: int) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from botorch_galvanic.io.units import convert
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "-", "--", "–", "—"})
+GAPS = sorted({*MISSING, *map(str.upper, MISSING), "NaN"})
 OTHER_MARK = {".": ",", ",": "."}
 
 _GROUPING = "'’ \u00a0\u202f\u2009"

@@ -38,13 +38,15 @@ QUANTITIES = {
     # Brine freezes at -21 °C and boils at 109 °C.
     "temperature": Quantity("°C", -25, 110, _HEAT),
     # From the coldest weather on record to the drying stage of a test.
-    "air temperature": Quantity("°C", -90, 100, f"{_HEAT} dry bulb drybulb lufttemperatur"),
-    "surface temperature": Quantity("°C", -90, 120, f"{_HEAT} surf panel skin"),
-    "dew point": Quantity("°C", -100, 100, f"{_HEAT} dewpoint dew pt dewpt td dp taupunkt"),
+    "air temperature": Quantity("°C", -90, 100, f"{_HEAT} dry bulb luft amb out"),
+    "surface temperature": Quantity("°C", -90, 120, f"{_HEAT} surf panel specimen metal"),
+    "dew point": Quantity("°C", -100, 100, f"{_HEAT} pt dwpt td dp taupunkt de rosée"),
     # Wet hygrometers read a few per cent over 100.
-    "humidity": Quantity("%", 0, 110, "relative rel hum rh rhum relhum relh feuchte luftfeuchte"),
+    "humidity": Quantity(
+        "%", 0, 110, "relative rel hum rh rhum relhum relh luft feuchte feuchtigkeit air amb out"
+    ),
     "chloride": Quantity(
-        "mol/L", 0, 6.2, "nacl cl salt sodium ion ions conc concentration molarity"
+        "mol/L", 0, 6.2, "nacl cl salt sodium ion ions conc concentration molarity brine"
     ),
     "salt load": Quantity("g/m2", 0, 1e3, "nacl loading density deposit"),
     "film thickness": Quantity("m", 1e-8, 10, "layer depth height thick delta"),

@@ -13,14 +13,12 @@ from botorch_galvanic.io.delimited import ASK_FOR_MARK, Reading, choose_reading,
 from botorch_galvanic.io.files import HEAD_ROWS, FileError, Source
 from botorch_galvanic.io.headers import split_header
 from botorch_galvanic.io.layout import without_apostrophe
-from botorch_galvanic.io.numbers import MISSING, is_number, marks_shown, parse_number
+from botorch_galvanic.io.numbers import GAPS, MISSING, is_number, marks_shown, parse_number
 from botorch_galvanic.io.rows import check_width, other_rows, texts
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_same_unit, is_unit, with_unit
 from botorch_galvanic.io.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.saving import PathLike
-
-_GAPS = [*MISSING, *map(str.upper, MISSING), "NaN"]
 
 
 def read_table(
@@ -150,7 +148,7 @@ def _plain(column: pd.Series, marks: set[str]) -> np.ndarray | None:
 
     A long log often has one, and would take too long cell by cell.
     """
-    filled = ~(column.isna() | column.isin(_GAPS)).to_numpy()
+    filled = ~(column.isna() | column.isin(GAPS)).to_numpy()
     cells, values = column.to_numpy(object)[filled], np.full(len(column), np.nan)
     with suppress(TypeError, ValueError):
         if marks == {"."} and re.fullmatch(r"[-+\d eE]*\.[-+\d eE.]*", "".join(cells)):

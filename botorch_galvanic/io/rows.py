@@ -22,6 +22,8 @@ _STATISTIC = re.compile(
     r"(?: values?| of .*)?[.:]?(?:\s*[(±].*)?",
     re.IGNORECASE,
 )
+_NOTES = re.compile(r"(notes?|comments?|remarks?|description)", re.IGNORECASE)
+_MOST_GAPS, _LONGEST_LEGEND = 20, 100
 
 
 def texts(cells: Iterable[Any]) -> list[str]:
@@ -37,14 +39,17 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     statistics: dict[str, re.Match[str]] = {}
     # A file may have a million rows, so only those with a telling word get a closer look.
     notable = np.zeros(len(cells), dtype=bool)
-    for _, column in cells.select_dtypes(exclude="number").items():
+    for place, column in cells.select_dtypes(exclude="number").items():
         distinct = set(column.to_numpy(object).tolist())
         words = {
             cell: cell.strip()
             for cell in distinct
             if isinstance(cell, str) and (cell.lstrip("+-.0123456789eE") or cell in starts)
         }
-        statistics |= _statistics(set(words.values()), distinct.union(words.values()))
+        named = _statistics(set(words.values()), distinct.union(words.values()))
+        # A run's note may well say "mean of 3".
+        is_note = _NOTES.fullmatch("".join(reading.layout.names[place : place + 1]))
+        statistics |= {k: v for k, v in named.items() if not (is_note and " of " in k.lower())}
         telling = [
             cell
             for cell, text in words.items()
@@ -61,6 +66,9 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
             if label := next(filter(None, map(statistics.get, places)), None):
                 labels[number] = label
     rows = cells.index.drop(list(found)) if found else cells.index
+    if footer := _footer(cells, rows, found, reading):
+        found |= dict.fromkeys(rows[rows >= footer[0]].tolist(), footer[1])
+        rows = rows[rows < footer[0]]
     while len(rows) and _is_remark(texts(cells.loc[rows[-1]]), reading):
         found[int(rows[-1])], rows = "a closing remark", rows[:-1]
     names = [label[0] for label in labels.values()]
@@ -71,6 +79,29 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
             if closes or any(labels[number]["sure"] for number in run):
                 found |= dict.fromkeys(run, "a summary")
     return found
+
+
+def _footer(
+    cells: pd.DataFrame, rows: pd.Index, others: dict[int, str], reading: Reading
+) -> tuple[int, str] | None:
+    """The row after a blank one at which a legend or another table starts, and which it is."""
+    layout = reading.layout
+    after_blank = rows[rows.isin([number + 1 for number, kind in others.items() if not kind])]
+    for number in after_blank[after_blank > rows.min()][-_MOST_GAPS:] if layout.numeric else ():
+        below = rows[rows >= number][:_LONGEST_LEGEND]
+        first = list(filter(None, texts(cells.loc[number])))
+        if any(VALUE_LIKE.match(cell) for cell in first):
+            continue
+        block = [texts(row) for row in cells.loc[below].itertuples(index=False)]
+        in_place = [row[at] for row in block for at in layout.numeric]
+        has_values = any(is_number(cell) or cell.lower().startswith("fail") for cell in in_place)
+        if len(first) == 1 and below[-1] == rows[-1] and not has_values:
+            return number, "a closing remark"
+        is_header = block[1:] and len(set(first)) == sum(map(bool, block[1])) > 1
+        is_wordy = len(first) != sum(map(bool, layout.names)) or first[0] == layout.names[0]
+        if is_header and is_wordy and any(map(is_number, block[1])):
+            return number, "another table"
+    return None
 
 
 def _statistics(words: set[str], groups: set[Any]) -> dict[str, re.Match[str]]:

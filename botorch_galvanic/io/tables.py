@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -113,9 +113,16 @@ class Table:
         units = dict(self.units)
         for column, unit in map(self._named, names):
             if column and unit:
-                own = read_header(column).unit
+                own = ""
+                with suppress(UnclearHeader):
+                    own = read_header(column).unit_as((), unit)
                 # The user may add to the header's unit, as in "0.1 °C" or "g/L NaCl".
-                if is_convertible(own, unit) and not is_same_unit(own, unit) and own not in unit:
+                if (
+                    own
+                    and is_convertible(own, unit)
+                    and not is_same_unit(own, unit)
+                    and own not in unit
+                ):
                     raise self.error(f"the header says {own}, not {unit}.", column=column)
                 units[column] = unit
         return replace(self, units=units)

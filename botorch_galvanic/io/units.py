@@ -78,6 +78,7 @@ _SPELLINGS = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"Â(?=[°μ])", ""),  # UTF-8 that a spreadsheet opened as Windows-1252.
+        (r"^in (?=[^-/\d]|0)", ""),
         (r"[μΜ]", "u"),
         (r"Ω", "ohm"),
         (r"^per ?cent(age)?|^r\.?h\.? ?%", "%"),
@@ -93,13 +94,13 @@ _SPELLINGS = [
 ]
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _POWER_OF_TEN = re.compile(r"(?:10(?:\^|(?=-))|1e)([-+]?\d\d?)[\s*·]+|0[.,](0*)1\s*", re.IGNORECASE)
-_FACTOR = re.compile(r"(/?)[\s*.·_]*([A-Za-z%]+|^1|^-$)\^?(-?\d)?[\s*.·_]*")
+_FACTOR = re.compile(r"(/?)[\s*.·_]*([A-Za-z%]+|^1(?!\d)|^-$)\^?(-?\d)?[\s*.·_]*")
 
 VERSUS = r"(?<![a-z])(?:v\.?s|versus|against|w\.?r\.?t|rel(?:ative|\.)? to|gegen)(?![a-z])[._\s]*"
 # What a potential may be measured against, where no "vs" announces it.
 ELECTRODE = (
     r"(?:S[CHS]E|[NR]HE|[CM]SE|SSCE?|MMO|Ag\W?AgCl|Hg\W?Hg\w+|Cu\W?CuSO4|(?:sat\w*\W+)?calomel"
-    r"|E?_?OC[PV]?|E_?corr)(?![a-z])"
+    r"|E_?OC[PV]?|OC[PV]|E_?corr)(?![a-z])"
 )
 _AGAINST = re.compile(rf"[\s_,(]*{VERSUS}(.*)|(?<=V)[\s_,/(]*({ELECTRODE}.*)", re.IGNORECASE)
 

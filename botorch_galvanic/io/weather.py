@@ -1,4 +1,4 @@
-"""Weather series: TMY3 and EPW files, and any table with a time, a temperature and a humidity."""
+"""Weather series and test cycles: a service's download, a logger's file, or a typed table."""
 
 import re
 from collections.abc import Mapping
@@ -6,27 +6,44 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from botorch_galvanic.checks import checked_choice
+from botorch_galvanic.corrosion.electrolyte.wetness import vapour_pressure
 from botorch_galvanic.io.files import Source
-from botorch_galvanic.io.reading import load_table, parse_text
-from botorch_galvanic.io.tables import Table, name_key
-from botorch_galvanic.io.times import elapsed_hours
+from botorch_galvanic.io.headers import NEUTRAL, Header, name_key
+from botorch_galvanic.io.quantities import spans
+from botorch_galvanic.io.stations import decoded, load_weather, without_codes
+from botorch_galvanic.io.tables import Table
+from botorch_galvanic.io.times import read_times
+from botorch_galvanic.io.units import convert, is_convertible
 from botorch_galvanic.saving import PathLike
 
 HUMIDITY_NAMES = ("relative humidity", "humidity", "RH", "RHum", "relative humidity 2m")
-_AIR_NAMES = ("temperature", "air temperature", "temp", "dry-bulb", "temp air", "temperature 2m")
-# Each reading's names, unit and possible values. Wet hygrometers read a few per cent over 100.
+_AIR, _HEAT = "(air|ambient|amb|out(door|side)?|luft)?", "(t|ta|tc|tf|tmp|temp([eé]ratuu?r[ea]?)?)"
+# For each reading: its quantity, its unit, and its names without their neutral words.
 _READINGS = {
-    "temperature": ((*_AIR_NAMES, "T"), "°C", (-90, 90)),
-    "humidity": (HUMIDITY_NAMES, "%", (0, 110)),
+    "temperature": ("air temperature", "°C", f"{_AIR}({_HEAT}|drybulb{_HEAT}?){_AIR}"),
+    "humidity": (
+        "humidity",
+        "%",
+        f"{_AIR}(rel(ative)?)?{_AIR}(r?h|r?hum(idity)?|humrel|feuchte|feuchtigkeit){_AIR}",
+    ),
+    "dew_point": ("dew point", "°C", f"(dew(point|pt)?|dwpt|td|dp|taupunkt|pointderosée){_HEAT}?"),
+    "duration": ("duration", "h", "(stage|step)?duration"),
+    "salt_load": ("salt load", "g/m2", "(salt|nacl)load(ing)?(density)?|loaddensity"),
+    "surface_temperature": (
+        "surface temperature",
+        "°C",
+        f"(surf(ace)?|specimen|panel|metal){_HEAT}|{_HEAT}(surf(ace)?|specimen|panel|metal)",
+    ),
+    "chloride": ("chloride", "mol/L", "(chloride|nacl|brine)(conc(entration)?)?"),
+    "film_thickness": ("film thickness", "m", "film(thickness)?"),
 }
-# What weather services and loggers write in the place of a reading.
-_MISSING = (-9999, -9900, -999, -999.9, -99.9, 999, 999.9, 9999)
-_EPW_HEADER_LINES = 8
-_EPW_START = re.compile(r"LOCATION,(.*\n){7}DATA PERIODS,\s*\d+,\s*([1-9]\d*)?", re.IGNORECASE)
-_EPW_COLUMNS = "year,month,day,hour,minute,source,temperature,dew point,humidity"
-_TMY3_DATE = "Date (MM/DD/YYYY)"
+_STATIONS = ("station", "STN", "stations id", "station id", "location id", "climate id")
+# No month on record has had air, or a dew point, that was warmer on average.
+_HOTTEST_AIR, _HOTTEST_DEW = 42.5, 35.5
+_MOST_NAMED = 8
 
 
 def read_weather(
@@ -38,11 +55,16 @@ def read_weather(
 ) -> pd.DataFrame:
     """The readings in order of time, as `hour` (from 0), `temperature` (°C), `humidity` (%).
 
-    Rows that lack a reading are left out, so they become longer steps or gaps.
+    Where the table has them, `duration` (h), `salt_load` (g/m²), `surface_temperature` (°C),
+    `chloride` (mol/L) and `film_thickness` (m) follow. Stages with a duration need no time. Rows
+    of a log that lack a reading are left out, so they become longer steps or gaps.
+
+    The frame's `attrs` hold the `columns` that were read, those `unused`, and `notes` to print.
 
     Args:
-        path: A TMY3 or EPW file, any table that `read_table` reads, or a frame.
-        columns: The table's column for "time", "temperature" or "humidity", if it is not found.
+        path: A weather service's or a logger's file, any table that `read_table` reads, or a frame.
+        columns: The table's column for "time", "dew point" or one of the names above, if it is not
+            found. It may carry a unit, as "T_air (°F)" does.
         sheet, decimal: As in `read_table`.
 
     Example:
@@ -54,58 +76,191 @@ def read_weather(
         0   0.0         10.0      90.0
         1   1.5         10.0      90.0
     """
-    table = _load(path, sheet, decimal)
-    roles = ["time", *_READINGS]
-    chosen = {
-        checked_choice(name_key(name), "A column's role", roles): table.require(column)
-        for name, column in (columns or {}).items()
+    if isinstance(path, pd.DataFrame):
+        is_dated = isinstance(path.index, pd.DatetimeIndex)
+        table = Table.from_frame(path.assign(time=path.index) if is_dated else path)
+    else:
+        table = load_weather(Source.read(path), sheet, decimal)
+    roles = {name_key(role): role for role in ("time", *_READINGS)}
+    table = table.told((columns or {}).values())
+    named = {
+        roles[checked_choice(name_key(role), "A column's role", list(roles))]: table.require(column)
+        for role, column in (columns or {}).items()
     }
-    readings = {name: _readings(table, name, chosen.get(name)) for name in _READINGS}
-    weather = pd.DataFrame({"hour": elapsed_hours(table, chosen.get("time")), **readings}).dropna()
+    table, coded = decoded(table)
+    found = _columns(table, coded, named)
+    table = replace(
+        table,
+        frame=table.frame.assign(**{c: without_codes(table.frame[c]) for c in found.values()}),
+    )
+    weather = _readings(_with_scale(table, found), found)
+    if "duration" in found:
+        _require_stages(table, weather)
+        weather.insert(0, "hour", weather["duration"].cumsum() - weather["duration"])
+        clocks: list[str] = []
+    else:
+        times = read_times(table, named.get("time"))
+        weather.insert(0, "hour", times.hours)
+        weather, clocks = _in_order(table, weather), times.columns
+        is_long = times.is_dated and weather["hour"].iloc[-1] > 7 * 24
+        _question_heat(table, weather, found["temperature"], is_long and "temperature" not in named)
+    used = {*found.values(), *clocks}
+    unused = [c for c in table.frame if c not in used and table.frame[c].notna().any()]
+    weather.attrs = {
+        "columns": found,
+        "unused": unused,
+        "notes": _notes(table, weather, found, unused),
+    }
+    return weather
+
+
+def _columns(table: Table, coded: dict[str, str], named: dict[str, str]) -> dict[str, str]:
+    """The column of each reading: by the user's word, a service's code, or its name."""
+    found = coded | {role: column for role, column in named.items() if role != "time"}
+    for role, (_, unit, names) in _READINGS.items():
+        # KNMI's RH is rain.
+        is_other = "dew_point" in named or (coded and "STN" in table.frame)
+        if role in found or (role == "humidity" and is_other):
+            continue
+        free = [c for c in table.frame if c not in (*found.values(), *named.values())]
+        fits = [c for c in free if re.fullmatch(names, _key(table, c, unit))]
+        fits = [c for c in fits if table.frame[c].notna().any()]
+        fits = [c for c in fits if is_convertible(table.header(c).unit or unit, unit)] or fits
+        fits = [c for c in fits if re.search(r"(?<!\d)2 ?m", c)] or fits
+        if len(fits) > 1 and (role != "dew_point" or "humidity" not in found):
+            problem = f"both {fits[0]!r} and {fits[1]!r} could be the {role.replace('_', ' ')}."
+            raise table.error(f"{problem} Choose with `columns={{{role!r}: COLUMN}}`.")
+        if fits:
+            found[role] = fits[0]
+    is_wetted = found.keys() >= {"chloride", "film_thickness"}
+    has_humidity = is_wetted or found.keys() & {"humidity", "dew_point"}
+    if "temperature" not in found or not has_humidity:
+        role = "humidity" if "temperature" in found else "temperature"
+        present = ", ".join(map(repr, table.frame.columns[:20]))
+        problem = f"there is no column {role!r} among {present}."
+        raise table.error(f"{problem} Name it with `columns={{{role!r}: COLUMN}}`.")
+    return found
+
+
+def _key(table: Table, column: str, unit: str) -> str:
+    """A name less its neutral words, a height in m, a serial number, and any word for its unit."""
+    name = re.sub(r"\([^()]*: [^()]*\)", "", table.header(column).name)
+    first, *others = [word for word in Header(name).words if word not in NEUTRAL] or [""]
+    aside = ("m", "deg", "degree", "degrees")
+    return first + "".join(w for w in others if w not in aside and not is_convertible(w, unit))
+
+
+def _with_scale(table: Table, found: dict[str, str]) -> Table:
+    """Temperatures without a unit are on the scale of the air's, which the dew point may show."""
+    air, dew = found["temperature"], found.get("dew_point")
+    scale = table.stated_unit(air, "air temperature", "°C") or table.unit(air)
+    if not scale and dew and "humidity" in found and not table.header(dew).unit:
+        both = [table.numbers(column, blanks=True) for column in (dew, air)]
+        humidity = table.numbers(found["humidity"], "%", blanks=True)
+        misses = {
+            unit: pd.Series(
+                np.abs(_humidity(*convert(np.array(both), unit, "°C")) - humidity)
+            ).mean()
+            for unit in ("°C", "°F")
+        }
+        if min(misses.values()) < 2 < max(misses.values()) / 2:
+            scale = min(misses, key=misses.__getitem__)
+    if not scale and air == "HourlyDryBulbTemperature":
+        if not (table.numbers(air, blanks=True) > 60).any():
+            raise table.error(
+                "NOAA's older files have °F under this name, and its newer ones °C. Say which, as "
+                f"in `columns={{'temperature': '{air} (°F)'}}`.",
+                column=air,
+            )
+        scale = "°F"
+    roles = [role for role in found if _READINGS[role][1] == "°C"]
+    bare = [found[r] for r in roles if not table.stated_unit(found[r], _READINGS[r][0], "°C")]
+    return replace(
+        table, units=dict.fromkeys(bare if scale else (), scale or "") | dict(table.units)
+    )
+
+
+def _readings(table: Table, found: dict[str, str]) -> pd.DataFrame:
+    values: dict[str, ArrayLike] = {"temperature": np.nan, "humidity": np.nan}
+    if "humidity" in found:
+        found.pop("dew_point", None)
+    for role, column in found.items():
+        name, unit, _ = _READINGS[role]
+        is_bare = not (table.stated_unit(column, name, unit) or table.unit(column) != "")
+        if is_bare and role in ("duration", "film_thickness"):
+            raise table.error(f"it needs a unit, as in '{column} ({unit})'.", column=column)
+        values[role] = numbers = table.numbers(column, unit, name=name, blanks=True)
+        table.require_possible(column, name, numbers, unit)
+        if role == "humidity" and (numbers > 0).any() and not (numbers > 1.1).any():
+            advice = "If they are fractions, head it 'humidity (fraction)'."
+            raise table.error(f"all values are below 1.1 %. {advice}", column=column)
+    weather = pd.DataFrame(values)
+    if "dew_point" in weather:
+        dew = weather.pop("dew_point")
+        if (dew - weather["temperature"]).median() > 1:
+            problem = "the dew point lies above the air's temperature. Check their units."
+            raise table.error(problem, column=found["dew_point"])
+        weather["humidity"] = np.minimum(_humidity(dew, weather["temperature"]), 100)
+    return weather
+
+
+def _humidity(dew_point: ArrayLike, temperature: ArrayLike) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return 100 * vapour_pressure(dew_point) / vapour_pressure(temperature)
+
+
+def _is_complete(weather: pd.DataFrame) -> pd.Series:
+    is_wetted = weather["chloride"].notna() if "chloride" in weather else False
+    return weather["temperature"].notna() & (weather["humidity"].notna() | is_wetted)
+
+
+def _require_stages(table: Table, weather: pd.DataFrame) -> None:
+    for position in np.flatnonzero(~(_is_complete(weather) & (weather["duration"] > 0))):
+        problem = "a stage needs a duration above 0, a temperature, and a humidity or a brine."
+        raise table.error(problem, position)
+
+
+def _in_order(table: Table, weather: pd.DataFrame) -> pd.DataFrame:
+    weather = weather[_is_complete(weather) & weather["hour"].notna()]
     if weather["hour"].nunique() < 2:
         raise table.error("a weather series needs readings at two different times or more.")
-    weather["hour"] -= weather["hour"].min()
+    distinct = weather.drop_duplicates()["hour"]
+    returns = distinct.duplicated() & (distinct.diff() != 0)
+    station = next(filter(None, map(table.find, _STATIONS)), None)
+    is_mixed = station and table.frame[station].nunique() > 1 and weather["hour"].duplicated().any()
+    if is_mixed or returns.mean() > 0.1:
+        problem = "the same times come again with other readings. Keep one station or one sensor."
+        raise table.error(problem, None if is_mixed else returns.idxmax())
+    weather = weather.assign(hour=(weather["hour"] - weather["hour"].min()).round(7))
     return weather.sort_values("hour", kind="stable", ignore_index=True)
 
 
-def _load(path: PathLike | pd.DataFrame, sheet: str | None, decimal: str | None) -> Table:
-    if isinstance(path, pd.DataFrame):
-        is_dated = isinstance(path.index, pd.DatetimeIndex)
-        return Table.from_frame(path.assign(time=path.index) if is_dated else path)
-    source = Source.read(path)
-    if not source.is_workbook and (epw := _EPW_START.match(source.text)):
-        return _epw(source, int(epw[2] or 1))
-    table = load_table(source, sheet=sheet, decimal=decimal).announced()
-    if _TMY3_DATE in table.frame:
-        # A typical year takes each month from another real year.
-        dates = table.frame[_TMY3_DATE].astype(str).str.replace(r"/\d{4}$", "/2001", regex=True)
-        return replace(table, frame=table.frame.assign(**{_TMY3_DATE: dates}))
-    return table
+def _question_heat(table: Table, weather: pd.DataFrame, column: str, is_outdoors: bool) -> None:
+    """Air that stays warmer than any weather is in °F, unless it steps between set values."""
+    air = weather["temperature"]
+    is_stated = bool(table.stated_unit(column, "air temperature", "°C") or table.unit(column))
+    is_chamber = air.nunique() <= 12 and air.diff().abs().max() >= 10
+    vapour = (weather["humidity"] / 100 * vapour_pressure(air)).mean()
+    is_hot = air.mean() > _HOTTEST_AIR or vapour > vapour_pressure(_HOTTEST_DEW)
+    if is_hot and not is_chamber and (is_outdoors or not is_stated):
+        said = column if is_stated else f"{column} (°C)"
+        raise table.error(
+            f"air at {air.mean():.0f} °C on average is no weather. If these are °F, head it "
+            f"so. If it is a test chamber, say so with `columns={{'temperature': {said!r}}}`.",
+            column=column,
+        )
 
 
-def _epw(source: Source, per_hour: int) -> Table:
-    """An EPW file has no column names, and its rows follow each other at a stated rate."""
-    lines, width = source.text.split("\n")[_EPW_HEADER_LINES:], _EPW_COLUMNS.count(",") + 1
-    rows = [",".join(line.split(",")[:width]) for line in lines]
-    table = parse_text(source.name, "\n".join([_EPW_COLUMNS, *rows]), _EPW_HEADER_LINES - 1, ".")
-    temperature = table.numbers("temperature", blanks=True)
-    frame = {
-        "time (h)": np.arange(len(temperature)) / per_hour,
-        "temperature": np.where(temperature == 99.9, np.nan, temperature),
-        "humidity": table.frame["humidity"],
+def _notes(
+    table: Table, weather: pd.DataFrame, found: dict[str, str], unused: list[str]
+) -> list[str]:
+    read = {
+        role.replace("_", " "): (weather[role], _READINGS[role][1]) for role in weather.columns[1:]
     }
-    return replace(table, frame=pd.DataFrame(frame))
-
-
-def _readings(table: Table, name: str, column: str | None) -> np.ndarray:
-    names, unit, (low, high) = _READINGS[name]
-    cells = table.frame[column := column or table.require(*names)]
-    present = replace(table, frame=cells.mask(cells.isin(_MISSING)).to_frame())
-    values = present.numbers(column, unit, blanks=True)
-    for position in np.flatnonzero((values < low) | (values > high)):
-        problem = f"{values[position]:g} {unit} is no {name} of the air. Check the unit."
-        raise table.error(problem, position, column)
-    if name == "humidity" and (values > 0).any() and not (values > 1.1).any():
-        advice = "If they are fractions, head it 'humidity (fraction)'."
-        raise table.error(f"all values are below 1.1 %. {advice}", column=column)
-    return values
+    notes = [spans(read)]
+    if "dew_point" in found:
+        notes.append(f"The humidity is worked out from the dew point, {found['dew_point']!r}.")
+    if unused:
+        more = f" and {len(unused) - _MOST_NAMED} more" * (len(unused) > _MOST_NAMED)
+        notes.append(f"Columns not used: {', '.join(map(repr, unused[:_MOST_NAMED]))}{more}.")
+    return notes + table.notes

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -12,6 +13,7 @@ from botorch_galvanic.io.numbers import is_number
 
 Sheet = dict[int, list[Any]]  # The rows that hold anything, by their number.
 UNSAVED = "(a formula without a saved value)"
+_SPARE_COLUMNS = 20
 
 
 def read_sheet(source: Source, sheet: str | None) -> Sheet:
@@ -23,23 +25,25 @@ def read_sheet(source: Source, sheet: str | None) -> Sheet:
         check_size(f"{source.name} (unpacked)", unpacked)
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(BytesIO(source.content), read_only=True, data_only=True)
-            title, rows = _choose(source, book.worksheets, sheet)
+            page, rows = _choose(source, book.worksheets, sheet)
             # An empty cell may be a formula, which only a second reading shows.
             if any(None in row for row in rows.values()):
-                page = load_workbook(BytesIO(source.content), read_only=True)[title]
-                for number, written in _rows(source, page).items():
-                    rows[number] = [
-                        UNSAVED if value is None and formula is not None else value
-                        for value, formula in zip(rows[number], written, strict=True)
-                    ]
+                for number, cell in _stored(page, formulas=True):
+                    row = rows.get(number, [])
+                    if cell.data_type == "f" and row[cell.column - 1 : cell.column] == [None]:
+                        row[cell.column - 1] = UNSAVED
     except FileError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
         raise FileError(source.name, f"this is not a readable xlsx workbook ({error}).") from None
-    return {n: ["" if cell is None else cell for cell in row] for n, row in rows.items()}
+    return {
+        number: ["" if cell is None else cell for cell in row]
+        for number, row in rows.items()
+        if any(cell not in (None, "") for cell in row)
+    }
 
 
-def _choose(source: Source, pages: list[Any], sheet: str | None) -> tuple[str, Sheet]:
+def _choose(source: Source, pages: list[Any], sheet: str | None) -> tuple[Any, Sheet]:
     """Sheets that are not asked for are not read, so their size does not matter."""
     wanted = [page for page in pages if sheet is None or page.title.casefold() == sheet.casefold()]
     sheets = {page.title: _rows(source, page) for page in wanted}
@@ -48,7 +52,7 @@ def _choose(source: Source, pages: list[Any], sheet: str | None) -> tuple[str, S
         titles = ", ".join(map(repr, tables or [page.title for page in pages]))
         raise FileError(source.name, f"choose one of its sheets with `sheet=`: {titles}.")
     title = max(tables or sheets, key=lambda title: sum(map(len, sheets[title].values())))
-    return title, sheets[title]
+    return next(page for page in wanted if page.title == title), sheets[title]
 
 
 def _holds_table(rows: Sheet) -> bool:
@@ -56,21 +60,53 @@ def _holds_table(rows: Sheet) -> bool:
 
 
 def _rows(source: Source, page: Any) -> Sheet:
-    page.reset_dimensions()  # Some programs state a wrong size, which would cut rows off.
-    rows, filled = {}, 0
-    for number, cells in enumerate(page.iter_rows(), 1):
-        if cells:
-            rows[number] = row = list(map(_shown, cells))
-            width = max((at for at, cell in enumerate(row, 1) if cell not in (None, "")), default=0)
-            check_shape(source.name, filled := filled + bool(width), width, source.max_rows)
+    """A cell without a value is None if it is stored, as an unsaved formula is, and else ""."""
+    with page._get_source() as stream:
+        # Parsing takes a hundred times as long as counting the rows that end in a value.
+        ends = 0
+        while chunk := stream.read(1 << 22):
+            ends += chunk.count(b"</v></c></row>") + chunk.count(b"</is></c></row>")
+            check_shape(source.name, ends, 1, source.max_rows)
+    rows: Sheet = {}
+    width = 0
+    for number, cell in _stored(page, formulas=False):
+        if (shown := _shown(cell)) not in (None, ""):
+            width = max(width, cell.column)
+        elif cell.column > width + _SPARE_COLUMNS:  # A fill colour may reach the sheet's edge.
+            continue
+        row = rows.setdefault(number, [])
+        row += [*[""] * (cell.column - 1 - len(row)), shown]
+        if shown is not None:
+            check_shape(source.name, 1, width)
+    filled = sum(any(cell not in (None, "") for cell in row) for row in rows.values())
+    check_shape(source.name, filled, width, source.max_rows)
     return rows
 
 
+def _stored(page: Any, *, formulas: bool) -> Iterator[tuple[int, Any]]:
+    """Only the cells that the file holds. `iter_rows` would make up all that lie between them."""
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._reader import WorkSheetParser
+
+    book = page.parent
+    with page._get_source() as stream:
+        parser = WorkSheetParser(
+            stream,
+            page._shared_strings,
+            data_only=not formulas,
+            epoch=book.epoch,
+            date_formats=book._date_formats,
+            timedelta_formats=book._timedelta_formats,
+        )
+        for number, cells in parser.parse():
+            for cell in cells:
+                yield number, ReadOnlyCell(page, **cell)
+
+
 def _shown(cell: Any) -> Any:
-    """None only for a cell that is stored without a value, as an unsaved formula is."""
     value = cell.value
     if value is None:
-        return None if hasattr(cell, "row") and cell.data_type != "str" else ""
+        return "" if cell.data_type == "str" else None
     if type(value) not in (int, float):
         return str(value)
     # A % in quotes or after a backslash is only printed. A bare one also multiplies by 100.

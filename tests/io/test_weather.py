@@ -74,12 +74,14 @@ def test_an_epw_file(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"temperature": 290}, "row 1, column 'temperature': 290 °C is no temperature of the air"),
+        (
+            {"temperature": 290},
+            "row 1, column 'temperature': 290 °C is no possible air temperature",
+        ),
         ({"humidity": 0.8}, "If they are fractions"),
         ({"time": [1, 2]}, "need a unit"),
         ({"time": ["2026-01-01", "noon"]}, "row 2, column 'time': 'noon' is not a date"),
-        ({"time": ["10:00", "11:00"]}, "'10:00' is not a date"),
-        ({"time": None, "date": "2026-01-01", "hour": [100, 200]}, "neither hours of the day"),
+        ({"time": None, "date": "2026-01-01", "hour": [170, 290]}, "neither hours of the day"),
         ({"humidity": [90, None]}, "two different times"),
     ],
 )
@@ -91,5 +93,122 @@ def test_bad_logs_name_their_cause(changes, message):
 
 def test_rows_that_are_left_out_are_told(tmp_path):
     (tmp_path / "log.csv").write_text("time (h),temp,RH\n0,10,80\n1,11,85\nMean,10.5,82.5\n")
-    with pytest.warns(UserWarning, match="summary: row 4"):
-        assert len(read_weather(tmp_path / "log.csv")) == 2
+    weather = read_weather(tmp_path / "log.csv")
+    assert len(weather) == 2 and "Left out as a summary: row 4." in weather.attrs["notes"]
+
+
+HOURS = pd.date_range("2021-01-01", periods=72, freq="h")
+CELSIUS, DAMP = 8 + np.arange(72) % 7 / 2, 70 + np.arange(72) % 24
+# Magnus's formula, solved for the dew point with other constants than the reader's.
+GAMMA = np.log(DAMP / 100) + 17.62 * CELSIUS / (243.12 + CELSIUS)
+DEW = 243.12 * GAMMA / (17.62 - GAMMA)
+
+
+def lines(form):
+    rows = zip(HOURS, CELSIUS, DAMP, DEW, strict=True)
+    return "".join(
+        form.format(
+            t=t, C=C, RH=RH, dew=dew, n=n, F=1.8 * C + 32, dewF=1.8 * dew + 32, K=C + 273.15,
+            dewK=dew + 273.15, C10=round(10 * C), dew10=round(10 * dew), hour=t.hour + 1,
+        )
+        + "\n"
+        for n, (t, C, RH, dew) in enumerate(rows)
+    )  # fmt: skip
+
+
+LCD = "STATION,DATE,HourlyDewPointTemperature,HourlyDryBulbTemperature,HourlyRelativeHumidity\n"
+# The services' layouts, with made-up values.
+DOWNLOADS = {
+    "NSRDB": "Source,Location ID,City,Latitude,Longitude,Time Zone,Elevation,Temperature Units\n"
+    "NSRDB,1,-,39.7,-105.2,-7,1820,c\nYear,Month,Day,Hour,Minute,Temperature,Dew Point,GHI\n"
+    + lines("{t:%Y,%m,%d,%H},30,{C},{dew},0"),
+    "PVGIS": "Latitude (decimal degrees): 45.000\nElevation (m): 250.0\nmonth,year\n"
+    + "".join(f"{month},2009\n" for month in range(1, 13))
+    + "time(UTC),T2m,RH,G(h),SP\n"
+    + lines("{t:%Y%m%d:%H%M},{C},{RH},0.0,99573.0")
+    + "\nT2m: air temperature (degree Celsius)\nWD10m: direction (0 = N, 90 = E)\n\nPVGIS, 2001-2020",
+    "Open-Meteo": "latitude,longitude,elevation,utc_offset_seconds,timezone\n52.5,13.4,38.0,0,GMT\n\n"
+    "time,temperature_2m (°F),relative_humidity_2m (%),temperature_80m (°F),rain (mm)\n"
+    + lines("{t:%Y-%m-%dT%H:%M},{F},{RH},1,0.00")
+    + "\ntime,temperature_2m_max (°F)\n2021-01-01,50\n2021-01-02,51\n",
+    "NOAA LCD": LCD + lines("1,{t:%Y-%m-%dT%H}:56:00,{dewF:.0f},{F},{RH}") + "1,2021-01-03T23:59:00,*,39s,",
+    "NOAA LCD 2": LCD + lines("1,{t:%Y-%m-%dT%H}:56:00,{dew:.1f},{C},{RH}"),
+    "NOAA ISD": '"STATION","DATE","LATITUDE","WND","TMP","DEW"\n'
+    + lines('"1","{t:%Y-%m-%dT%H:%M:%S}","36.15","050,1,N,0010,1","{C10:+05},1","{dew10:+05},1"')
+    + '"1","2021-01-04T00:00:00","36.15","050,1,N,0010,1","+9999,9","+0010,1"',
+    "NOAA buoy": "#YY  MM DD hh mm WDIR WSPD  ATMP  WTMP  DEWP\n#yr  mo dy hr mn degT m/s   degC  degC  degC\n"
+    + lines("{t:%Y %m %d %H} 50 120  5.0 {C} 999.0 {dew:.1f}"),
+    "DWD": "STATIONS_ID;MESS_DATUM;  QN;PP_10;TT_10;TM5_10;RF_10;TD_10;eor\n"
+    + lines("   44;{t:%Y%m%d%H%M};   3; -999; {C}; 1.0; {RH}; {dew:.1f};eor"),
+    "KNMI": "BRON: KNMI\n\nYYYYMMDD = datum (YYYY=jaar,MM=maand,DD=dag);\nT = Temperatuur (in 0.1 graden)\n\n"
+    "# STN,YYYYMMDD,   HH,   DD,    T,  T10,   TD,   RH,    U,    M\n\n"
+    + lines("  260,{t:%Y%m%d},{hour:5},  240,{C10:5},     ,{dew10:5},   -1,{RH:5},    0"),
+    "Canada": '"Station Name","Date/Time (LST)","Year","Month","Day","Time (LST)","Temp (°C)",'
+    '"Temp Flag","Dew Point Temp (°C)","Rel Hum (%)","Rel Hum Flag","Hmdx"\n'
+    + lines('"HALIFAX","{t:%Y-%m-%d %H:%M}",{t:"%Y","%m","%d","%H:%M"},"{C}","","{dew:.1f}","{RH}","",""'),
+    "ERA5": "valid_time,d2m,t2m,latitude\n" + lines("{t},{dewK},{K},55.25"),
+    "HOBOware": '"Plot Title: 1234"\n"#","Date Time, GMT-05:00","Temp, °F (LGR S/N: 12, SEN S/N: 12, LBL: pier)",'
+    '"RH, % (LGR S/N: 12, SEN S/N: 12)","End Of File (LGR S/N: 12)"\n'
+    + lines("{n},{t:%m/%d/%y %I:%M:%S %p},{F:.3f},{RH:.3f},")
+    + "73,01/03/21 11:20:10 PM,,,Logged",
+    "HOBOconnect": "#,Date-Time (CDT),Ch:1 - Temperature   (°C),Ch:2 - RH   (%),Dew Point   (°C)\n"
+    + lines("{n},{t:%m/%d/%Y %H:%M:%S},{C},{RH},{dew:.2f}"),
+    "Campbell": '"TOA5","Pier","CR1000","1234","CR1000.Std.32","CPU:w.CR1","5555","Hourly"\n'
+    '"TIMESTAMP","RECORD","BattV_Min","PTemp_C_Avg","AirTF_Avg","RH","RH_Max","WS_ms_Avg"\n'
+    '"TS","RN","Volts","Deg C","Deg F","%","%","meters/second"\n"","","Min","Avg","Avg","Smp","Max","Avg"\n'
+    + lines('"{t}",{n},12.5,20.1,{F},{RH},100,"NAN"'),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("service", DOWNLOADS)
+def test_downloads_are_read_without_options(tmp_path, service):
+    (file := tmp_path / "download.txt").write_text(DOWNLOADS[service], "utf-8")
+    weather = read_weather(file)
+    assert weather["hour"].tolist() == list(range(72))
+    np.testing.assert_allclose(weather["temperature"], CELSIUS)
+    np.testing.assert_allclose(weather["humidity"], DAMP, atol=0.4)
+
+
+def test_a_name_that_has_had_two_units_is_asked_about():
+    log = pd.DataFrame(
+        {"DATE": HOURS, "HourlyDryBulbTemperature": 41, "HourlyRelativeHumidity": 90}
+    )
+    with pytest.raises(ValueError, match="older files have °F"):
+        read_weather(log)
+    told = read_weather(log, columns={"temperature": "HourlyDryBulbTemperature (°F)"})
+    assert told["temperature"].tolist() == [5] * 72
+
+
+def test_a_winter_at_51_degrees_is_questioned_and_a_test_chamber_is_not():
+    days = pd.date_range("2026-01-01", periods=24 * 60, freq="h")
+    for header in ("temperature", "temperature (°C)"):
+        log = pd.DataFrame({"time": days, header: 51.0, "RH": 80})
+        with pytest.raises(ValueError, match="51 °C on average is no weather"):
+            read_weather(log)
+        assert len(read_weather(log, columns={"temperature": "temperature (°C)"})) == len(days)
+        assert len(read_weather(log.assign(**{header: np.where(days.hour < 6, 35, 60)}))) == len(
+            days
+        )
+
+
+def test_stages_have_durations_and_may_state_their_brine():
+    cycle = {
+        "stage": ["fog", "dry"],
+        "duration": ["15 min", "17.75 h"],
+        "T (°F)": [95, 140],
+        "RH": [None, 30],
+        "NaCl (g/L)": [58.443, None],
+        "film (µm)": [100, None],
+    }
+    stages = read_weather(pd.DataFrame(cycle))
+    expected = [[0, 35, np.nan, 0.25, 1, 1e-4], [0.25, 60, 30, 17.75, np.nan, np.nan]]
+    np.testing.assert_allclose(stages, expected)
+    assert stages.attrs["unused"] == ["stage"]
+
+
+def test_two_stations_or_a_twelve_hour_clock_are_not_folded_together():
+    one = pd.DataFrame({"time": HOURS, "temperature": CELSIUS, "RH": DAMP})
+    with pytest.raises(ValueError, match="Keep one station"):
+        read_weather(pd.concat([one, one.assign(RH=50)]))
+    with pytest.raises(ValueError, match="12-hour clock"):
+        read_weather(one.assign(time=HOURS.strftime("%Y-%m-%d %I:%M")))

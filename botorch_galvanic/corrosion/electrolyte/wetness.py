@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from botorch_galvanic.corrosion.checks import Array
 from botorch_galvanic.corrosion.electrolyte.brine import TEMPERATURE_LIMITS
@@ -100,7 +101,7 @@ def wetness(
     states = weather.reindex(columns=_COLUMNS).astype(float).assign(hours=hours * (cycles or 1))
     if "surface_temperature" in weather:
         surface = weather["surface_temperature"].fillna(weather["temperature"])
-        dampness = _vapour_pressure(states["temperature"]) / _vapour_pressure(surface)
+        dampness = vapour_pressure(states["temperature"]) / vapour_pressure(surface)
         states = states.assign(temperature=surface, humidity=states["humidity"] * dampness)
     is_stated = states["chloride"].notna()
     if (is_stated != states["film_thickness"].notna()).any():
@@ -127,6 +128,6 @@ def outwards(low: float, high: float) -> tuple[float, float]:
     return rounded(low, np.floor), rounded(high, np.ceil)
 
 
-def _vapour_pressure(celsius: pd.Series) -> Array:
+def vapour_pressure(celsius: ArrayLike) -> Array:
     """Over liquid water, in hPa: Magnus's formula with Alduchov and Eskridge's constants."""
-    return 6.1094 * np.exp(17.625 * celsius.to_numpy() / (celsius.to_numpy() + 243.04))
+    return 6.1094 * np.exp(17.625 * np.divide(celsius, np.add(celsius, 243.04)))
