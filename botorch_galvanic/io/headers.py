@@ -111,16 +111,17 @@ class Header:
         ]
         if others := [unit for unit in units[1:] if not is_same_unit(unit, units[0])]:
             raise UnclearHeader(f"it names both {units[0]} and {others[0]}")
-        if units:
-            return units[0]
         unknown = self.unknown_words(known)
+        # A unit among the words of a name may be only a piece of one.
+        if self.unit or (units and set(unknown) <= set(_words(units[0]))):
+            return units[0]
         if symbol := re.search(r"[°μÅ‰\"′]\w*|\w*[a-zA-Z]/[a-zA-Z]\w*", name):
             raise UnclearHeader(f"it states no unit, and {symbol[0]!r} is not understood")
         # Strange words may be the quantity's own name, unless one ends like a unit: "tmpf".
         is_name = not any(word not in (*unknown, *NEUTRAL, *_LABELS) for word in self.words)
         ends = [word[-size:] for word in unknown for size in (1, 2, 3)]
         hides = any(is_convertible(end, target) for end in ends)
-        if unknown and (hides or not is_name):
+        if unknown and (units or hides or not is_name):
             raise UnclearHeader(f"it states no unit, and {unknown[0]!r} is not understood")
         return ""
 

@@ -129,7 +129,7 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
     gap = max((n for n in range(min(rows), full[-1]) if n not in rows and numeric), default=0)
     full = [n for n in full if n > gap] or full
     header = last = max(full[::-1] if numeric and (width <= 2 or spaced) else full, key=merit)
-    units = []
+    units: list[str] = []
     for number in takewhile(is_beneath_names, (n for n in above if n > header)):
         if not units and are_units(number, header):
             units = ["" if _is_blank(unit) else _unbracketed(unit) for unit in names_in(number)]

@@ -14,7 +14,8 @@ QUANTITIES = {
     "temperature": (
         "°C", 25, "Temperature|Temp|T|temp.|TEMPERATURE|Temperatur|bath temperature",
         {25: "°C|C|degC|deg C|Celsius|℃|ºC|degrees Celsius|oC", 298.15: "K|kelvin|Kelvin",
-         77: "°F|F|degF|deg. F|Fahrenheit|℉|degrees F|DEG F", 250: "0.1 °C|1/10 °C", 536.67: "°R|Rankine"},
+         77: "°F|F|degF|deg. F|Fahrenheit|℉|degrees F|DEG F", 250: "0.1 °C|1/10 °C",
+         536.67: "°R|Rankine"},
     ),
     "film_thickness": (
         "m", 2.54e-4, "film_thickness|Film thickness|film|thickness|FilmThickness|Dicke",
@@ -23,7 +24,8 @@ QUANTITIES = {
     ),
     "rate": (
         "mm/year", 0.254, "rate|Rate|corrosion rate|CR",
-        {10: "mpy|MPY|mils/yr|mil per year", 0.254: "mm/a|mm/y|mm/yr|mmpy|mm a-1", 254: "µm/a|um/year"},
+        {10: "mpy|MPY|mils/yr|mil per year", 0.254: "mm/a|mm/y|mm/yr|mmpy|mm a-1",
+         254: "µm/a|um/year"},
     ),
     "humidity": (
         "%", 85, "RH|Humidity|Relative humidity|rel. hum.",
@@ -32,7 +34,8 @@ QUANTITIES = {
     "chloride": (
         "mol/L", 0.1, "chloride|Chloride|chloride conc.",
         {0.1: "M|mol/L|mol/l|mol dm-3|molar|M NaCl", 100: "mM|mmol/L|mol/m3",
-         5.8443: "g/L NaCl|g NaCl/L|g/L", 3545.3: "mg/L Cl|mg/L as Cl-|mg/L", 5835.6: "ppm NaCl|ppm"},
+         5.8443: "g/L NaCl|g NaCl/L|g/L", 3545.3: "mg/L Cl|mg/L as Cl-|mg/L",
+         5835.6: "ppm NaCl|ppm"},
     ),
 }  # fmt: skip
 FORMS = [

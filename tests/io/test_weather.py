@@ -1,3 +1,4 @@
+# ruff: noqa: E501  (The files of the services have long lines.)
 import numpy as np
 import pandas as pd
 import pytest
