@@ -40,6 +40,7 @@ _READINGS = {
     "chloride": ("chloride", "mol/L", "(chloride|nacl|brine)(conc(entration)?)?"),
     "film_thickness": ("film thickness", "m", "film(thickness)?"),
 }
+_BRINE = {"chloride", "film_thickness"}
 _STATIONS = ("station", "STN", "stations id", "station id", "location id", "climate id")
 # No month on record has had air, or a dew point, that was warmer on average.
 _HOTTEST_AIR, _HOTTEST_DEW = 42.5, 35.5
@@ -125,14 +126,18 @@ def _columns(table: Table, coded: dict[str, str], named: dict[str, str]) -> dict
         free = [c for c in table.frame if c not in (*found.values(), *named.values())]
         fits = [c for c in free if re.fullmatch(names, _key(table, c, unit))]
         fits = [c for c in fits if table.frame[c].notna().any()]
-        fits = [c for c in fits if is_convertible(table.header(c).unit or unit, unit)] or fits
+        # A salt load in mg/m²/day is a rate, and a log can do without it.
+        convertible = [c for c in fits if is_convertible(table.header(c).unit or unit, unit)]
+        fits = convertible if convertible or role == "salt_load" else fits
         fits = [c for c in fits if re.search(r"(?<!\d)2 ?m", c)] or fits
         if len(fits) > 1 and (role != "dew_point" or "humidity" not in found):
             problem = f"both {fits[0]!r} and {fits[1]!r} could be the {role.replace('_', ' ')}."
             raise table.error(f"{problem} Choose with `columns={{{role!r}: COLUMN}}`.")
         if fits:
             found[role] = fits[0]
-    is_wetted = found.keys() >= {"chloride", "film_thickness"}
+    is_wetted = found.keys() >= _BRINE
+    if not (is_wetted or named.keys() & _BRINE):
+        found = {role: column for role, column in found.items() if role not in _BRINE}
     has_humidity = is_wetted or found.keys() & {"humidity", "dew_point"}
     if "temperature" not in found or not has_humidity:
         role = "humidity" if "temperature" in found else "temperature"
@@ -216,7 +221,7 @@ def _is_complete(weather: pd.DataFrame) -> pd.Series:
 
 def _require_stages(table: Table, weather: pd.DataFrame) -> None:
     for position in np.flatnonzero(~(_is_complete(weather) & (weather["duration"] > 0))):
-        problem = "a stage needs a duration above 0, a temperature, and a humidity or a brine."
+        problem = "a stage needs a duration above 0, a temperature, and a humidity or else a chloride and a film."
         raise table.error(problem, position)
 
 

@@ -213,3 +213,9 @@ def test_two_stations_or_a_twelve_hour_clock_are_not_folded_together():
         read_weather(pd.concat([one, one.assign(RH=50)]))
     with pytest.raises(ValueError, match="12-hour clock"):
         read_weather(one.assign(time=HOURS.strftime("%Y-%m-%d %I:%M")))
+
+
+def test_a_deposition_rate_or_a_chloride_without_a_film_is_named_as_unused():
+    extra = {"salt load (mg/m2/day)": 40, "chloride (mg/m2/day)": 25}
+    log = read_weather(pd.DataFrame({"hour": [0, 1], "temperature": 9, "humidity": 90} | extra))
+    assert log.shape == (2, 3) and log.attrs["unused"] == list(extra)

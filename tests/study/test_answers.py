@@ -161,6 +161,29 @@ def test_the_doubts_of_the_drops_and_of_dry_air_widen_the_interval(fasteners, we
     assert film < 1.5 and 3 < drops < 9 and 1.5 * drops < dry and spread(50, 1, "NaCl") is None
 
 
+def test_a_typed_cycle_equals_its_log(fasteners, terminal, tmp_path):
+    stages = pd.DataFrame({"temperature": [25, 15, 22], "humidity": [100, 85, 50]})
+    typed = write_table(stages.assign(**{"duration (h)": [6, 1, 17]}), tmp_path / "typed.csv")
+    hourly = stages.loc[np.tile(stages.index.repeat([6, 1, 17]), 60)].assign(hour=range(1440))
+    starts = hourly[hourly["humidity"].diff() != 0]
+    joint = {"salt load": 1, "cathode_length": 0.02, "cathode": "steel"}
+    asked = ("exposure", fasteners.folder, typed, "--cycles", 60, *flags(joint), "--json")
+    found = json.loads(terminal(*asked))
+    for log in (hourly, starts):
+        same = fasteners.exposure(log, joint)
+        for key in ("hours", "gap_hours", "loss_mm", "high", "junction_loss_mm", "mass_loss"):
+            assert found[key] == pytest.approx(getattr(same, key))
+
+
+def test_a_dip_is_its_stated_film_and_other_columns_are_named(fasteners):
+    dip = {"temperature": [15], "chloride": 2, "film_thickness (um)": 200, "duration (h)": 8766}
+    joint = {"cathode_length": 0.02, "cathode": "steel"}
+    found = fasteners.exposure(pd.DataFrame(dip | {"rain (mm)": 1}), joint)
+    true = assumed_couple(15, 2, 2e-4, 0.02).mean_rate()
+    assert found.loss_mm == pytest.approx(true, rel=0.05) and "rain (mm)" in str(found)
+    assert found.high / found.low < 1.5 and "salt" not in found.lines[0]
+
+
 def test_predict_and_exposure_agree_on_a_lasting_humidity(fasteners, weather):
     joint = {"salt load": 0.5, "cathode_length": 0.02}
     table = fasteners.predict(pd.DataFrame({"temperature": 15, "humidity": [20, 85]} | joint))
