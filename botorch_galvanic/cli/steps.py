@@ -60,10 +60,13 @@ def next_sheets(
         bool, option("--geometries", "Plan more runs in measured environments, and no new scans.")
     ] = False,
     anyway: Annotated[bool, option("--anyway", "Go on although the stop rule is met.")] = False,
+    measure: Annotated[
+        int | None, option("--measure", "List the real couples most worth measuring.", "N")
+    ] = None,
 ) -> None:
     """Write the bench sheet or the run sheet of what to do now."""
     announce("Planning")
-    say([open_study(folder).next(geometries=geometries, anyway=anyway)])
+    say([open_study(folder).next(geometries=geometries, anyway=anyway, measure=measure)])
 
 
 def simulate(folder: Folder, accept: options.Accept = False) -> None:

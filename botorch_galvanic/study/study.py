@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
+from botorch_galvanic.checks import checked_count
 from botorch_galvanic.execution import Simulator
 from botorch_galvanic.io import write_table
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.output import exporting
 from botorch_galvanic.study.output.methods import OutputMethods
-from botorch_galvanic.study.plan.rounds import Plan, plan_next
+from botorch_galvanic.study.plan.rounds import MAX_MEASURED, Plan, plan_measurements, plan_next
 from botorch_galvanic.study.plan.sheets import write_missing
 from botorch_galvanic.study.record import simulation, solving
 from botorch_galvanic.study.record.candidates import read_candidates
@@ -122,15 +123,27 @@ class Study(Recorder, OutputMethods):
         study.notes = notes
         return study
 
-    def next(self, *, geometries: bool = False, anyway: bool = False) -> Plan:
+    def next(
+        self, *, geometries: bool = False, anyway: bool = False, measure: int | None = None
+    ) -> Plan:
         """Write the sheets of what to do now. Until something is recorded, they stay the same.
 
         Args:
             geometries: Plan a round in measured environments alone, with no new scans.
             anyway: Go on although the stop rule is met, or the budget is spent.
+            measure: Write instead a sheet of this many real couples, the most worth measuring.
         """
+        if measure is not None and (
+            geometries or checked_count(measure, "`measure=`") > MAX_MEASURED
+        ):
+            raise ValueError(
+                f"`measure=` takes 1 to {MAX_MEASURED}, and goes without `geometries=`."
+            )
         with open_book(self.folder, write=True) as book:
-            plan, writers = plan_next(book, geometries_only=geometries, anyway=anyway)
+            if measure:
+                plan, writers = plan_measurements(book, measure)
+            else:
+                plan, writers = plan_next(book, geometries_only=geometries, anyway=anyway)
         write_missing(writers)
         return plan
 

@@ -19,7 +19,7 @@ from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import SOLVER_UNITS
 
 _EXPORTED = ".exported"  # The digests of all files that `export` has written.
-_INTERNAL = ("id", "file", "scans", "retracted", "intervals", "solved", "superseded", "followed")
+_INTERNAL = "id file scans retracted intervals solved real superseded followed".split()
 
 
 def runs_frame(book: Book, *statuses: str) -> pd.DataFrame:

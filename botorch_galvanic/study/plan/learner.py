@@ -1,31 +1,32 @@
 """A study's folder as a campaign: its surrogates, its errors and its next batch."""
 
-import json
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.campaign.budget import Budget
 from botorch_galvanic.campaign.history import history, reason_to_stop, rounds_with_results
 from botorch_galvanic.campaign.planning import Planning
-from botorch_galvanic.campaign.records import Records
+from botorch_galvanic.campaign.records import Run
 from botorch_galvanic.campaign.schedule import Batch
 from botorch_galvanic.campaign.state import Campaign
-from botorch_galvanic.campaign.strategy import Strategy
+from botorch_galvanic.io import convert
 from botorch_galvanic.learning import StopRule, Surrogate
 from botorch_galvanic.learning.stopping import shown_error
-from botorch_galvanic.saving import write_file
+from botorch_galvanic.study.plan import correction
 from botorch_galvanic.study.plan.assessment import Assessment
-from botorch_galvanic.study.plan.cache import FolderFits, cached
-from botorch_galvanic.study.plan.trend import SolverTrend, StudyScan, pool_kinetics, pooled_scans
-from botorch_galvanic.study.record.candidates import read_candidates
+from botorch_galvanic.study.plan.problem import budget_of, campaign_of
+from botorch_galvanic.study.plan.trend import pooled_scans
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
-from botorch_galvanic.study.store.records import RunEntry
+from botorch_galvanic.study.store.couple import RATE_UNIT
 
+_HINTS = {
+    "geometries": " `next` with `geometries=True` plans them.",
+    "measurement": " `next` with `measure=4` says which.",
+}
 # A learning curve needs no more points than this. With thousands of runs each takes a second.
 MOST_ROUNDS_SHOWN, SHOWN_IN_LARGE_STUDY, LARGE_STUDY = 12, 4, 1000
 
@@ -38,58 +39,82 @@ class Learner:
 
     def __init__(self, book: Book, *, limited: bool = True) -> None:
         self.book, self.settings, self._limited = book, book.settings, limited
-        self.predictable = book.predictable
-        settings, outputs = book.settings, {output.name: output for output in book.outputs}
-        self.scans = pooled_scans(book)
-        trend_basis, trends = _trends(book, self.scans)
-        rounds, goal = settings.rounds, settings.goal
-        self.campaign = Campaign(
-            settings.space,
-            [outputs[name] for name in settings.steering],
-            _records(book),
-            Strategy(
-                n_environments=rounds.environments if settings.costly else 1,
-                n_geometries=rounds.geometries,
-                seed=rounds.seed,
-                acquisition="eig" if settings.costly else "variance",
-                method=rounds.method,
-                goal=goal.kind,
-                threshold=goal.threshold,
-                revisit=rounds.revisit,
-                candidates=read_candidates(book.folder, settings),
-                trend=trends,
-            ),
-            maximize={settings.output.name: goal.direction == "maximize"},
-            limits={
-                name: ends
-                for name, spec in settings.outputs.items()
-                if (ends := (spec.at_least, spec.at_most)) != (None, None)
-            },
-            further=[output for name, output in outputs.items() if name not in settings.steering],
-            fits=FolderFits(book.folder, trend_basis),
-        )
-        stop, costs = settings.stop, settings.costs
-        targets = {output.name: output.target for output in outputs.values() if output.target}
-        rule = StopRule(
-            budget=stop.budget,
-            scan_budget=stop.max_scans,
-            max_cost=stop.max_cost,
-            saturation=stop.saturation,
-            target_error=targets or None,
-            target_relative_error=stop.target_relative_error,
-        )
-        self.budget = Budget(costs.scan, costs.simulation, rule) if costs else Budget(rule=rule)
+        self.predictable, self.scans = book.predictable, pooled_scans(book)
+        self.campaign, self.budget = campaign_of(book, self.scans), budget_of(book)
 
     def surrogate(self, output: str | None = None) -> Surrogate:
-        """It takes a frame of the inputs, by name and in the study's units."""
+        """It takes a frame of the inputs, by name and in the study's units.
+
+        That of the junction rate is of the simulation alone, so answers come from `predict`.
+        """
         return self.campaign.surrogate(output)
 
     def predict(self, output: str, rows: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
-        """`predicted`, `low`, `high` and `outside`, beneath the errors of single runs and scans."""
-        return self.surrogate(output).predict_table(rows, level, noise=False)
+        """`predicted`, `low`, `high` and `outside` of the real thing, beneath single runs' errors.
+
+        The junction rate is corrected as the current is, and is never below the mean rate.
+        """
+        table = self.surrogate(output).predict_table(rows, level, noise=False)
+        if not self._follows_current(output):
+            return table
+        solver = self.settings.solver
+        real = self.predict(solver.current, rows, level)
+        if self._is_measured(solver.current):
+            table = correction.corrected(table, real, self._simulated_current(rows, level))
+        if solver.knows_anode_area:
+            factor = convert(solver.rate_per_current(rows), RATE_UNIT, self.settings.unit(output))
+            table = correction.at_least(table, real[correction.ESTIMATE].mul(factor, axis=0))
+        return table
 
     def probability_below(self, output: str, rows: pd.DataFrame, value: float) -> np.ndarray:
-        return self.surrogate(output).probability_below(rows, value)
+        """That what `predict` estimates lies below `value`."""
+        if not self._follows_current(output):
+            return self.surrogate(output).probability_below(rows, value)
+        return correction.probability_below(self.predict(output, rows, 0.95), value, 0.95)
+
+    def _follows_current(self, output: str) -> bool:
+        solver = self.settings.solver
+        return output == solver.rate and solver.current in self.predictable
+
+    def _is_measured(self, output: str) -> bool:
+        return any(run.real for run in self.campaign.records.with_result(output))
+
+    def _simulated_current(self, rows: pd.DataFrame, level: float) -> pd.DataFrame:
+        surrogate = self.surrogate(self.settings.solver.current)
+        return surrogate.predict_table(rows, level, noise=False, real=False)
+
+    @cached_property
+    def _steered(self) -> Campaign:
+        """The campaign, with what it asks of the real junction rate asked of the simulated one."""
+        campaign, solver = self.campaign, self.settings.solver
+        if not (self._follows_current(solver.rate) and self._is_measured(solver.current)):
+            return campaign
+        rows = campaign.space.table([run.point for run in campaign.records.simulations])
+        real, simulated = self.predict(solver.current, rows), self._simulated_current(rows, 0.95)
+        factor = float(np.median(correction.correction(real, simulated)))
+
+        def scaled(levels: Any, name: str) -> Any:
+            if isinstance(levels, dict):
+                return {key: scaled(value, key) for key, value in levels.items()}
+            if isinstance(levels, tuple):
+                return tuple(scaled(end, name) for end in levels)
+            return levels / factor if name == solver.rate and levels is not None else levels
+
+        main, strategy = campaign.names[0], campaign.strategy
+        levels = {key: scaled(getattr(strategy, key), main) for key in ("threshold", "target")}
+        limits = scaled(dict(campaign.limits), main)
+        return replace(campaign, strategy=replace(strategy, **levels), limits=limits)
+
+    def held_out(self) -> list[dict[str, Any]]:
+        """The `checks` of an `Assessment`."""
+        checks: list[dict[str, Any]] = []
+        for name in filter(self._is_measured, self.predictable):
+            real = [run for run in self.campaign.records.with_result(name) if run.real]
+            table = self.surrogate(name).held_out_measurements()[["measured", *correction.ESTIMATE]]
+            about = {"output": name, "unit": self.settings.unit(name)}
+            for run, row in zip(real, table.to_dict("records"), strict=True):
+                checks.append({"measurement": -run.id, **about, **row})
+        return checks
 
     def history(self) -> pd.DataFrame:
         """The error after each round, or in a long study after some of them.
@@ -101,10 +126,10 @@ class Learner:
         most = SHOWN_IN_LARGE_STUDY if is_large else MOST_ROUNDS_SHOWN
         shown = np.linspace(0, len(rounds) - 1, min(len(rounds), most)).round()
         chosen, trends = [rounds[int(k)] for k in shown], self.campaign.strategy.trend
-        return history(self.campaign, self.budget, chosen, validate=not trends)
+        return history(self._steered, self.budget, chosen, validate=not trends)
 
     def assess(self, *, advise: bool = True) -> Assessment:
-        campaign, rows, stop = self.campaign, pd.DataFrame(), None
+        campaign, rows, stop = self._steered, pd.DataFrame(), None
         # A reason to stop that the latest rounds give stands, so earlier ones wait until needed.
         for round_ in reversed(rounds_with_results(campaign)[-self.budget.rule.steps_read :]):
             row = history(campaign, self.budget, [round_], validate=False)
@@ -120,8 +145,16 @@ class Learner:
             self._advice() if advise and not stop and runs >= MIN_RESULTS else None,
             relative_error=float(last["relative_error"]) if known else None,
             errors=self._in_words(last) if known else {},
-            suspects={name: [run.id for run in runs] for name, runs in campaign.suspects().items()},
+            suspects=_numbers(campaign.suspects()),
+            doubtful=_numbers(campaign.doubtful()),
+            best=[run.id for run in campaign.best_runs()]
+            if campaign.strategy.seeks and known
+            else [],
+            checks=self.held_out(),
         )
+
+    def measurements(self, count: int) -> Batch:
+        return self._planning.measurements(count)
 
     def next_batch(self, *, geometries_only: bool = False) -> Batch:
         if geometries_only:
@@ -136,8 +169,8 @@ class Learner:
             e.id for e in ledger.environments_with("done") if ledger.scans_in_use(e.id, "cathode")
         ]
         if not self._limited:
-            budget = Budget(budget.scan_cost, budget.simulation_cost)
-        return Planning(self.campaign, budget, among=scanned or None)
+            budget = replace(budget, rule=StopRule())
+        return Planning(self._steered, budget, among=scanned or None)
 
     def _advice(self) -> str | None:
         costs = self.settings.costs
@@ -145,49 +178,20 @@ class Learner:
             return None
         if (comparison := self._planning.compare_costs()) is None:
             return None
-        hint = " `next` with `geometries=True` plans them." * (comparison.best == "geometries")
-        return comparison.in_words(costs.unit) + hint
+        return comparison.in_words(costs.unit) + _HINTS.get(comparison.best, "")
 
     def _in_words(self, row: pd.Series) -> dict[str, str]:
-        words, suffix, goal = {}, "", self.settings.goal.kind
+        words = {}
         for rank, output in enumerate(self.campaign.outputs):
-            if rank:
-                suffix, goal = f"_{output.name}", "accuracy"
-            errors = row[f"error{suffix}"], row[f"relative_error{suffix}"]
-            words[output.name] = shown_error(*errors, goal, output.unit)
+            suffix = f"_{output.name}" * bool(rank)
+            if f"error{suffix}" in row:
+                errors = row[f"error{suffix}"], row[f"relative_error{suffix}"]
+                words[output.name] = shown_error(
+                    *errors, self.campaign.goals[output.name], output.unit
+                )
         return words
 
 
-def _records(book: Book) -> Records:
-    """Nobody typed the built-in solver's results, so none of them is a slip."""
-    records = book.ledger.records
-
-    def vouched(run: RunEntry) -> RunEntry:
-        sure = {k: replace(v, confirmed=True) for k, v in run.results.items() if k in run.solved}
-        return replace(run, results={**run.results, **sure})
-
-    return replace(records, runs=[vouched(book.ledger.runs[run.id]) for run in records.runs])
-
-
-def _trends(book: Book, scans: Sequence[StudyScan]) -> tuple[Sequence, dict[str, SolverTrend]]:
-    """All that the trends depend on, and the trend of each output that the solver gives."""
-    settings = book.settings
-    if not scans:
-        return (), {}
-    conditions = [(scan.entry, *scan.measured[1:], scan.choices) for scan in scans]
-    basis = (conditions, settings.inputs, settings.couple, settings.metals, settings.cell)
-    try:
-        couples = cached(
-            book.folder,
-            "kinetics",
-            basis,
-            lambda: pool_kinetics(settings, scans),
-            lambda path: json.loads(path.read_bytes()),
-            lambda made, path: write_file(path, json.dumps(made)),
-        )
-    except ValueError as error:
-        # The bounds may reach past the brines that the solver knows, and COMSOL still serve.
-        book.say(f"The surrogate learns from the results alone, without the solver: {error}")
-        return (), {}
-    outputs = settings.solver.outputs
-    return basis, {name: SolverTrend(settings, name, couples) for name in outputs}
+def _numbers(found: dict[str, list[Run]]) -> dict[str, list[int]]:
+    numbers = {name: [run.id for run in runs if not run.real] for name, runs in found.items()}
+    return {name: runs for name, runs in numbers.items() if runs}

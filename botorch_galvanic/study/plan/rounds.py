@@ -1,6 +1,6 @@
 """What to do now: plan whatever is due, then put all that is pending on sheets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,15 +10,22 @@ import pandas as pd
 from botorch_galvanic.campaign import schedule
 from botorch_galvanic.study.output.status import to_do
 from botorch_galvanic.study.plan.assessment import fingerprint, keep_assessment, last_assessment
-from botorch_galvanic.study.plan.sheets import Writers, run_table, run_writers, sheet_writers
+from botorch_galvanic.study.plan.sheets import (
+    Writers,
+    measurement_sheet,
+    run_table,
+    run_writers,
+    sheet_writers,
+)
 from botorch_galvanic.study.record.bench import PROTOCOL, bench_sheet
 from botorch_galvanic.study.record.results import check_room
-from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import EnvironmentEntry, RunEntry
+from botorch_galvanic.study.store.book import MIN_RESULTS, Book
+from botorch_galvanic.study.store.records import EnvironmentEntry, MeasurementEntry, RunEntry
 
 if TYPE_CHECKING:
     from botorch_galvanic.study.plan.learner import Learner
 
+MAX_MEASURED = 50
 _GO_ON = "To go on, add `anyway=True` or edit [stop] in study.toml."
 # The fact that names the round which the user let pass the budget.
 _UNLIMITED = "unlimited round"
@@ -31,6 +38,7 @@ class Plan:
     Attributes:
         environments: The bench sheet, which may be empty.
         runs: The run sheet, which may be empty.
+        measurements: The sheet of real couples to measure, which may be empty.
         files: Where they were written.
         messages: The error so far, advice, and what to do.
 
@@ -44,10 +52,12 @@ class Plan:
     runs: pd.DataFrame
     files: list[Path]
     messages: list[str]
+    measurements: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __str__(self) -> str:
         parts = []
-        for title, sheet in (("Environments to measure", self.environments), ("Runs", self.runs)):
+        sheets = {"Environments to measure": self.environments, "Runs": self.runs}
+        for title, sheet in (sheets | {"Real couples to measure": self.measurements}).items():
             if len(sheet):
                 filled = sheet.loc[:, (sheet.notna() & (sheet.astype(object) != "")).any()]
                 text = filled.to_string(index=False, max_rows=12, float_format="{:.7g}".format)
@@ -83,6 +93,27 @@ def plan_next(book: Book, *, geometries_only: bool, anyway: bool) -> tuple[Plan,
     if writers:
         book.messages.extend(f"To do: {step}" for step in to_do(book))
     return Plan(bench, sheet, list(writers), book.messages), writers
+
+
+def plan_measurements(book: Book, wanted: int) -> tuple[Plan, Writers]:
+    """The sheet of `wanted` real couples. Those that are still waiting count among them."""
+    ledger, settings = book.ledger, book.settings
+    if (lacking := wanted - len(ledger.measurements_with("pending"))) > 0:
+        if settings.output.name not in book.predictable:
+            raise ValueError(
+                f"To say which couples are worth measuring, the study needs {MIN_RESULTS} results "
+                "of runs. `record` with `measured=True` takes measurements at any time."
+            )
+        from botorch_galvanic.study.plan.learner import Learner
+
+        check_room(book, lacking)
+        for proposal in Learner(book, limited=False).measurements(lacking).proposals:
+            number, round_ = ledger.new_id(MeasurementEntry), max(ledger.last_round, 1)
+            ledger.put(MeasurementEntry(id=number, round=round_, point=proposal.point), "proposed")
+    sheet = measurement_sheet(settings, ledger.measurements_with("pending"))
+    writers = sheet_writers(book, "measurements", sheet)
+    book.say("To do: measure these, fill in the conditions that you really had, and `record` it.")
+    return Plan(pd.DataFrame(), pd.DataFrame(), list(writers), book.messages, sheet), writers
 
 
 def _plan(book: Book, *, geometries_only: bool, anyway: bool) -> None:

@@ -49,6 +49,12 @@ def far_outside(book: Book, point: Point, *, is_real: bool = False) -> tuple[str
 
 def impossible(book: Book, output: str, values: Sequence[float]) -> tuple[int, str] | None:
     """The position of the first value that study.toml rules out, and the reason to give."""
+    low, high = book.settings.outputs[output].bounds
+    # A measured yield of 101% is scatter, and one of 850% is not.
+    for at, value in enumerate(values):
+        if low is not None and high is not None and abs(2 * value - low - high) > 2 * (high - low):
+            shown = book.settings.show(output, value)
+            return at, f"{shown} is far past its bounds in study.toml, {low:g} to {high:g}"
     may_be_zero = output == JUNCTION_RATE  # Its partner may protect the anode.
     wrong = [at for at, value in enumerate(values) if value < 0 or not (value or may_be_zero)]
     if not (wrong and book.settings.outputs[output].positive) or book.may_be_reversed(output):

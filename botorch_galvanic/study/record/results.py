@@ -132,7 +132,9 @@ def _check_results(book: Book, entries: ResultTable, changes: list[Match]) -> se
                 "If these are cathodic currents, add `absolute=True` to record their size. If the "
                 f"couple is reversed, {first} set positive = false in study.toml."
             )
-            advice = hint if values[at] else "Did it fail?"
+            advice = (
+                "Check its unit." if "bounds" in reason else hint if values[at] else "Did it fail?"
+            )
             raise entries.error(rows[at], output, f"{reason}. {advice}")
         new = [(points[entry.position], entry.results[output].value) for entry in rows]
         reasons = doubts(settings, output, samples(others, output), new)

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,9 +72,19 @@ class Book:
                 spec.unit,
                 spec.positive and spec.name not in signed,
                 spec.target_error or (settings.stop.target_error if spec is main else None),
+                spec.bounds,
             )
             for spec in sorted(settings.outputs.values(), key=lambda spec: spec is not main)
         ]
+
+    @property
+    def cost(self) -> float | None:
+        """What has been spent, if the study states its costs."""
+        if (costs := self.settings.costs) is None:
+            return None
+        records, real = self.ledger.records, self.ledger.measurements_with("done", "failed")
+        whole = replace(records, runs=[*records.runs, *real])
+        return whole.cost(costs.scan, costs.simulation, self.settings.measurement_cost or 0)
 
     @property
     def predictable(self) -> list[str]:

@@ -76,6 +76,7 @@ class MeasurementEntry(RunEntry):
         equivalent_weight: That by which a mass loss was turned into its current.
     """
 
+    real: bool = True
     stated: dict[str, float | str] = field(default_factory=dict)
     equivalent_weight: float | None = None
 

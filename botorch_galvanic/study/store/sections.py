@@ -14,12 +14,17 @@ from botorch_galvanic.io.numbers import is_number, parse_number
 from botorch_galvanic.io.quantities import require_possible
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.space import ChoiceInput, Input, NumberInput
+from botorch_galvanic.space.outputs import checked_ends
 
 SETPOINT_DIGITS = 3
 
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+Direction = Annotated[Literal["minimize", "maximize"], AnyCase]
+End = Annotated[float, Field(allow_inf_nan=True)] | None
+# The kind of goal that each key of [goal] belongs to. A kind needs just one of its keys.
+_GOAL_KEYS = {"threshold": "threshold", "direction": "optimum", "target": "optimum"}
 JUNCTION_RATE = "junction_rate"
 JUNCTION_SECTION = {"unit": "mm/year", "positive": True, "steer": False}
 
@@ -43,6 +48,10 @@ def _possible(name: str) -> AfterValidator:
         return value
 
     return AfterValidator(checked)
+
+
+def _ends(ends: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+    return checked_ends(ends, "the bounds")
 
 
 class FrozenSection(BaseModel):
@@ -105,6 +114,7 @@ class OutputSection(FrozenSection):
     target_error: Positive | None = None
     at_least: float | None = None
     at_most: float | None = None
+    bounds: Annotated[tuple[End, End], AfterValidator(_ends)] = (None, None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -114,22 +124,36 @@ class OutputSection(FrozenSection):
 
 
 class GoalSection(FrozenSection):
-    """`[goal]`: what the runs are chosen for. `output` is the first one unless it is named."""
+    """`[goal]`: what the runs are chosen for. It concerns `output`, or else the first.
+
+    A `direction` or a `target` may also be a table, with an entry for each of several outputs.
+    `where` is the path of a table of the conditions that matter.
+    """
 
     kind: Annotated[Literal["accuracy", "threshold", "optimum"], AnyCase] = "accuracy"
     output: str | None = None
     threshold: float | None = None
-    direction: Annotated[Literal["minimize", "maximize"] | None, AnyCase] = None
+    direction: Direction | dict[str, Direction] | None = None
+    target: float | dict[str, float] | None = None
+    where: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.kind == "threshold") != (self.threshold is not None):
-            raise ValueError('kind = "threshold" and threshold = LIMIT go together')
-        if (self.kind == "optimum") != (self.direction is not None):
-            raise ValueError(
-                'kind = "optimum" and direction = "minimize" or "maximize" go together'
-            )
+        given = [key for key in _GOAL_KEYS if getattr(self, key) not in (None, {})]
+        for key in given:
+            if _GOAL_KEYS[key] != self.kind:
+                raise ValueError(f'kind = "{_GOAL_KEYS[key]}" and {key} go together')
+        wanted = [key for key, kind in _GOAL_KEYS.items() if kind == self.kind]
+        if wanted and len(given) != 1:
+            either = " or else ".join(wanted)
+            raise ValueError(f'kind = "{self.kind}" and {either} go together')
         return self
+
+    @property
+    def named(self) -> list[str]:
+        """The outputs that it names, the main one first."""
+        several = [value for value in (self.direction, self.target) if isinstance(value, dict)]
+        return list(dict.fromkeys(filter(None, [self.output, *(several[0] if several else ())])))
 
 
 class MetalSection(FrozenSection):

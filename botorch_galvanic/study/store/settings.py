@@ -29,10 +29,10 @@ class Settings(FrozenSection):
     Attributes:
         name: The study's title.
         inputs: By name: `unit`, `bounds` or `choices`, `scale`, `step` and `costly`.
-        outputs: By name: `unit`, `positive`, `steer`, `target_error`, and the limits `at_least`
-            and `at_most`. A single output may also be given as `output`, with its `name`.
+        outputs: By name: `unit`, `positive`, `bounds`, `steer`, `target_error`, and the limits
+            `at_least` and `at_most`. A single output may also be given as `output`, with its `name`.
         goal: What runs are chosen for: its `kind` (accuracy, threshold or optimum), the `output`
-            that it concerns, and the `threshold` or the `direction`.
+            that it concerns, the `threshold`, `direction` or `target`, and `where` it matters.
         couple: The metals and the fixed sizes of a galvanic couple, and its `trend`. It is None
             in a study of anything else.
         metals: The `density` and `equivalent_weight` of each choice, where the anode is an input.
@@ -96,8 +96,10 @@ class Settings(FrozenSection):
                     f"{', '.join(RESERVED_NAMES)}, and a unit goes under unit ="
                 )
             taken.add(name_key(name))
-        if self.goal.output not in (None, *self.outputs):
-            raise ValueError(f"goal.output must be one of: {', '.join(self.outputs)}")
+        for name in self.goal.named:
+            if name not in self.outputs:
+                place = "goal.output" if name == self.goal.output else f"{name!r} under [goal]"
+                raise ValueError(f"{place} must be one of: {', '.join(self.outputs)}")
         if self.stop.max_cost and self.costs is None:
             raise ValueError("stop.max_cost needs the section [costs]")
         if (self.stop.max_scans or self.rounds.revisit) and not self.costly:
@@ -119,6 +121,7 @@ class Settings(FrozenSection):
         """By section and key, the files that it names, as paths from the study's folder."""
         named = {
             ("rounds", "candidates"): self.rounds.candidates,
+            ("goal", "where"): self.goal.where,
             ("service", "weather"): self.service and self.service.weather,
         }
         return {key: path for key, path in named.items() if path is not None}
@@ -137,13 +140,27 @@ class Settings(FrozenSection):
     @property
     def output(self) -> sections.OutputSection:
         """The output that the goal names, or else the first."""
-        return self.outputs[self.goal.output or next(iter(self.outputs))]
+        return self.outputs[[*self.goal.named, *self.outputs][0]]
 
     @property
     def steering(self) -> list[str]:
         """The outputs that runs are chosen for, with `output` first."""
         others = [name for name, spec in self.outputs.items() if spec.steer or spec.target_error]
-        return list(dict.fromkeys([self.output.name, *others]))
+        return list(dict.fromkeys([self.output.name, *self.goal.named, *others]))
+
+    @property
+    def maximize(self) -> dict[str, bool]:
+        """For each output whose optimum is sought, whether that is its highest value."""
+        ways = self.goal.direction or {}
+        ways = ways if isinstance(ways, dict) else {self.output.name: ways}
+        return {name: way == "maximize" for name, way in ways.items()}
+
+    @property
+    def measurement_cost(self) -> float | None:
+        """Unless it is stated, a real couple costs as much as a scan."""
+        if self.costs is None:
+            return None
+        return self.costs.measurement or (self.costs.scan if self.couple else None)
 
     @property
     def costly(self) -> list[str]:
