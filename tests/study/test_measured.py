@@ -23,7 +23,7 @@ def table(*rows):
         {"current (A/m)": 0.01, "current error (%)": 5},
         {"Galvanic current (µA)": 200, "current error": 10, "width (mm)": 20},
         {"current": "0.2 mA", "current sd (uA)": 10, "joint width": "2 cm"},
-        {"mass loss (mg)": MILLIGRAMS, "mass loss error (%)": 5, **WEIGHED},
+        {"mass loss (mg)": MILLIGRAMS, "mass loss error (%)": 5, "current (uA)": None, **WEIGHED},
         {"mass loss (mg)": 9.7086, "control (g)": 0.003, "mass loss sd": 0.33543, **WEIGHED},
         {"weight loss (mg/cm2)": MILLIGRAMS / 2, "mass loss error (%)": 5, "duration (min)": 6000},
     ],

@@ -54,7 +54,7 @@ class Specimens:
         columns = {
             name: _read_column(table, name, headers, kinds)
             for name, kinds in units.items()
-            if table.frame[headers[name]].notna().any()
+            if name == current or table.frame[headers[name]].notna().any()
         }
         return cls(table, columns, entries.read_texts(table, headers.get("salt")))
 

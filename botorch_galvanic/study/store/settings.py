@@ -30,7 +30,7 @@ class Settings(FrozenSection):
         name: The study's title.
         inputs: By name: `unit`, `bounds` or `choices`, `scale`, `step` and `costly`.
         outputs: By name: `unit`, `positive`, `bounds`, `steer`, `target_error`, and the limits
-            `at_least` and `at_most`. A single output may also be given as `output`, with its `name`.
+            `at_least` and `at_most`. A single one may also be given as `output`, with its `name`.
         goal: What runs are chosen for: its `kind` (accuracy, threshold or optimum), the `output`
             that it concerns, the `threshold`, `direction` or `target`, and `where` it matters.
         couple: The metals and the fixed sizes of a galvanic couple, and its `trend`. It is None
