@@ -21,6 +21,8 @@ from botorch_galvanic.space import ChoiceInput, Input, NumberInput, Point
 
 # Ax refuses a range narrower than this, such as a film of 1 to 10 µm given in metres.
 _NARROWEST = 2e-5
+# The parameter that tells measurements from runs. No input may have its name.
+_SOURCE, _REAL = "source", "measurement"
 
 
 def as_client(campaign: Campaign, name: str) -> Client:
@@ -30,26 +32,30 @@ def as_client(campaign: Campaign, name: str) -> Client:
     outputs = [*campaign.outputs, *campaign.further]
     metrics = {output.name: _metric(output.name, rank) for rank, output in enumerate(outputs)}
 
-    client = Client()
-    client.configure_experiment([_parameter(entry, factors) for entry in space.inputs], name=name)
-    main = campaign.names[0]
+    client, fidelity = Client(), {_SOURCE: _REAL} if campaign.records.measurements else None
+    parameters = [_parameter(entry, factors) for entry in space.inputs]
+    if fidelity:
+        parameters.append(ChoiceParameterConfig(_SOURCE, ["simulation", _REAL], "str", False))
+    client.configure_experiment(parameters, name=name)
+    sought = dict(campaign.maximize) or {campaign.names[0]: True}
     constraints = [
         f"{metrics[limited]} {sign} {bound!r}"
         for limited, ends in campaign.limits.items()
         for sign, bound in zip((">=", "<="), ends, strict=True)
-        if bound is not None and limited != main
+        if bound is not None and limited not in sought
     ]
-    minimized = strategy.goal == "optimum" and not campaign.maximize[main]
-    client.configure_optimization("-" * minimized + metrics[main], constraints)
+    objective = ", ".join("-" * (not up) + metrics[key] for key, up in sought.items())
+    client.configure_optimization(objective, constraints)
     # Of a class that `run_trials` can fetch, so that a simulator need not give every output.
-    others = [metrics[output.name] for output in outputs[1:]]
+    others = [metrics[output.name] for output in outputs if output.name not in sought]
     client.configure_tracking_metrics(others)
     client.configure_metrics([SimulatorMetric(metric) for metric in others])
     trends: Any = strategy.trend
-    listed = strategy.candidates
+    tables = {key: getattr(strategy, key) for key in ("candidates", "where")}
     own: dict[str, Any] = {
         "trend": {metrics[key]: replace(trend, factors=factors) for key, trend in trends.items()},
-        "candidates": listed and _magnified(dict(pd.DataFrame(listed).items()), factors),
+        **{k: v and _magnified(dict(pd.DataFrame(v).items()), factors) for k, v in tables.items()},
+        **({"fidelity": fidelity} if fidelity else {}),
         "environment": space.costly,
         "metric": [metrics[learned] for learned in campaign.names],
         "outputs": {metrics[fields.pop("name")]: fields for fields in map(asdict, outputs)},
@@ -58,8 +64,10 @@ def as_client(campaign: Campaign, name: str) -> Client:
             for e in numbers
         },
         # Ax takes no constraint on its objective.
-        "limits": {metrics[main]: campaign.limits[main]} if main in campaign.limits else None,
+        "limits": {metrics[k]: v for k, v in campaign.limits.items() if k in sought} or None,
     }
+    if isinstance(strategy.target, Mapping):
+        own["target"] = {metrics[key]: value for key, value in strategy.target.items()}
     client.set_generation_strategy(strategy_with(NodeSettings(**vars(strategy) | own)))
 
     environments = [

@@ -9,8 +9,9 @@ import numpy as np
 from botorch_galvanic.campaign.budget import Budget
 from botorch_galvanic.campaign.records import Records
 from botorch_galvanic.campaign.state import Campaign
-from botorch_galvanic.campaign.strategy import GOAL_OPTIONS, Strategy
+from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.corrosion.electrolyte.brine import CHLORIDE_LIMITS, TEMPERATURE_LIMITS
+from botorch_galvanic.design.goals import GOALS
 from botorch_galvanic.learning import StopRule
 from botorch_galvanic.saving import write_file
 from botorch_galvanic.study.plan.cache import FolderFits, cached
@@ -26,7 +27,9 @@ def campaign_of(book: Book, scans: Sequence[StudyScan]) -> Campaign:
     """The trends are pooled over `scans`."""
     settings, outputs = book.settings, {output.name: output for output in book.outputs}
     rounds, (trend_basis, trends) = settings.rounds, _trends(book, scans)
-    options = settings.goal.model_dump(include=set(GOAL_OPTIONS))
+    options = {name: getattr(settings.goal, name) for name in GOALS[settings.goal.kind].options}
+    if "where" in options:
+        options["where"] = conditions_that_matter(book.folder, settings)
     return Campaign(
         settings.space,
         [outputs[name] for name in settings.steering],
@@ -38,12 +41,12 @@ def campaign_of(book: Book, scans: Sequence[StudyScan]) -> Campaign:
             acquisition="eig" if settings.costly else "variance",
             method=rounds.method,
             goal=settings.goal.kind,
-            **options | {"where": conditions_that_matter(book.folder, settings)},
+            **options,
             revisit=rounds.revisit,
             candidates=read_candidates(book.folder, settings),
             trend=trends,
         ),
-        maximize=settings.maximize or {settings.output.name: False},
+        maximize=settings.maximize,
         limits={
             name: ends
             for name, spec in settings.outputs.items()

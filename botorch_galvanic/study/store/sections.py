@@ -147,6 +147,8 @@ class GoalSection(FrozenSection):
         if wanted and len(given) != 1:
             either = " or else ".join(wanted)
             raise ValueError(f'kind = "{self.kind}" and {either} go together')
+        if self.where and (self.direction or self.target is not None):
+            raise ValueError("the best run is sought within the bounds, so leave out where")
         return self
 
     @property
