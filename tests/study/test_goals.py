@@ -26,21 +26,22 @@ def with_results(runs):
     return runs.assign(**rig(runs["x"], runs["y"]))
 
 
-def started(folder, goal, stop=""):
+def started(folder, goal):
     earlier = pd.DataFrame(np.random.default_rng(0).random((10, 2)), columns=["x", "y"])
     earlier.loc[:1] = [[0, 1], [1, 0]]
     study = Study.create(folder, with_results(earlier), output=["wear", "feed rate"])
     write_table(pd.DataFrame({"x": [0.85, 0.9, 0.95], "weight": [1, 2, 1]}), folder / "used.csv")
-    edit_settings(folder, ("geometries = 10", "geometries = 4"), ("[stop]", f"[stop]\n{stop}"))
+    edit_settings(folder, ("geometries = 10", "geometries = 4"))
     add_settings(folder, f"[goal]\n{goal}")
     return study
 
 
 @pytest.mark.parametrize("goal", GOALS)
 def test_each_goal_plans_as_ax_does_and_stops_by_its_own_error(tmp_path, goal):
-    study = started(tmp_path, GOALS[goal], "target_relative_error = 0.02")
+    study = started(tmp_path, GOALS[goal])
     through_ax = pd.DataFrame(next_batch(study.client()).values())
     assert study.next().runs[["x", "y"]].to_numpy() == pytest.approx(through_ax.to_numpy())
+    edit_settings(tmp_path, ("[stop]", "[stop]\ntarget_relative_error = 0.02"))
     for _ in range(6):
         if len(runs := study.next().runs):
             study.record(with_results(runs[["run", "x", "y"]]))
@@ -62,8 +63,8 @@ def test_each_goal_plans_as_ax_does_and_stops_by_its_own_error(tmp_path, goal):
 @pytest.mark.parametrize(
     ("goal", "message"),
     [
-        ("target = 1", 'kind = "optimum" and target go together'),
-        ('kind = "optimum"\ntarget = 1\ndirection = "minimize"', "direction or else target"),
+        ("target = 1", 'kind = "optimum" and target = VALUE go together'),
+        ('kind = "optimum"\ntarget = 1\ndirection = "minimize"', "or else target"),
         ('kind = "optimum"\ntarget = { heat = 1 }', "'heat' under .goal. must be one of"),
         ('kind = "optimum"\ntarget = 1\nwhere = "used.csv"', "leave out where"),
         ('kind = "optimum"\ndirection = { wear = "down" }', "'minimize' or 'maximize'"),

@@ -23,8 +23,12 @@ NotNegative = Annotated[float, Field(ge=0)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 Direction = Annotated[Literal["minimize", "maximize"], AnyCase]
 End = Annotated[float, Field(allow_inf_nan=True)] | None
-# The kind of goal that each key of [goal] belongs to. A kind needs just one of its keys.
-_GOAL_KEYS = {"threshold": "threshold", "direction": "optimum", "target": "optimum"}
+# The kind of goal that each key of [goal] belongs to, and its line. A kind needs one of its keys.
+_GOAL_KEYS = {
+    "threshold": ("threshold", "threshold = LIMIT"),
+    "direction": ("optimum", 'direction = "minimize" or "maximize"'),
+    "target": ("optimum", "target = VALUE"),
+}
 JUNCTION_RATE = "junction_rate"
 JUNCTION_SECTION = {"unit": "mm/year", "positive": True, "steer": False}
 
@@ -139,14 +143,13 @@ class GoalSection(FrozenSection):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        given = [key for key in _GOAL_KEYS if getattr(self, key) not in (None, {})]
-        for key in given:
-            if _GOAL_KEYS[key] != self.kind:
-                raise ValueError(f'kind = "{_GOAL_KEYS[key]}" and {key} go together')
-        wanted = [key for key, kind in _GOAL_KEYS.items() if kind == self.kind]
+        given = [pair for key, pair in _GOAL_KEYS.items() if getattr(self, key) not in (None, {})]
+        for kind, line in given:
+            if kind != self.kind:
+                raise ValueError(f'kind = "{kind}" and {line} go together')
+        wanted = [line for kind, line in _GOAL_KEYS.values() if kind == self.kind]
         if wanted and len(given) != 1:
-            either = " or else ".join(wanted)
-            raise ValueError(f'kind = "{self.kind}" and {either} go together')
+            raise ValueError(f'kind = "{self.kind}" and {" or else ".join(wanted)} go together')
         if self.where and (self.direction or self.target is not None):
             raise ValueError("the best run is sought within the bounds, so leave out where")
         return self
