@@ -221,7 +221,7 @@ def _is_complete(weather: pd.DataFrame) -> pd.Series:
 
 def _require_stages(table: Table, weather: pd.DataFrame) -> None:
     for position in np.flatnonzero(~(_is_complete(weather) & (weather["duration"] > 0))):
-        problem = "a stage needs a duration above 0, a temperature, and a humidity or else a chloride and a film."
+        problem = "a stage needs a duration above 0, a temperature, and a humidity or a brine film."
         raise table.error(problem, position)
 
 
