@@ -46,8 +46,8 @@ def series_bound(
     reverse: bool,
 ) -> SeriesBound:
     """For one `joint` of the anode and the cathode. With `reverse`, the cathode corrodes."""
-    order = slice(None, None, -1 if reverse else 1)
-    base, noble = metals[order]
+    step = -1 if reverse else 1
+    base, noble = [*metals][::step]
     lowest = base.series[0] - MARGIN - _PITTING_SHIFT * max(np.log10(chloride / 0.6), 0)
     highest = max(noble.rests[1], lowest + CLOSE)
     volts = np.linspace(lowest - MARGIN, highest + MARGIN, 2001)
@@ -60,10 +60,10 @@ def series_bound(
     hydrogen = np.exp(warmth) * 10**decades
     reduction = np.minimum(oxygen + hydrogen, _STEEPEST * (highest - volts))
     curves = [CurveFamily(volts, row[None]) for row in (_STEEPEST * (volts - lowest), -reduction)]
-    anode, cathode = curves[order]
+    anode, cathode = curves[::step]
     current = abs(float(solve_cases(anode, cathode, joint, ()).current))
 
-    base_area, noble_area = (joint.anode_area.item(), joint.cathode_area.item())[order]
+    base_area, noble_area = [joint.anode_area.item(), joint.cathode_area.item()][::step]
     fastest = np.interp(lowest, volts, reduction)
     if current < fastest * noble_area / 2:
         limit = "the film's resistance"

@@ -1,10 +1,15 @@
-"""An anode's scan in another brine than its own. The scans are SYNTHETIC."""
+"""Scans of several specimens and brines. The scans are SYNTHETIC."""
+
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from benchmarks.labs import Lab
 from botorch_galvanic.corrosion import Cell, PolarizationCurve, brine, simulate_scans, solve_couple
+from botorch_galvanic.corrosion.kinetics.draws import DRAWS, scores
+from botorch_galvanic.corrosion.kinetics.hierarchy import Hierarchy
+from botorch_galvanic.corrosion.kinetics.tables import PARTS, Kinetics, potential_grid
 
 FILMS = np.array([2e-5, 1e-3])
 
@@ -44,3 +49,33 @@ def test_the_interval_covers_a_pitting_potential_that_moves_with_the_brine():
         truth = lab.truth(50, 5.3, FILMS, 0.05).potential
         held.append((low < truth) & (truth < high))
     assert np.all(held)
+
+
+def exact_scan(level):
+    """One whose fit has no doubt, and whose passive current has that logarithm."""
+
+    def kinetics(volts):
+        logs, ones = np.full((len(PARTS), 1 + DRAWS, len(volts)), level), np.ones((1 + DRAWS, 1))
+        return Kinetics(volts, logs, ones, ones, passivates=False)
+
+    return SimpleNamespace(rest_potential=level, scores=scores("anode"), kinetics=kinetics)
+
+
+@pytest.mark.parametrize("count", [1, 3, 12])
+def test_the_hierarchy_is_kriging_with_a_free_level(count):
+    random = np.random.default_rng(count)
+    brines = random.uniform([10, 0.3], [50, 5], (count + 1, 2))
+    steps = np.c_[1.5 * brines[:, 0] / 30, 0.6 * np.log(brines[:, 1])]
+    # In units of the passive current's scatter, 0.5. A huge variance frees the level.
+    prior = 1e7 + steps @ steps.T
+    weights = np.linalg.solve(prior[:-1, :-1] + np.eye(count), prior[:-1, -1])
+    levels, stated = random.normal(-5, 0.5, count), [*map(tuple, brines[:-1])]
+    grid, passive = potential_grid(0.0), PARTS.index("passive")
+
+    metal = Hierarchy([*map(exact_scan, levels)], stated, grid)
+    assert metal.best([brines[-1]]).logs[passive] == pytest.approx(weights @ levels, rel=1e-5)
+    drawn = metal.draws(tuple(brines[-1])).logs[passive, :, 0]
+    assert drawn[0] == pytest.approx(weights @ levels, rel=1e-5)
+    # The scans' own scatter is an estimate, so only one scan gives the textbook's variance exactly.
+    sd = 0.5 * np.sqrt(prior[-1, -1] - weights @ prior[:-1, -1])
+    assert drawn[1:].std() == pytest.approx(sd, rel=1e-4 if count == 1 else 0.3)
