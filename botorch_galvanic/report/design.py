@@ -40,6 +40,19 @@ def design_plot(
     return styled(figure, **_axes(points, x, y, log, labels), showlegend=len(groups) > 1)
 
 
+def front_plot(
+    runs: pd.DataFrame, front: pd.DataFrame, x: str, y: str, labels: Mapping[str, str]
+) -> go.Figure:
+    """All `runs` in grey beneath those of the `front`, which are joined if there are two columns."""
+    figure, front = go.Figure(), front.sort_values(x)
+    marker = {"color": GREY, "size": 5}
+    figure.add_scatter(x=runs[x], y=runs[y], mode="markers", name="All runs", marker=marker)
+    mode, marker = "lines+markers" if front.shape[1] == 2 else "markers", {"size": 10}
+    look = {"mode": mode, "marker": marker, "line": {"color": COLOURS[0], "width": 1}}
+    figure.add_scatter(x=front[x], y=front[y], name="Pareto front", **look)
+    return styled(figure, **_axes(runs, x, y, (), labels))
+
+
 def heat_map(
     grid: pd.DataFrame,
     x: str,

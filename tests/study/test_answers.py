@@ -307,6 +307,20 @@ def test_a_slip_is_named_and_is_never_the_best_run(tmp_path):
         assert f"The best run so far is run {runs['wear'].argmax() + 1}," in text
 
 
+def test_the_report_draws_the_front_of_two_objectives(tmp_path):
+    load, speed = qmc.Halton(2, rng=0).random(20).T
+    runs = pd.DataFrame({"load": load, "speed": speed, "wear": load + speed, "grip": load**0.5})
+    study = Study.create(tmp_path, runs, output=["wear", "grip"])
+    directions = 'direction = {wear = "minimize", grip = "maximize"}'
+    add_settings(tmp_path, f'[goal]\nkind = "optimum"\n{directions}')
+    glance = study.report().read_text("utf-8").split('<section id="')[1]
+    wear, grip = runs[["wear", "grip"]].to_numpy().T
+    beaten = ((wear[:, None] > wear) & (grip[:, None] < grip)).any(axis=1)
+    assert set(re.findall(r"<td>run (\d+)", glance)) == set(map(str, np.flatnonzero(~beaten) + 1))
+    assert "Pareto front" in glance and "grip; higher is better" in glance
+    assert "The best trade-offs so far are runs" in str(study.status())
+
+
 def test_a_study_that_cannot_be_written_to_still_reports(tmp_path, monkeypatch):
     study, _ = rig(tmp_path / "study", 'kind = "accuracy"')
     # File modes do not bind an administrator, so the database itself is opened for reading only.

@@ -5,7 +5,12 @@ import pandas as pd
 from botorch_galvanic.learning import sobol_indices
 from botorch_galvanic.report.accuracy import learning_curve, parity_plot, sensitivity_plot
 from botorch_galvanic.report.page import Block, Section
+from botorch_galvanic.report.quantities import IntervalEstimate
+from botorch_galvanic.study.output.display import in_column_units
+from botorch_galvanic.study.output.exporting import measurements_frame
 from botorch_galvanic.study.output.maps import response_maps
+from botorch_galvanic.study.plan.assessment import Assessment
+from botorch_galvanic.study.plan.correction import ESTIMATE
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.plan.validation import Validator
 
@@ -20,6 +25,25 @@ def findings(learner: Learner) -> list[Section]:
         Section("Learning curve", _learning(learner)),
         Section("Validation", _validation(learner)),
     ]
+
+
+def measurements(learner: Learner, assessment: Assessment) -> list[Section]:
+    """Each real couple beside what the study predicts without it."""
+    if not assessment.checks:
+        return []
+    settings, checks = learner.settings, pd.DataFrame(assessment.checks)
+    record = in_column_units(settings, measurements_frame(learner.book, "done"))
+    blocks: list[Block] = [
+        f"{assessment.check_lines()[0]} A result in humid air is converted to that of a whole film."
+    ]
+    for name, rows in checks.groupby("output", sort=False):
+        estimates = [str(IntervalEstimate(*row)) for row in rows[ESTIMATE].to_numpy()]
+        by_number = dict(zip(rows["measurement"], estimates, strict=True))
+        at = list(record).index(label := settings.label(str(name))) + 1
+        record.insert(at, f"{name} predicted without it", record.iloc[:, 0].map(by_number))
+        blocks.append(parity_plot(*rows[["measured", *ESTIMATE]].to_numpy().T, label=label))
+    record = record.drop(columns="status").replace("", None).dropna(axis="columns", how="all")
+    return [Section("Measurements", [blocks[0], record, *blocks[1:]])]
 
 
 def _learning(learner: Learner) -> list[Block]:

@@ -11,7 +11,8 @@ from botorch_galvanic.corrosion.electrolyte.salts import doubt_ends
 from botorch_galvanic.io import convert
 from botorch_galvanic.study.output.axes import middle
 from botorch_galvanic.study.output.mixture import Mixture, widened
-from botorch_galvanic.study.output.quantities import ESTIMATE, MEAN_RATE, require_results
+from botorch_galvanic.study.output.quantities import MEAN_RATE, require_results
+from botorch_galvanic.study.plan.correction import ESTIMATE
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import RATE_UNIT
 

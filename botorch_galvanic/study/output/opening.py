@@ -9,40 +9,38 @@ import pandas as pd
 from scipy.stats import qmc
 
 from botorch_galvanic.corrosion import SHAPES
+from botorch_galvanic.design.goals import KINDS
 from botorch_galvanic.learning.stopping import shown_error
+from botorch_galvanic.report.design import front_plot
 from botorch_galvanic.report.page import Block, Section
 from botorch_galvanic.report.profiles import interval_plot
 from botorch_galvanic.report.quantities import IntervalEstimate, geometry, rounded
 from botorch_galvanic.space import Point
-from botorch_galvanic.study.output.axes import choice_inputs, middle, numeric_inputs, span
+from botorch_galvanic.study.output.axes import choice_inputs, middle, numeric_inputs, paired, span
 from botorch_galvanic.study.output.conditions import Situation
 from botorch_galvanic.study.output.display import described, shown
 from botorch_galvanic.study.output.quantities import (
-    ESTIMATE,
     MEAN_RATE,
     Quantity,
     main_rate,
     quantities,
 )
 from botorch_galvanic.study.output.site_loss import LEVEL, site_loss
-from botorch_galvanic.study.output.status import best_run
+from botorch_galvanic.study.output.status import best_entries, best_run
 from botorch_galvanic.study.plan.assessment import Assessment
+from botorch_galvanic.study.plan.correction import ESTIMATE
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.store.couple import BRINE, LENGTHS, SOLVER_UNITS
-from botorch_galvanic.study.store.records import ROLES
+from botorch_galvanic.study.store.records import ROLES, listed
 from botorch_galvanic.study.store.settings import Settings
 
-_GOAL_ERRORS = {
-    "threshold": "the share of the domain that is expected to be on the wrong side of the limit",
-    "optimum": "how far the best run is expected to fall short of the optimum",
-}
 _MOST_COMBINATIONS = 12
 _SAMPLE, _MOST_CORNER_INPUTS, _LEVELS = 128, 6, 65
 
 
 def at_a_glance(learner: Learner, assessment: Assessment, site: Situation | None) -> Section:
     """With a site, its loss takes the place of the rates in the middle and at the worst."""
-    about = [*_joint(learner.settings), *_goal(learner, assessment)]
+    about: list[Block] = [*_joint(learner.settings), *_goal(learner, assessment)]
     blocks = site_loss(learner, site, about) if site else [*about, *_rates(learner)]
     return Section("At a glance", blocks)
 
@@ -79,9 +77,9 @@ def accuracy(learner: Learner, assessment: Assessment, scan_advice: list[str]) -
         if name not in errors:
             expected = learner.surrogate(name).expected_error(_whole_domain(learner))
             unit = settings.unit(name)
-            errors[name] = shown_error(expected.absolute, expected.relative, "accuracy", unit)
+            errors[name] = shown_error(expected.absolute, expected.relative, unit=unit)
     blocks: list[Block] = [f"Estimated error of {name}: {error}." for name, error in errors.items()]
-    if meaning := _GOAL_ERRORS.get(settings.goal.kind):
+    if meaning := KINDS[learner.campaign.goals[settings.output.name]].error_meaning:
         blocks.append(f"The error of {settings.output.name} is {meaning}.")
     blocks += assessment.suspect_lines()
     blocks += _uncovered(learner)
@@ -123,11 +121,11 @@ def _either(names: Sequence[str]) -> str:
     return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def _goal(learner: Learner, assessment: Assessment) -> list[str]:
+def _goal(learner: Learner, assessment: Assessment) -> list[Block]:
     settings, limit = learner.settings, learner.settings.goal.threshold
     name = settings.output.name
     if best := best_run(learner.book, assessment):
-        return [best]
+        return [best, *_front(learner, assessment)]
     if limit is None or name not in learner.predictable:
         return []
     below = learner.probability_below(name, _whole_domain(learner), limit)
@@ -136,6 +134,30 @@ def _goal(learner: Learner, assessment: Assessment) -> list[str]:
     return [
         f"With {LEVEL:.0%} confidence, the {name} is below {shown(settings, name, limit)} in "
         f"{safe:.0%} of the domain, and above it in {unsafe:.0%}.{rest}"
+    ]
+
+
+def _front(learner: Learner, assessment: Assessment) -> list[Block]:
+    """With several objectives, the best trade-offs among all the runs, for each pair of them."""
+    settings, names = learner.settings, list(learner.settings.maximize)
+    if len(names) < 2 or not (best := best_entries(learner.book, assessment)):
+        return []
+    runs, front = (
+        pd.DataFrame([run.values for run in some]).reindex(columns=names)
+        for some in (learner.book.ledger.runs_with("done"), best)
+    )
+    ways = {name: "higher" if settings.maximize[name] else "lower" for name in names}
+    titles = {name: f"{settings.label(name)}; {ways[name]} is better" for name in names}
+    rows = [
+        {"": listed([run])}
+        | {name: shown(settings, name, value) for name, value in (run.values | run.point).items()}
+        for run in best
+    ]
+    return [
+        "They are the Pareto front: by the surrogate's estimate, no other run is better in every "
+        "objective. The points are the reported results.",
+        *(front_plot(runs, front, x, y, titles) for x, y in paired(names)),
+        pd.DataFrame(rows),
     ]
 
 

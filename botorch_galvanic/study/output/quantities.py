@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from botorch_galvanic.io.units import with_unit
 from botorch_galvanic.study.output.axes import choice_inputs, numeric_inputs
 from botorch_galvanic.study.output.mixture import Mixture, widened
+from botorch_galvanic.study.plan.correction import ESTIMATE, probability_below
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.couple import RATE_UNIT
 from botorch_galvanic.study.store.settings import Settings
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 MEAN_RATE = "mean_rate"
 UNCHECKED = "No measurement of a real couple has checked these answers."
-ESTIMATE = ["predicted", "low", "high"]
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,7 @@ def predictions(
         columns["probability_below"] = (
             learner.probability_below(main.name, settings.space.table(mixture.parts), limit)
             if mixture.variants == 1
-            else _probability_below(by_output[main.name], limit, level)
+            else probability_below(by_output[main.name], limit, level)
         )
     first, *_ = outside = {name: table["outside"].to_numpy() for name, table in by_output.items()}
     # An output that fewer runs report has a smaller range.
@@ -151,13 +150,6 @@ def predictions(
         f"{name} extrapolation": own for name, own in outside.items() if any(own != outside[first])
     }
     return shown.assign(**columns, extrapolation=outside[first])
-
-
-def _probability_below(table: pd.DataFrame, limit: float, level: float) -> np.ndarray:
-    """From an interval that holds more than the surrogate's doubt: normal on each of its sides."""
-    value, low, high = table[ESTIMATE].to_numpy().T
-    reach = np.where(limit > value, high - value, value - low) / ndtri((1 + level) / 2)
-    return ndtr((limit - value) / (reach + 1e-100))
 
 
 def _headers(quantity: Quantity, level: float, *, is_main: bool) -> list[str]:

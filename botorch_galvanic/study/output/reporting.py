@@ -36,7 +36,7 @@ def report_page(folder: Path) -> str:
             return render_page(status.name, [progress, *record, study_basis(book, None)])
         # These import torch, which takes seconds.
         from botorch_galvanic.study.output import opening
-        from botorch_galvanic.study.output.findings import findings
+        from botorch_galvanic.study.output.findings import findings, measurements
         from botorch_galvanic.study.output.site_loss import own_situation
         from botorch_galvanic.study.plan.learner import Learner
 
@@ -49,12 +49,13 @@ def report_page(folder: Path) -> str:
             keep_assessment(current, assessment, basis)
     sections = [
         opening.at_a_glance(learner, assessment, site),
+        *measurements(learner, assessment),
         opening.accuracy(learner, assessment, advice),
         _progress(book.settings, status, assessment.verdict),
         *findings(learner),
     ]
-    slips = "Some results are set aside as likely slips; see What limits the accuracy."
-    notice = " ".join([*checked_by(book), *[slips] * bool(assessment.suspects)])
+    slips = "Some results may be slips; see What limits the accuracy."
+    notice = " ".join([*checked_by(book), *[slips] * bool(assessment.suspect_lines())])
     return render_page(status.name, [*sections, *record], notice=notice)
 
 

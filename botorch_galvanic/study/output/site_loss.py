@@ -12,7 +12,8 @@ from botorch_galvanic.study.output import axes, exposure
 from botorch_galvanic.study.output.conditions import Situation, Typed
 from botorch_galvanic.study.output.display import in_column_units, labels
 from botorch_galvanic.study.output.losses import losses
-from botorch_galvanic.study.output.quantities import ESTIMATE, MEAN_RATE, quantities
+from botorch_galvanic.study.output.quantities import MEAN_RATE, quantities
+from botorch_galvanic.study.plan.correction import ESTIMATE
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.store.book import Book
 
@@ -29,8 +30,8 @@ def own_situation(book: Book) -> Situation | None:
     return Typed(book.settings, values).weathered(book.folder, None, LEVEL)
 
 
-def site_loss(learner: Learner, asked: Situation, joint: list[str]) -> list[Block]:
-    """The sentences on the `joint` follow the table of the losses."""
+def site_loss(learner: Learner, asked: Situation, joint: list[Block]) -> list[Block]:
+    """What is said of the `joint` follows the table of the losses."""
     assert asked.site is not None
     settings, sizes = learner.settings, _open_sizes(learner.book)
     # A test is judged by its own length, and weather by the year.

@@ -19,12 +19,12 @@ from botorch_galvanic.study.output.display import aligned, described, duration, 
 from botorch_galvanic.study.output.exposure import HOURS_PER_YEAR, MEAN, TRENCH, assumptions
 from botorch_galvanic.study.output.losses import losses, require_loss
 from botorch_galvanic.study.output.quantities import (
-    ESTIMATE,
     MEAN_RATE,
     checked_by,
     main_rate,
     require_results,
 )
+from botorch_galvanic.study.plan.correction import ESTIMATE
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.record.intake import TableLike
 from botorch_galvanic.study.store.book import Book

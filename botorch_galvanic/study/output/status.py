@@ -1,14 +1,14 @@
 """Where a study stands, from the ledger alone: nothing is fitted here."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from botorch_galvanic.study.output.display import described
 from botorch_galvanic.study.output.quantities import UNCHECKED
 from botorch_galvanic.study.plan.assessment import Assessment, last_assessment
 from botorch_galvanic.study.store.book import Book
-from botorch_galvanic.study.store.records import listed
+from botorch_galvanic.study.store.records import RunEntry, listed
+from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count
 
 
@@ -93,7 +93,7 @@ def study_status(book: Book) -> Status:
         pending_environments=len(ledger.environments_with("pending")),
         failed_environments=len(ledger.environments_with("failed")),
         scans=sum(scan.status == "done" for scan in ledger.scans.values()),
-        cost=ledger.records.cost(costs.scan, costs.simulation) if costs else None,
+        cost=book.cost if costs else None,
         cost_unit=costs.unit if costs else "",
         output_unit=settings.output.unit,
         assessment=assessment,
@@ -121,27 +121,43 @@ def to_do(book: Book) -> list[str]:
     return steps or ["`next` starts a round."]
 
 
+def best_entries(book: Book, assessment: Assessment | None) -> list[RunEntry]:
+    """The best run, or those of the trade-off, by the last fit. Measurements may be among them."""
+    if assessment is None or assessment.stale:
+        return []
+    ledger = book.ledger
+    return [ledger.runs[n] if n > 0 else ledger.measurements[-n] for n in assessment.best]
+
+
 def best_run(book: Book, assessment: Assessment | None) -> str | None:
-    """Under an optimum goal, the best run that keeps the outputs' limits and is no likely slip."""
-    settings, output = book.settings, book.settings.output.name
-    if settings.goal.kind != "optimum":
+    """A sentence on the best. Without a fresh fit, the reported results of one output decide."""
+    settings, best = book.settings, best_entries(book, assessment)
+    if len(best) > 1:
+        return f"The best trade-offs so far are {_named(best)}."
+    if not best and len(settings.maximize) == 1:
+        ((output, is_highest),) = settings.maximize.items()
+        done = [run for run in book.ledger.runs_with("done") if output in run.values]
+        slips = set().union(*assessment.suspects.values()) if assessment else set()
+        runs = [run for run in done if run.id not in slips and _keeps_limits(settings, run)]
+        if not runs:
+            return "No run so far keeps the outputs' limits." if done else None
+        best = [(max if is_highest else min)(runs, key=lambda run: run.values[output])]
+    if not best:
         return None
-    slips = {run for runs in (assessment.suspects if assessment else {}).values() for run in runs}
-
-    def is_allowed(values: Mapping[str, float]) -> bool:
-        return all(
-            (spec.at_least is None or values.get(name, math.nan) >= spec.at_least)
-            and (spec.at_most is None or values.get(name, math.nan) <= spec.at_most)
-            for name, spec in settings.outputs.items()
-        )
-
-    done = [run for run in book.ledger.runs_with("done") if output in run.values]
-    runs = [run for run in done if run.id not in slips and is_allowed(run.values)]
-    if not runs:
-        return "No run so far keeps the outputs' limits." if done else None
-    choose = max if settings.goal.direction == "maximize" else min
-    best = choose(runs, key=lambda run: run.values[output])
     return (
-        f"The best run so far is run {best.id}, with {described(settings, best.values)}, "
-        f"at {described(settings, best.point)}."
+        f"The best run so far is {listed(best)}, with {described(settings, best[0].values)}, "
+        f"at {described(settings, best[0].point)}."
+    )
+
+
+def _named(entries: list[RunEntry]) -> str:
+    kinds = dict.fromkeys(map(type, entries))
+    return " and ".join(listed([one for one in entries if type(one) is kind]) for kind in kinds)
+
+
+def _keeps_limits(settings: Settings, run: RunEntry) -> bool:
+    return all(
+        (spec.at_least is None or run.values.get(name, math.nan) >= spec.at_least)
+        and (spec.at_most is None or run.values.get(name, math.nan) <= spec.at_most)
+        for name, spec in settings.outputs.items()
     )
