@@ -43,7 +43,7 @@ def design_plot(
 def front_plot(
     runs: pd.DataFrame, front: pd.DataFrame, x: str, y: str, labels: Mapping[str, str]
 ) -> go.Figure:
-    """All `runs` in grey beneath those of the `front`, which are joined if there are two columns."""
+    """All `runs` in grey beneath those of the `front`, which are joined if it has two columns."""
     figure, front = go.Figure(), front.sort_values(x)
     marker = {"color": GREY, "size": 5}
     figure.add_scatter(x=runs[x], y=runs[y], mode="markers", name="All runs", marker=marker)

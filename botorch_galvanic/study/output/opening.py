@@ -78,9 +78,16 @@ def accuracy(learner: Learner, assessment: Assessment, scan_advice: list[str]) -
             expected = learner.surrogate(name).expected_error(_whole_domain(learner))
             unit = settings.unit(name)
             errors[name] = shown_error(expected.absolute, expected.relative, unit=unit)
-    blocks: list[Block] = [f"Estimated error of {name}: {error}." for name, error in errors.items()]
-    if meaning := KINDS[learner.campaign.goals[settings.output.name]].error_meaning:
-        blocks.append(f"The error of {settings.output.name} is {meaning}.")
+    # The outputs of one front or target share one error.
+    shared: dict[tuple[str, str, str], list[str]] = {}
+    for name, error in errors.items():
+        goal = learner.campaign.goals.get(name)
+        meaning = f" That is {words}." if goal and (words := KINDS[goal].error_meaning) else ""
+        shared.setdefault((error, meaning, meaning or name), []).append(name)
+    blocks: list[Block] = [
+        f"Estimated error of {' and '.join(names)}: {error}.{meaning}"
+        for (error, meaning, _), names in shared.items()
+    ]
     blocks += assessment.suspect_lines()
     blocks += _uncovered(learner)
     blocks += [assessment.advice] if assessment.advice else []

@@ -93,7 +93,7 @@ def study_status(book: Book) -> Status:
         pending_environments=len(ledger.environments_with("pending")),
         failed_environments=len(ledger.environments_with("failed")),
         scans=sum(scan.status == "done" for scan in ledger.scans.values()),
-        cost=book.cost if costs else None,
+        cost=book.cost,
         cost_unit=costs.unit if costs else "",
         output_unit=settings.output.unit,
         assessment=assessment,
