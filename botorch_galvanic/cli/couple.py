@@ -35,6 +35,7 @@ def couple(
     level: options.Level = 0.95,
     area_cm2: Annotated[Texts, SCAN["area_cm2"]] = None,
     reference: Annotated[Texts, SCAN["reference"]] = None,
+    rest_potential: Annotated[Texts, SCAN["rest_potential"]] = None,
     resistance_ohm: Annotated[Texts, SCAN["resistance_ohm"]] = None,
     rpm: Annotated[Texts, SCAN["rpm"]] = None,
     diffusion_layer: Annotated[Texts, SCAN["diffusion_layer"]] = None,

@@ -40,6 +40,7 @@ Accept = Annotated[bool, option("--accept", "Let in values that were refused as 
 SCAN = {
     "area_cm2": option("--area", "The scans' exposed area.", "CM2"),
     "reference": option("--reference", "Their reference electrode.", "NAME"),
+    "rest_potential": option("--rest-potential", "For scans against the open circuit.", "VOLTS"),
     "resistance_ohm": option("--resistance", "Uncompensated; 0 if corrected for.", "OHM"),
     "rpm": option("--rpm", "The disk's speed; 0 for still brine.", "RPM"),
     "diffusion_layer": option("--diffusion-layer", 'In m, or such as "0.3 mm".', "LENGTH"),

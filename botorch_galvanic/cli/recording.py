@@ -52,6 +52,7 @@ def record(
     ignore_numbers: Annotated[
         bool, option("--ignore-numbers", "The table's run numbers are not this study's.")
     ] = False,
+    rest_potential: Annotated[Text, SCAN["rest_potential"]] = None,
     potential_column: Annotated[Text, SCAN["potential_column"]] = None,
     current_column: Annotated[Text, SCAN["current_column"]] = None,
     potential_unit: Annotated[Text, SCAN["potential_unit"]] = None,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from botorch_galvanic.corrosion import PolarizationCurve, convert_reference, reference_potential
-from botorch_galvanic.io import read_polarization
+from botorch_galvanic.io import Scan, read_polarization
 from botorch_galvanic.saving import PathLike
 
 _FILES = (str, os.PathLike)
@@ -49,7 +49,8 @@ def reading_notes(metals: Sequence[Specimens]) -> list[str]:
     """Each thing that the reader changed or assumed, once, after the metals that it concerns."""
     concerned: dict[str, dict[str, None]] = {}
     for metal in metals:
-        for note in (note for curve in metal.curves for note in getattr(curve, "notes", ())):
+        scans = [curve for curve in metal.curves if isinstance(curve, Scan)]
+        for note in (note for scan in scans for note in (scan.span, *scan.notes)):
             concerned.setdefault(note, {})[metal.name] = None
     return [f"{', '.join(names)}: {note}" for note, names in concerned.items()]
 

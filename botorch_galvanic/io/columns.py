@@ -3,26 +3,37 @@
 import re
 from typing import NamedTuple
 
-from botorch_galvanic.io.headers import split_header
-from botorch_galvanic.io.tables import Table, name_key
+from botorch_galvanic.io.headers import Header, UnclearHeader, name_key, word_set
+from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_convertible, is_same_unit
 
 
 class ScanColumn(NamedTuple):
-    """`names` are patterns for `name_key`, best first; `units` are those that it may reduce to."""
+    """`names` are patterns for a name's letters, best first; `units` are those it may reduce to."""
 
     word: str
     names: tuple[str, ...]
     units: tuple[str, ...]
+    words: frozenset[str]
 
 
 _MEASURED, _APPLIED = "vf|ewe|e|we1potential|potential", "potentialapplied|eapplied|voltage|v|u"
-POTENTIAL = ScanColumn("potential", (_MEASURED, _APPLIED, "potential.*|evs.*"), ("V",))
+POTENTIAL = ScanColumn(
+    "potential",
+    (_MEASURED, _APPLIED, "potential.*|evs.*"),
+    ("V",),
+    word_set(
+        "potential voltage pot vf ewe we working electrode control app appl sig spannung potenzial "
+        "potentiel ir drop free corr comp compensated uncorrected uncompensated not for ohmic δ "
+        "overpotential eta polarization polarisation"
+    ),
+)
 # The current comes before its density.
 CURRENT = ScanColumn(
     "current",
-    ("im|i|we1current|current", "j|(we1)?currentdensity", "(abs|log|log10)+(i|j|current.*)"),
+    ("im|i|we1current|current", "j|(we1)?currentdensity", "(abs|log|log10|ln)+(i|j|current.*)"),
     ("A", "A/m2"),
+    word_set("current density im we abs log log10 lg ln"),
 )
 
 
@@ -30,11 +41,19 @@ def find_column(
     table: Table, quantity: ScanColumn, column: str | None, unit: str | None
 ) -> tuple[str, str]:
     """The column and its unit. `column` and `unit` are what the user said, if anything."""
-    found = table.require(column) if column else _recognize(table, quantity)
-    written = split_header(found)[1], found, table.unit(found) or ""
-    stated, word = next((text for text in written if _fits(text, quantity)), ""), quantity.word
-    if not (unit or stated) and table.find("Vf") and table.find("Im"):
-        stated = quantity.units[0] if found.lower() in ("vf", "im") else ""  # As Gamry has them.
+    found, word = table.require(column) if column else _recognize(table, quantity), quantity.word
+    unit = unit or table.units.get(found)
+    try:
+        own = [table.header(found).unit_as(quantity.words, target) for target in quantity.units]
+    except UnclearHeader as doubt:
+        if not (unit or (table.unit(found) and not table.header(found).unit)):
+            problem = f"{doubt}. Give the unit of its numbers with `{word}_unit=`."
+            raise table.error(problem, column=found) from None
+        own = []
+    written = *own, found, "" if table.header(found).unit else table.unit(found) or ""
+    stated = next((text for text in written if _fits(text, quantity)), "")
+    if not (unit or stated) and is_gamrys(table):
+        stated = quantity.units[0] if found.lower() in ("vf", "im") else ""
     if unit and stated and not is_same_unit(unit, stated):
         raise table.error(f"the file says {stated}, but `{word}_unit=` says {unit}.", column=found)
     if not _fits(unit or stated, quantity):
@@ -43,17 +62,22 @@ def find_column(
     return found, unit or stated
 
 
+def is_gamrys(table: Table) -> bool:
+    """Whether it has Gamry's names, which keep their units and their sign in any table."""
+    return bool(table.find("Vf") and table.find("Im"))
+
+
 def _fits(unit: str, quantity: ScanColumn) -> bool:
     return any(is_convertible(unit, target) for target in quantity.units)
 
 
 def _recognize(table: Table, quantity: ScanColumn) -> str:
-    headers = {column: split_header(column) for column in table.frame}
+    headers: dict[str, Header] = {column: table.header(column) for column in table.frame}
     searches = [
-        [column for column, (name, _) in headers.items() if re.fullmatch(names, name_key(name))]
+        [column for column, header in headers.items() if re.fullmatch(names, name_key(header.name))]
         for names in quantity.names
     ]
-    searches.append([column for column, (_, unit) in headers.items() if _fits(unit, quantity)])
+    searches.append([c for c, header in headers.items() if _fits(header.unit or c, quantity)])
     found = next(filter(None, searches), [])
     if len(found) == 1:
         return found[0]

@@ -89,7 +89,7 @@ def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
 
 def _head(text: str) -> list[str]:
     """The first lines, up to where enough of them in a row look like those further down."""
-    lines = text[: _end_of_line(text, HEAD_ROWS)].rstrip("\n").split("\n")
+    lines = text[: end_of_line(text, HEAD_ROWS)].rstrip("\n").split("\n")
     if len(lines) > 2 * _ENOUGH_ROWS:
         usual, alike = _outline(lines[len(lines) * 3 // 4]), 0
         for number, line in enumerate(lines, 1):
@@ -103,7 +103,7 @@ def _outline(line: str) -> tuple[int, ...]:
     return *map(line.count, "\t;|,"), len(line.split())
 
 
-def _end_of_line(text: str, number: int) -> int:
+def end_of_line(text: str, number: int) -> int:
     return next(re.finditer(rf"(?:.*\n?){{{number}}}", text)).end()
 
 
@@ -123,7 +123,7 @@ def _first_rows(lines: list[str], separator: str) -> Rows:
 def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFrame:
     """The cells below the header, by row number. Columns of plain numbers are already parsed."""
     layout, separator = reading.layout, reading.separator
-    body = text[_end_of_line(text, layout.start - 1) :].encode()
+    body = text[end_of_line(text, layout.start - 1) :].encode()
     count, start = body.count(b"\n") + (body[-1:] not in b"\n"), layout.start + offset
     columns = list(zip(*layout.sample, strict=True))
     # Between spaces, only a cell that is truly absent may be empty: it shifts its row.

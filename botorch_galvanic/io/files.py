@@ -9,6 +9,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from botorch_galvanic.io.containers import container_advice
 from botorch_galvanic.saving import PathLike
 
 MAX_BYTES = 250_000_000
@@ -55,6 +56,9 @@ class Source:
         file = Path(path)
         if not file.is_file():
             raise FileError(str(file), "this is a folder." if file.is_dir() else "no such file.")
+        with file.open("rb") as start:
+            if advice := container_advice(str(file), start.read(2000)):
+                raise FileError(str(file), advice)
         check_size(str(file), file.stat().st_size)
         return cls(str(file), file.read_bytes(), max_rows)
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -98,17 +98,7 @@ class Header:
                 raise UnclearHeader(f"'per {following}' belongs in the unit")
         if not target:
             return self.unit
-        # A first letter is a symbol, as the L of a length is, and 2m is a height.
-        pieces = [*re.finditer(r"[^\s_.,()\[\]]+", name), *_WORD.finditer(name)]
-        units = [self.unit] * bool(self.unit) + [
-            piece[0]
-            for piece in pieces
-            if piece.end() > 1
-            and piece[0].strip("-0123456789")
-            and not re.search(r"(\d ?|/)$", name[: piece.start()])
-            and piece[0].lower() not in (*known, "in", "min")
-            and is_convertible(piece[0], target)
-        ]
+        units = [self.unit] * bool(self.unit) + list(_units_among(name, known, target))
         if others := [unit for unit in units[1:] if not is_same_unit(unit, units[0])]:
             raise UnclearHeader(f"it names both {units[0]} and {others[0]}")
         unknown = self.unknown_words(known)
@@ -195,6 +185,18 @@ def name_key(name: str) -> str:
 
 def _words(text: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", text))]
+
+
+def _units_among(name: str, known: Collection[str], target: str) -> Iterator[str]:
+    """The words of a `name`, or the parts of one such as "TempF", that could be its unit."""
+    for token in re.finditer(r"[^\s_.,()\[\]]+", name):
+        is_whole = is_convertible(token[0], target)
+        for piece in [token] if is_whole else _WORD.finditer(name, *token.span()):
+            # A first letter is a symbol, as the L of a length is, and 2m is a height.
+            is_symbol = piece.end() == 1 or re.search(r"(\d ?|/)$", name[: piece.start()])
+            is_word = piece[0].lower() in (*known, "in", "min") or not piece[0].strip("-0123456789")
+            if not (is_symbol or is_word) and is_convertible(piece[0], target):
+                yield piece[0]
 
 
 def _is_remark(word: str) -> bool:

@@ -2,12 +2,12 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
+from botorch_galvanic.io.columns import is_gamrys
 from botorch_galvanic.io.files import FileError, Source
-from botorch_galvanic.io.numbers import parse_quantity
 from botorch_galvanic.io.reading import load_table, parse_text
+from botorch_galvanic.io.statements import Statements
 from botorch_galvanic.io.tables import Table
 
 # EC-Lab writes this area until someone enters the real one.
@@ -33,6 +33,22 @@ class Export:
     reference: str | None = None
     compensated_ohm: float | None = None
 
+    @property
+    def is_free_form(self) -> bool:
+        """Whether the lines above the table are a person's, rather than a make's own fields."""
+        return self.instrument in ("table", "NOVA")
+
+    @property
+    def statements(self) -> Statements:
+        return Statements(self.head, self.table.marks, self.is_free_form)
+
+    def electrode(self, column: str) -> str | None:
+        """The reference electrode that is named above the row of names, which has `column`."""
+        name = self.table.header(column).name
+        lines = self.head.split("\n")
+        above = next((at for at in range(len(lines))[::-1] if name in lines[at]), len(lines))
+        return Statements("\n".join(lines[:above])).electrode() if self.is_free_form else None
+
 
 def read_export(source: Source, sheet: str | None = None, decimal: str | None = None) -> Export:
     if not source.is_workbook:
@@ -42,22 +58,17 @@ def read_export(source: Source, sheet: str | None = None, decimal: str | None = 
                 return reader(source)
     table = load_table(source, sheet=sheet, decimal=decimal)
     if re.search(r"Instrument Model\W+CHI", head := table.titles, re.IGNORECASE):
-        ohms = stated(head, "Comp R", "ohm")
+        ohms = _setting(head, "Comp R", "ohm")
         return Export("CH Instruments", table, head, "either", compensated_ohm=ohms)
     if any(column.upper().startswith("WE(1)") for column in table.frame):
         return Export("NOVA", table, head, "anodic positive")
-    return Export("table", table, head)
+    return Export("table", table, head, "anodic positive" if is_gamrys(table) else "unknown")
 
 
-def stated(head: str, label: str, unit: str) -> float | None:
-    """The positive value on a line such as "Ru (ohm): 12" or "Ru = 12 ohm", in `unit`."""
-    line = rf"^\W*(?:{label}) *(?:[(\[](.+?)[)\]])?(?:\tI?QUANT)?[ \t:=,;]+([\d.,]*\d[^\t\n]*)"
-    if found := re.search(line, re.sub(r"[^\S\t\r\n]", " ", head), _FLAGS):
-        # Instruments never group digits, so a comma is a decimal mark.
-        with suppress(ValueError):
-            text = f"{found[2].strip(' ,;')} {found[1] or ''}".replace(",", ".")
-            return parse_quantity(text, unit) or None
-    return None
+def _setting(head: str, label: str, unit: str) -> float | None:
+    """Instruments never group digits, so either mark is decimal. A field of 0 was never set."""
+    fields = Statements(re.sub(r"(?<=\d),(?=\d)", ".", head), ".", free_form=False)
+    return fields.number(label, "setting", unit) or None
 
 
 def _gamry(source: Source) -> Export:
@@ -67,14 +78,14 @@ def _gamry(source: Source) -> Export:
     if _field(head, r"^IRCOMP\t(TOGGLE\tT|SELECTOR\t2)"):  # Current interrupt.
         ohms = math.inf
     elif _field(head, r"^(IRCOMP\tSELECTOR\t1|POSFEEDENABLE\tTOGGLE\tT)"):
-        ohms = stated(head, "POSFEEDRESISTANCE", "ohm") or stated(head, "PFCOR", "ohm")
-    area = stated(head, r"AREA\W+QUANT", "cm2")
+        ohms = _setting(head, "POSFEEDRESISTANCE", "ohm") or _setting(head, "PFCOR", "ohm")
+    area = _setting(head, "area", "cm2")
     return Export("Gamry", table, head, "anodic positive", area, None, ohms)
 
 
 def _biologic(source: Source) -> Export:
     head, table = _cut(source, r"^(?=.*\b(Ewe|E)>?/V\t|.*\t<?(Ewe|E)>?/V)", "column Ewe/V")
-    area = stated(head, "Electrode surface area", "cm2")
+    area = _setting(head, "Electrode surface area", "cm2")
     area = None if area == _BIOLOGIC_UNSET_CM2 else area
     reference, column = _field(head, r"^Reference electrode *:(.*)"), table.find("Rcmp")
     ohms = float(table.frame[column].max()) if column else None
@@ -85,9 +96,14 @@ def _corrware(source: Source) -> Export:
     head, table = _cut(source, r"^(?=.+\n+End Comments)", "line 'End Comments'", "End Comments")
     offset = _field(head, r"^\s*Reference Potential:(.*)")
     reference = f"({offset} V)" if offset and offset.strip("0.,") else None
-    ohms = stated(head, "iR Ohms", "ohm") if stated(head, r"iR Comp\. Type", "") else None
-    area = stated(head, "Surface Area", "cm2")
-    return Export("CorrWare", table, head, "anodic positive", area, reference, ohms)
+    ohms = (
+        _setting(head, "i r ohms|i r", "ohm")
+        if _field(head, r"iR Comp\. Type:\s*([1-9])")
+        else None
+    )
+    area = _setting(head, "Surface Area", "cm2")
+    make = "CorrTest" if "CorrTest" in head else "CorrWare"
+    return Export(make, table, head, "anodic positive", area, reference, ohms)
 
 
 def _versastudio(source: Source) -> Export:
@@ -95,16 +111,27 @@ def _versastudio(source: Source) -> Export:
     head, table = _cut(source, "^Definition=", "line 'Definition='", r"\A(.*), *0 *$", r"\n<")
     reference = _field(head, r"^Reference Electrode=(?!\(unspecified)(.*)")
     is_compensated = _field(head, r"^iR Compensation=(Enabled)")
-    ohms = stated(head, "User Defined", "ohm") if is_compensated else None
-    area = stated(head, "Working Electrode Area", "cm2")
+    ohms = _setting(head, "User Defined", "ohm") if is_compensated else None
+    area = _setting(head, "Working Electrode Area", "cm2")
     return Export("VersaStudio", table, head, "either", area, reference, ohms)
 
 
+def _ivium(source: Source) -> Export:
+    head, text = re.split(_IVIUM, source.text, maxsplit=1, flags=_FLAGS)
+    names, first, rest = [*text.split("\n", 2), "", ""][:3]
+    # It may write a last column that it does not name.
+    names += "  unnamed" * (len(first.split()) == 4)
+    table = parse_text(source.name, "\n".join([names, first, rest]), head.count("\n"))
+    return Export("Ivium", table, head, "anodic positive")
+
+
+_IVIUM = r"^(?= *(?:(?:time|E|I) ?/[mµu]?[sVA] *){3}$)"
 _MAKES = {
     r"^EXPLAIN\s*$": _gamry,
     r"^(EC|BT)-Lab ASCII FILE": _biologic,
     r"^CORR(W|VIEW) ASCII": _corrware,
     r"^<Application>": _versastudio,
+    _IVIUM: _ivium,
 }
 
 

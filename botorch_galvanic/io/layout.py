@@ -65,6 +65,9 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
     def names_in(number: int) -> list[str]:
         row = rows.get(number, [""])
         names = _split_names(row[0], length) if spaced and len(row) == 1 else row
+        # Some programs line the names up with extra separators.
+        if len(names) > length == width == sum(map(bool, names)):
+            names = list(filter(None, names))
         # Outside COMSOL's block of comments, "% NaCl" is a unit and a name.
         marks = "[#%]" if rows.get(number - 1, [""])[0].startswith("%") else "#"
         names = [re.sub(rf"^{marks}+(\s+|(?=[A-Za-z]))", "", names[0]), *names[1:]]

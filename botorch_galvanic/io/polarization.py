@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -14,18 +15,20 @@ from botorch_galvanic.corrosion import PolarizationCurve
 from botorch_galvanic.corrosion.scans.sweeps import SIGNS, anodic_positive, sweep_of
 from botorch_galvanic.io.columns import CURRENT, POTENTIAL, find_column
 from botorch_galvanic.io.files import Source
-from botorch_galvanic.io.instruments import Export, read_export, stated
+from botorch_galvanic.io.instruments import Export, read_export
+from botorch_galvanic.io.quantities import QUANTITIES, require_possible, spans, typed_quantity
+from botorch_galvanic.io.scales import resistance_of, scale_of
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import convert, is_convertible
 from botorch_galvanic.saving import PathLike
 
-# No aqueous scan gets this far; such values are millivolts under a header that says volts.
-_MAX_VOLTS = 15.0
-_RESISTANCE = "Ru|Rs|(?:uncompensated|solution|ohmic|electrolyte) resistance"
+# The labels of what the lines above a table may state, as words in lower case.
+_RPM = "rpm|(rde |disk |disc |electrode )?(rotation(al)?|rotating|rotator|rde)( (rate|speed))?"
+_LAYER = "(nernst )?diffusion layer( thickness)?"
+_AREA = "((working )?electrode |exposed |specimen )?(surface )?area"
 _BRINE = {
-    "temperature": ("(?:cell |solution |electrolyte )?temp(?:erature|\\.)?", "°C"),
-    # Without its unit, 3.5 is as likely to be per cent.
-    "chloride": (r"(?:chloride|NaCl)(?: concentration)?(?=.*(?:M\b|mol))", "mol/L"),
+    "temperature": "(cell |solution |electrolyte |bath )?temp(erature)?",
+    "chloride": "(chloride|nacl)( concentration)?",
 }
 _BIOLOGIC_REST = 3  # In its column "mode".
 _MOST_PASSIVE = 10.0  # A/m²
@@ -42,6 +45,7 @@ class Scan(PolarizationCurve):
         reference: The reference electrode as the caller gave it, or else as the file states it.
         brine: The `temperature` in °C and the `chloride` in mol/L, as far as the file states them.
         notes: Each thing that the reader changed, left out or took from the file, as a sentence.
+        span: A sentence on the range of what was read.
 
     Example:
         >>> from botorch_galvanic.io import read_polarization, write_file
@@ -57,6 +61,11 @@ class Scan(PolarizationCurve):
     reference: str | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def span(self) -> str:
+        potential = self.potential, f"V vs {self.reference}" if self.reference else "V"
+        return spans({"potential": potential, "current density": (self.current_density, "A/m²")})
+
 
 def read_polarization(
     path: PathLike | Source,
@@ -64,6 +73,7 @@ def read_polarization(
     resistance_ohm: float | None = None,
     *,
     reference: str | None = None,
+    rest_potential: float | str | None = None,
     default_area_cm2: float | None = None,
     potential_column: str | None = None,
     current_column: str | None = None,
@@ -79,9 +89,10 @@ def read_polarization(
     rotation rate and the diffusion layer where they are known.
 
     Args:
-        path: A Gamry, BioLogic, CorrWare, VersaStudio, NOVA or CH Instruments file, or any table.
+        path: A potentiostat's text file, or any table.
         area_cm2: The exposed area. It takes the place of an area that the file states.
         reference: The reference electrode, such as "SCE"; it is kept as `.reference`.
+        rest_potential: In V against that electrode, for potentials against the open circuit.
         resistance_ohm: The uncompensated resistance, before any compensation by the instrument.
         default_area_cm2: The usual area: for a file that states none, and a check on one that does.
         potential_column, current_column: For a table whose names do not tell.
@@ -102,14 +113,23 @@ def read_polarization(
         raise ValueError(f"`resistance_ohm=` must be 0 or more, not {resistance_ohm!r}.")
     if sign not in (None, *SIGNS):
         raise ValueError(f"`sign=` must be one of {', '.join(SIGNS)}, not {sign!r}.")
+    if rest_potential is not None:
+        rest_potential = typed_quantity("`rest_potential=`", rest_potential, "V")
+    require_possible("potential", rest_potential or 0)
+    require_possible("area", area_cm2 or 1)
     export = read_export(source := Source.read(path), sheet, decimal)
-    table = export.table
+    table = export.table.told(filter(None, (potential_column, current_column)))
+    export = replace(export, table=table)
     current_column, current_unit = find_column(table, CURRENT, current_column, current_unit)
     potential_column, unit = find_column(table, POTENTIAL, potential_column, potential_unit)
     potential = convert(table.numbers(potential_column, unit, blanks=True, bare=True), unit, "V")
     current = table.numbers(current_column, current_unit, blanks=True, bare=True)
-    if re.match(r"\W*log", current_column, re.IGNORECASE):
-        current, export = 10.0 ** np.minimum(current, 300), replace(export, signs="unknown")
+    if log := re.search(r"(?<![a-z])(?:log|lg|(ln))", current_column, re.IGNORECASE):
+        base = math.e if log[1] else 10.0
+        current, export = base ** np.minimum(current, 300), replace(export, signs="unknown")
+    if export.is_free_form and is_convertible(current_unit, "A"):
+        with suppress(ValueError):  # The area is asked for below.
+            export = replace(export, area_cm2=export.statements.number(_AREA, "area", bare=False))
     if area_cm2 is None and (usual := default_area_cm2):
         # Instruments write 1 cm² when nobody has entered an area, so the file cannot simply win.
         area_cm2 = export.area_cm2 or usual
@@ -117,26 +137,48 @@ def read_polarization(
             problem = f"the file states an area of {area_cm2:g} cm², but the usual one is {usual:g}"
             raise table.error(f"{problem} cm². Say which is right with `area_cm2=`.")
     density, area, area_note = _per_area(export, current, current_unit, area_cm2)
-    for at in np.flatnonzero(np.abs(potential) > _MAX_VOLTS):
-        problem = f"{potential[at]:g} V is beyond ±{_MAX_VOLTS:g} V. Is the unit mV?"
+    for at in np.flatnonzero(np.abs(potential) > (most := QUANTITIES["potential"].high)):
+        problem = f"{potential[at]:g} V is beyond ±{most:g} V. Is the unit mV?"
         raise table.error(problem, at, potential_column)
+    reference, rest, rest_note = scale_of(export, potential_column, reference, rest_potential)
 
     with table.blaming(column=current_column):
         resting, segments, flagged = _logged(table)
-        overloaded = flagged | _stuck(potential, density)
-        curve, notes = sweep_of(potential, density, resting, segments, overloaded)
+        overloaded, applied = flagged | _stuck(potential, density), _applied(table, potential)
+        curve, notes = sweep_of(potential + rest, density, resting, segments, overloaded, applied)
         signed, sign_note = anodic_positive(curve, export.signs, sign)
-    resistance, resistance_note = _resistance(export, resistance_ohm, area or area_cm2)
-    if rpm := stated(export.head, "RPM|rotation(?: (?:rate|speed))?", "rpm"):
-        notes.append(f"The file states {rpm:g} rpm.")
-    if layer := stated(export.head, "diffusion layer.*?", "m"):
-        notes.append(f"The file states a diffusion layer of {layer:g} m.")
+    resistance, ohmic_note = resistance_of(
+        export, potential_column, resistance_ohm, area or area_cm2
+    )
+    with table.blaming():
+        if rpm := export.statements.number(_RPM, "rpm") or None:
+            notes.append(f"The file states {rpm:g} rpm.")
+        if layer := export.statements.number(_LAYER, "diffusion layer"):
+            notes.append(f"The file states a diffusion layer of {layer:g} m.")
     scan = Scan(curve.potential, signed, resistance=resistance, rpm=rpm, diffusion_layer=layer)
     scan.file, scan.instrument, scan.area_cm2 = Path(source.name).name, export.instrument, area
-    scan.brine = {name: v for name, how in _BRINE.items() if (v := stated(export.head, *how))}
-    scan.reference = reference or export.reference or _versus(potential_column)
-    scan.notes = tuple(filter(None, [area_note, *table.notes, *notes, sign_note, resistance_note]))
+    scan.brine, scan.reference = _brine(export), reference
+    notes = [area_note, rest_note, *table.notes, *notes, sign_note, ohmic_note]
+    scan.notes = tuple(filter(None, notes))
     return scan
+
+
+def _brine(export: Export) -> dict[str, float]:
+    """What is unclear is left out: whoever needs the brine asks for it."""
+    brine = {}
+    for name, label in _BRINE.items():
+        with suppress(ValueError):
+            # Without its unit, a chloride of 3.5 is as likely to be per cent.
+            if value := export.statements.number(label, name, bare=name != "chloride"):
+                brine[name] = float(value)
+    return brine
+
+
+def _applied(table: Table, potential: np.ndarray) -> np.ndarray:
+    """What shows the sweep. A potential that is corrected for the ohmic drop may turn back."""
+    column = table.find("Sig")
+    signal = pd.to_numeric(table.frame[column], errors="coerce") if column else pd.Series()
+    return signal.to_numpy(float) if signal.nunique() > 2 and signal.notna().all() else potential
 
 
 def _logged(table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -162,24 +204,6 @@ def _stuck(potential: np.ndarray, density: np.ndarray) -> np.ndarray:
     return stuck & (potential > potential[np.where(size > 0, size, np.inf).argmin()])
 
 
-def _resistance(
-    export: Export, given: float | None, area: float | None
-) -> tuple[float | None, str]:
-    """The resistance that is still in the potentials, in Ω·m², and a note."""
-    ohms = stated(export.head, _RESISTANCE, "ohm") if given is None else given
-    note = f"The file states a resistance of {ohms:g} Ω. " if ohms and given is None else ""
-    if export.compensated_ohm == math.inf:
-        return 0.0, "The instrument removed the ohmic drop, so no resistance is applied."
-    if export.compensated_ohm:
-        note += f"The instrument compensated {export.compensated_ohm:g} Ω."
-        ohms = ohms and max(ohms - export.compensated_ohm, 0.0)
-    if ohms and area is None:
-        if given:
-            raise export.table.error("`resistance_ohm=` needs the electrode's area, `area_cm2=`.")
-        return None, f"{note}Without `area_cm2=` it cannot be used."
-    return ohms and ohms * (area or 0) * 1e-4, note.strip()
-
-
 def _per_area(
     export: Export, current: np.ndarray, unit: str, given: float | None
 ) -> tuple[np.ndarray, float | None, str]:
@@ -194,9 +218,3 @@ def _per_area(
     if area is None:
         raise export.table.error("the file states no electrode area. Give it with `area_cm2=`.")
     return convert(current, unit, "A") / (area * 1e-4), area, note
-
-
-def _versus(column: str) -> str | None:
-    """The electrode in a header such as "E (V vs. SCE)"."""
-    found = re.search(r"(?<![a-z])vs[._\s]+(?!ref)(\w.*)", column, re.IGNORECASE)
-    return re.sub(r"\s*([(\[/,]\s*m?V\s*)?[)\]]*$", "", found[1]) if found else None

@@ -62,6 +62,8 @@ QUANTITIES = {
     "rpm": Quantity("rpm", 10, 20_000, "rotation rate speed", may_be_zero=True),
     "area": Quantity("cm2", 1e-8, 1e5, "electrode exposed"),
     "resistance": Quantity("ohm", 0, 1e8, "ru rs uncompensated"),
+    # No aqueous scan gets this far.
+    "potential": Quantity("V", -15, 15),
     "duration": Quantity("h", 0, 1e6, "time length stage step hours"),
     # Only a study's own conditions bound a result.
     "current": Quantity("A/m", -math.inf, math.inf, "curr ig igalv itot line integral"),

@@ -3,13 +3,20 @@
 import re
 import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.io.delimited import ASK_FOR_MARK, Reading, choose_reading, split_body
+from botorch_galvanic.io.delimited import (
+    ASK_FOR_MARK,
+    Reading,
+    choose_reading,
+    end_of_line,
+    split_body,
+)
 from botorch_galvanic.io.files import HEAD_ROWS, FileError, Source
 from botorch_galvanic.io.headers import split_header
 from botorch_galvanic.io.layout import without_apostrophe
@@ -72,7 +79,9 @@ def load_table(
 def parse_text(name: str, text: str, offset: int = 0, decimal: str | None = None) -> Table:
     """The table in `text`, above which its file has `offset` more lines."""
     reading = choose_reading(name, text, decimal)
-    return _table(name, split_body(name, text, reading, offset), reading, reading.marks)
+    table = _table(name, split_body(name, text, reading, offset), reading, reading.marks)
+    # As they were written, since "Ru = 1,200 ohm" is one cell however the others are separated.
+    return replace(table, titles=text[: end_of_line(text, reading.layout.start - 1)].strip())
 
 
 def _table(name: str, cells: pd.DataFrame, reading: Reading, marks: set[str]) -> Table:
@@ -97,7 +106,7 @@ def _table(name: str, cells: pd.DataFrame, reading: Reading, marks: set[str]) ->
             columns[header] = values
     if not columns or (cells.empty and len(columns) < 2 and len(reading.rows) > 1):
         raise FileError(name, "it holds text, but no table.")
-    titles = "\n".join(" ".join(row) for n, row in reading.rows.items() if n < layout.start)
+    titles = "\n".join("\t".join(row) for n, row in reading.rows.items() if n < layout.start)
     left_out = {row: reason for row, reason in sorted(left_out.items()) if reason}
     frame = pd.DataFrame(columns, copy=False)
     return Table(frame, name, cells.index.tolist(), titles, left_out, "".join(sorted(marks)))

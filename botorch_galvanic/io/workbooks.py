@@ -21,7 +21,11 @@ def read_sheet(source: Source, sheet: str | None) -> Sheet:
     from openpyxl import load_workbook  # Slow to import, and most files are text.
 
     try:
-        unpacked = sum(entry.file_size for entry in ZipFile(BytesIO(source.content)).infolist())
+        entries = ZipFile(BytesIO(source.content)).infolist()
+        if not any(entry.filename.startswith("xl/") for entry in entries):
+            problem = "this is a zip archive or an ods file. Unpack it, or save it as xlsx."
+            raise FileError(source.name, problem)
+        unpacked = sum(entry.file_size for entry in entries)
         check_size(f"{source.name} (unpacked)", unpacked)
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(BytesIO(source.content), read_only=True, data_only=True)

@@ -390,7 +390,133 @@ def test_stated_conditions_are_read_with_any_space(tmp_path, space):
     assert (scan.rpm, scan.brine) == (900, {"temperature": 35.5, "chloride": 1.2})
 
 
-@pytest.mark.parametrize("salt", ["3.5", "3.5 %", "350 ppm", "35 g/L"])
+@pytest.mark.parametrize("salt", ["3.5", "3.5 %", "35 units"])
 def test_salt_that_is_not_in_moles_is_not_taken_for_them(tmp_path, salt):
     (file := tmp_path / "scan.csv").write_text(f"NaCl: {salt}\nE (V),i (A/m2)\n-1,-2\n0,0\n1,3\n")
     assert not read_polarization(file).brine
+
+
+def under(tmp_path, lines="", potential="E (V)", current="I (A)", **options):
+    text = f'{lines}\n"{potential}","{current}"\n' + rows("{E},{A}")
+    return read_polarization(saved(tmp_path, text), 2, **options)
+
+
+@pytest.mark.parametrize(
+    ("lines", "header"),
+    [
+        *[
+            ("", h)
+            for h in ("Potential versus SHE (V)", "E_SHE (V)", "E / V (SHE)", "E [V] wrt SHE")
+        ],
+        ("Reference electrode: SHE", "E (V)"),
+        ("# RE,SHE", "E (V vs Ref)"),
+        ("All potentials against SHE. She used a new cell.", "E (V)"),
+        ("Reference: batch 12\nCell: Pt counter, SHE\nFrom -0.25 V vs OCP", "E (V)"),
+        ("Reference electrode: SCE", "E (V vs. SHE)"),
+    ],
+)
+def test_the_electrode_is_found_wherever_it_is_named(tmp_path, lines, header):
+    assert under(tmp_path, lines, header).reference == "SHE"
+
+
+@pytest.mark.parametrize(
+    ("lines", "header"),
+    [
+        *[("", h) for h in ("E (V vs Eoc)", "E - Ecorr (V)", "Overpotential (V)", "η / V")],
+        ("", "Potential (V) versus open circuit"),
+        ("Potentials are vs. OCP", "E (V)"),
+    ],
+)
+def test_potentials_against_the_open_circuit_need_the_rest_potential(tmp_path, lines, header):
+    with pytest.raises(FileError, match="rest_potential="):
+        under(tmp_path, lines, header, reference=None if lines else "SCE")
+    for curve in (
+        under(tmp_path, lines, header, rest_potential="-200 mV"),
+        under(tmp_path, f"OCP: -200 mV\n{lines}", header),
+    ):
+        assert curve.corrosion_potential == pytest.approx(-0.7005, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("lines", "header", "ohms"),
+    [
+        ("Ru = 1,200 ohm", "E (V)", 1200),
+        ("Ru = 12,5 ohm (from EIS)", "E (V)", 12.5),
+        ("Area: 2 cm2; Rs: 1.2 kΩ; T: 25 °C", "E (V)", 1200),
+        ("Ru = 24 Ω·cm²", "E (V)", 12),
+        ("Ru,12,ohm\niR compensation: off", "E (V)", 12),
+        ("Ru = 100 ohm\niR compensation: 85 %", "E (V)", 15),
+        ("Ru = 12 ohm\niR-corrected data", "E (V)", 0),
+        ("Ru = 12 ohm\nNot iR corrected", "E (V)", 12),
+        ("Ru = 12 ohm", "E - iR (V)", 0),
+        ("Ru = 12 ohm", "E uncorrected (V)", 12),
+    ],
+)
+def test_the_lines_above_a_table_settle_its_resistance(tmp_path, lines, header, ohms):
+    assert under(tmp_path, lines, header).resistance == pytest.approx(ohms * 2e-4)
+
+
+@pytest.mark.parametrize(
+    "line", ["Rotation rate: 1,600 rpm", "RDE 1.600 rpm", "Rotation (rpm) = 1 600", "RPM,1600"]
+)
+def test_a_disks_speed_has_thousands(tmp_path, line):
+    assert under(tmp_path, line).rpm == 1600
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lines": "Rotation rate: 1.6 rpm"}, "1.6 rpm is no possible rpm"),
+        ({"lines": "Ru = 12 furlongs"}, "it says 'Ru = 12 furlongs'"),
+        ({"lines": "Ru = 12 ohm\niR compensation: manual"}, "not of how much"),
+        ({"potential": "E (V) MSRE"}, "may name an electrode"),
+        ({"potential": "E (V vs SHE)", "reference": "SCE"}, "against SHE, but"),
+        ({"current": "I (mA) x 10"}, "current_unit="),
+    ],
+)
+def test_what_is_said_but_not_understood_is_asked_about(tmp_path, options, message):
+    with pytest.raises(FileError, match=message):
+        under(tmp_path, **options)
+
+
+def test_a_corrected_potential_that_turns_back_keeps_its_sweep(tmp_path):
+    signal = np.linspace(-0.75, -0.3, 200)
+    amperes = 1e-6 + 1e-2 * np.maximum(signal + 0.745, 0)
+    corrected = np.r_[-0.75, -0.6 - 0.02 * np.linspace(0, 1, 199)]
+    frame = pd.DataFrame({"Vf": corrected, "Im": amperes, "Vu": signal - corrected, "Sig": signal})
+    curve = read_polarization(write_table(frame, tmp_path / "scan.csv"), 1, resistance_ohm=50)
+    assert (len(curve.potential), curve.resistance) == (200, 0)
+    assert curve.current_density.min() > 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CORRWARE.replace("ASCII", "ASCII\nCorrTest for Windows").replace(")\t", ")\t\t"),
+        f"CSStudioFile,ID_PotDynamic,{'H4sIA+9/' * 500}\nE(V)\ti(A/cm²)\tT(s)\n"
+        + rows("{E}\t{j}\t{n}"),
+        "04/03/2021 19:42:30\ntime/s   I/A   E/V\n" + rows(" {n:.5E}  {A:.5E}  {E:.5E}  9"),
+        "E /V\tI /mA\n" + rows("{E}\t{mA}"),
+        "Date and time:,2024-01-01 10:00:00\nNotes:,\n\nV,mA\n" + rows("{E},{mA}"),
+    ],
+    ids=["CorrTest", "CS Studio", "Ivium", "Ivium, two columns", "PSTrace"],
+)
+def test_more_makes(tmp_path, text):
+    assert_is_the_curve(read_polarization(saved(tmp_path, text), 2))
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (b"BIO-LOGIC MODULAR FILE\x1a" + bytes(50), r"as text \(.mpt\)"),
+        ('{"Type":"PalmSens.DataFiles.SessionFile"}'.encode("utf-16"), "CSV in PSTrace"),
+    ],
+)
+def test_a_vendors_container_says_what_to_export(tmp_path, content, advice):
+    (tmp_path / "scan").write_bytes(content)
+    with pytest.raises(FileError, match=advice):
+        read_polarization(tmp_path / "scan")
+
+
+def test_a_stated_salt_is_converted(tmp_path):
+    assert under(tmp_path, "NaCl: 35 g/L").brine == {"chloride": pytest.approx(0.599, abs=1e-3)}

@@ -21,11 +21,13 @@ def sweep_of(
     resting: np.ndarray,
     segments: np.ndarray,
     flagged: np.ndarray,
+    applied: np.ndarray,
 ) -> tuple[PolarizationCurve, list[str]]:
     """The curve in a record, and a note on each kind of point that was left out.
 
-    The last three arguments are what the instrument logged for each point: whether the cell was at
-    open circuit, the number of its segment, and whether it was overloaded.
+    The last four arguments are what the instrument logged for each point: whether the cell was at
+    open circuit, the number of its segment, whether it was overloaded, and the signal that it
+    swept, which may be the potential itself.
     """
     everything = kept = np.arange(len(potential))
     notes: list[str] = []
@@ -41,9 +43,9 @@ def sweep_of(
 
     leave_out(np.isnan(potential + current), "Rows with an empty cell")
     leave_out(resting, "Points at open circuit")
-    idle = kept[_idle(potential[kept], current[kept])]
+    idle = kept[_idle(applied[kept], current[kept])]
     leave_out(np.isin(everything, idle), "Points at rest, without current,")
-    sweep = kept[first_sweep(potential[kept], segments[kept])]
+    sweep = kept[first_sweep(applied[kept], segments[kept])]
     leave_out(~np.isin(everything, sweep), "Points outside the first sweep")
     leave_out(clipped(np.nan_to_num(current), flagged), "Points clipped by an overload")
     curve = PolarizationCurve(potential[kept], current[kept])

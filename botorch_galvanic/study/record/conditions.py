@@ -48,7 +48,7 @@ class Conditions:
 def read_scan(book: Book, source: Source, metal: Role, said: Conditions) -> tuple[ScanEntry, Scan]:
     """The curve, and an entry for it that has no number or environment yet."""
     usual = book.settings.cell
-    options = {"default_area_cm2": usual.area_cm2, **said.reading}
+    options = {"default_area_cm2": usual.area_cm2, "reference": said.reference, **said.reading}
     curve = read_polarization(source, said.area_cm2, said.resistance_ohm, **options)
     own = {key for key in ("area_cm2", "reference") if getattr(said, key) is not None}
     reference = said.reference or _agreed_reference(source, curve.reference, usual.reference)
@@ -91,7 +91,8 @@ def resistance_of(
 ) -> float | None:
     """What `scan.resistance_ohm` leaves in the potentials, after the instrument's compensation."""
     area = scan.area_cm2 or area_cm2 or book.settings.cell.area_cm2
-    return read_polarization(source, area, scan.resistance_ohm, **scan.reading).resistance
+    options = {"reference": scan.reference, **scan.reading}
+    return read_polarization(source, area, scan.resistance_ohm, **options).resistance
 
 
 def _agreed_reference(source: Source, stated: str | None, usual: str | None) -> str:
