@@ -29,16 +29,18 @@ def corrected(rate: pd.DataFrame, real: pd.DataFrame, simulated: pd.DataFrame) -
     current, least, most = (
         real[ESTIMATE].clip(lower=0).add(_cushion(simulated), axis=0).to_numpy().T
     )
-    with np.errstate(divide="ignore", invalid="ignore"):
-        down = np.hypot(np.log(value / low), np.log(current / least))
-    up = np.hypot(high - value, value * (most / current - 1))
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        down = np.hypot(np.log(value / np.abs(low)), np.log(current / least))
+        up = np.hypot(np.log(high / value), np.log(most / current))
+        # Far from zero that is a factor. Near it no factor would do, and the reaches add up.
+        high = np.fmin(value * np.exp(up), high * most / current)
     low = np.where(value > 0, value * np.exp(-down), 0)
-    return rate.assign(predicted=value, low=low, high=value + up)
+    return rate.assign(predicted=value, low=low, high=np.maximum(high, value))
 
 
 def _cushion(simulated: pd.DataFrame) -> pd.Series:
     """How far the current's interval reaches below zero, so that no ratio is one of two zeros."""
-    return (-simulated["low"]).clip(lower=1e-100)
+    return np.maximum(-simulated["low"], 1e-3 * simulated["high"]).clip(lower=1e-100)
 
 
 def at_least(rate: pd.DataFrame, floor: pd.DataFrame) -> pd.DataFrame:
