@@ -60,6 +60,17 @@ def test_each_goal_plans_as_ax_does_and_stops_by_its_own_error(tmp_path, goal):
         assert study.status().assessment.stale
 
 
+def test_an_output_keeps_to_its_bounds(tmp_path):
+    x = np.linspace(0, 0.6, 9)
+    study = Study.create(tmp_path, pd.DataFrame({"x": x, "yield (%)": 150 * x + 11 * x**2}))
+    edit_settings(tmp_path, ("positive = false", "bounds = [0, 100]"))
+    rows = study.predict(pd.DataFrame({"x": [-0.3, 0.3, 0.9]})).filter(like="(%)")
+    assert rows.to_numpy().min() >= 0 and rows.to_numpy().max() <= 100
+    study.record(pd.DataFrame({"x": [0.65], "yield": [101.5]}))
+    with pytest.raises(ValueError, match="850 % is far past its bounds"):
+        study.record(pd.DataFrame({"x": [0.55], "yield": [850]}))
+
+
 @pytest.mark.parametrize(
     ("goal", "message"),
     [

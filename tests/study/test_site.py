@@ -7,7 +7,7 @@ import pytest
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.store.site import service_site
-from tests.study.lab import earlier_runs
+from tests.study.lab import INPUTS, earlier_runs, small_rounds
 
 LOAD = ("--set", "salt load=1")
 
@@ -30,6 +30,17 @@ def test_init_keeps_the_weather_and_sets_bounds_that_cover_it(tmp_path, weather,
     for name, values in conditions.drop(columns="weight").assign(cathode_length=0.005).items():
         assert values.between(*settings.inputs[name].bounds).all()
     assert settings.inputs["temperature"].bounds[1] < 20
+
+
+def test_the_runs_go_where_the_site_and_its_joint_are(tmp_path, weather):
+    values = {"salt load": 1, "cathode_length": "20 mm"}
+    study = Study.create(tmp_path / "s", earlier_runs(30), weather=weather, values=values)
+    small_rounds(study.folder)
+    environments = study.next().environments
+    assert environments[INPUTS[0]].max() < 20
+    study.record(environments.assign(status="done"))
+    runs = study.next().runs
+    assert runs[INPUTS[2]].median() < 1e-4 and runs[INPUTS[3]].median() < 0.05
 
 
 def test_a_chamber_at_one_setting_still_gets_ranges(tmp_path):
