@@ -11,6 +11,7 @@ from torch import Tensor
 
 from botorch_galvanic.campaign.budget import Budget
 from botorch_galvanic.campaign.fits import announce
+from botorch_galvanic.campaign.reach import reaching
 from botorch_galvanic.campaign.records import Run, State, having
 from botorch_galvanic.campaign.schedule import (
     ENVIRONMENT,
@@ -188,7 +189,13 @@ class Planning:
             chosen = self.planner.environments(
                 self._evidence, count, self.strategy.n_geometries, **self._known_environments()
             )
-        return Batch(ENVIRONMENT, self._proposals(chosen, self.space.costly, Proposal({}, round_)))
+        proposals = self._proposals(chosen, self.space.costly, Proposal({}, round_))
+        is_listed = self.strategy.candidates is not None or self.campaign.pool is not None
+        if self.strategy.where and not (is_listed or self.space.constraints):
+            known = [record.point for record in self.records.all if record.status != "failed"]
+            free = self.space.only([name for name in self.space.costly if name not in self.fixed])
+            proposals = reaching(proposals, known, self.strategy.where, free)
+        return Batch(ENVIRONMENT, proposals)
 
     def _one_stage(self, count: int, round_: int) -> Batch:
         chosen = self.planner.batch(self._evidence, count)

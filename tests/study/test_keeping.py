@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from botorch_galvanic.corrosion import synthetic_scans
 from botorch_galvanic.io import read_table, write_table
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.store import backup
@@ -92,6 +93,15 @@ def test_a_scan_that_rests_where_its_metal_cannot_is_questioned(tmp_path):
     with pytest.raises(ValueError, match="but magnesium rests between"):
         study.record_scans(scan, environment="all", metal="anode")
     assert "scan 1" in study.record_scans(scan, environment="all", metal="anode", accept=True)[0]
+
+
+def test_a_scan_read_with_another_rest_potential_replaces_the_first_reading(tmp_path):
+    anode = synthetic_scans(25, 0.6)[0]
+    curve = {"E (V vs OCP)": anode.potential - anode.corrosion_potential}
+    file = write_table(pd.DataFrame(curve | {"i (A/m2)": anode.current_density}), tmp_path / "a.csv")
+    study, place = Study.create(tmp_path), {"environment": "all", "metal": "anode", "correct": True}
+    study.record_scans(file, rest_potential=-0.70, **place)
+    assert "-0.770 V" in " ".join(study.record_scans(file, rest_potential=-0.77, **place))
 
 
 def test_an_anode_that_is_renamed_needs_its_own_constants(tmp_path):

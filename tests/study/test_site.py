@@ -7,7 +7,7 @@ import pytest
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.store.site import service_site
-from tests.study.lab import INPUTS, earlier_runs, small_rounds
+from tests.study.lab import INPUTS, earlier_runs, edit_settings, small_rounds
 
 LOAD = ("--set", "salt load=1")
 
@@ -41,6 +41,15 @@ def test_the_runs_go_where_the_site_and_its_joint_are(tmp_path, weather):
     study.record(environments.assign(status="done"))
     runs = study.next().runs
     assert runs[INPUTS[2]].median() < 1e-4 and runs[INPUTS[3]].median() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_first_scans_reach_the_ends_of_the_sites_brines(tmp_path, weather, seed):
+    study = Study.create(tmp_path / "s", weather=weather, values={"salt load": 1})
+    edit_settings(study.folder, ("seed = 0", f"seed = {seed}"))
+    scanned = study.next().environments[INPUTS[1]]
+    met = service_site(study.folder, study.settings.service).wet.conditions()["chloride"]
+    assert scanned.min() <= met.min() and scanned.max() >= met.max()
 
 
 def test_a_chamber_at_one_setting_still_gets_ranges(tmp_path):

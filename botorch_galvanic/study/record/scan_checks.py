@@ -22,10 +22,11 @@ def is_twin(book: Book, old: ScanEntry, entry: ScanEntry, curve: Scan) -> bool:
         (scan.rpm, scan.diffusion_layer, scan.resistance_ohm, reference_potential(scan.reference))
         for scan in (old, entry)
     )
-    kept = book.ledger.curve(old.id).current_density
-    is_alike = before == now and kept.shape == curve.potential.shape
+    kept = book.ledger.curve(old.id)
+    is_alike = before == now and kept.potential.shape == curve.potential.shape
     is_alike &= entry.brine.items() <= old.brine.items()
-    return is_alike and np.allclose(kept, curve.current_density, atol=0)
+    is_alike = is_alike and np.allclose(kept.potential, curve.potential, atol=1e-4)
+    return is_alike and np.allclose(kept.current_density, curve.current_density, atol=0)
 
 
 def check_plausible(book: Book, entry: ScanEntry, curve: Scan) -> None:

@@ -138,7 +138,7 @@ def record_scans(
         book.say(
             f"{entry.source}: scan {entry.id}, {place}; {count(len(curve.potential), 'point')}, "
             f"{area}corrosion potential {curve.corrosion_potential:.3f} V vs {entry.reference}. "
-            f"{' '.join(curve.notes)}".strip()
+            f"{' '.join([curve.span, *curve.notes])}".strip()
         )
     check_together(book, entry, new=len(fresh))
     _mention_older_results(book, entry)
