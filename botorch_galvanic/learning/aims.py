@@ -102,7 +102,7 @@ def belief_of(surrogate: Surrogate, space: Space | None = None, measuring: bool 
     fit = surrogate.fit_
     own, given = log_columns(fit.data.space), log_columns(space or fit.data.space)
     # Without its stops, which would hide the doubt about an output that is predicted at one.
-    scale = replace(fit.data.output, nonnegative=False)
+    scale = fit.data.output.unbounded
 
     def output(latent: Tensor) -> Tensor:
         return torch.as_tensor(scale.inverse(latent.numpy()))

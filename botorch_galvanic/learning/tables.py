@@ -127,6 +127,34 @@ def row_mask(rows: Table, n: int, name: str) -> np.ndarray:
     return np.isin(np.arange(n), given)
 
 
+def measured_rows(fidelity: Table, n: int) -> np.ndarray | None:
+    """Which of `n` rows are measurements among simulations; None if all are of one kind."""
+    if fidelity is None:
+        return None
+    flags = pd.Series(np.ravel(fidelity))
+    if len(flags) != n or not flags.astype(object).isin([0, 1]).all():
+        raise ValueError(
+            f"fidelity must hold, for each of the {n} rows, 1 for a measurement of the real thing "
+            "or 0 for a simulation of it."
+        )
+    return flags.to_numpy(bool) if flags.nunique() > 1 else None
+
+
+def checked_output_bounds(bounds: Any) -> tuple[float | None, float | None]:
+    """The least and the greatest output, with None where there is no limit."""
+    try:
+        ends = zip((None, None) if bounds is None else bounds, (-np.inf, np.inf), strict=True)
+        low, high = (default if end is None else float(end) for end, default in ends)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not low < high:
+        raise ValueError(
+            f"`output_bounds` must be a lower and a higher number, either of which may be None, "
+            f"not {bounds!r}."
+        )
+    return (low if np.isfinite(low) else None), (high if np.isfinite(high) else None)
+
+
 def refuse_bad_cells(table: Table, name: str) -> None:
     """Name the first cell of a frame, series or float array that is not a finite number."""
     numeric_array = isinstance(table, np.ndarray) and table.dtype.kind == "f"

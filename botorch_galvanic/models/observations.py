@@ -4,9 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 # A subset takes the rows of a group this many at a time, so that it shows what they share.
 SIBLINGS = 5
+
+Inputs = tuple[tuple[int, ...], ...]
+"""The columns of each input. Numbers have one each, and come before the choices."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,10 @@ class Observations:
         groups: A number for each row, the same for rows that share an error.
         noise: The known variance of each row's own error, or NaN.
         offsets: The known variance of the error that each row shares with its group, or 0.
+        slope: |dy / d output| at each row, where `y` is on another scale than the user's.
+        inputs: Those that vary. The others can tell a fit nothing.
         single: Whether the model will work in single precision.
+        log_odds: The prior of this view of the rows, against others.
     """
 
     X: np.ndarray
@@ -27,7 +34,10 @@ class Observations:
     groups: np.ndarray
     noise: np.ndarray
     offsets: np.ndarray
+    slope: np.ndarray
+    inputs: Inputs
     single: bool = False
+    log_odds: float = 0.0
 
     @classmethod
     def of(
@@ -40,6 +50,8 @@ class Observations:
         groups: np.ndarray | None = None,
         noise: np.ndarray | None = None,
         shared: np.ndarray | None = None,
+        slope: np.ndarray | None = None,
+        inputs: Inputs | None = None,
     ) -> "Observations":
         """`shared` holds known variances, or NaN. Each group gets the mean of its rows'."""
         n = len(y)
@@ -48,6 +60,8 @@ class Observations:
         if shared is not None:
             counts = np.bincount(groups, ~np.isnan(shared))
             offsets = (np.bincount(groups, np.nan_to_num(shared)) / counts.clip(1))[groups]
+        every = inputs or [(column,) for column in range(X.shape[1])]
+        varying = [columns for columns in every if np.ptp(X[:, columns], axis=0).any()]
         return cls(
             (X - bounds[0]) / (bounds[1] - bounds[0]),
             y,
@@ -55,13 +69,15 @@ class Observations:
             groups,
             np.full(n, np.nan) if noise is None else noise,
             offsets,
+            np.ones(n) if slope is None else slope,
+            tuple(sorted(varying or every, key=lambda columns: len(columns) > 1)),
         )
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Observations":
-        names = ("X", "y", "trend", "groups", "noise", "offsets")
+        names = ("X", "y", "trend", "groups", "noise", "offsets", "slope")
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     @property
@@ -120,6 +136,17 @@ class Observations:
         """`n x n`: the covariance of the known errors of `targets`."""
         offsets, noise = self.standardized(self.offsets), self.standardized(self.noise)
         return self.together * offsets + np.diag(np.nan_to_num(noise) + self.floor * offsets)
+
+    def squared_distances(self, inputs: Inputs) -> np.ndarray:
+        """`k x n x n`: between the rows, in each of the `inputs` alone."""
+        if inputs not in self._distances:
+            parts = (self.X[:, columns] for columns in inputs)
+            self._distances[inputs] = np.stack([cdist(X, X, "sqeuclidean") for X in parts])
+        return self._distances[inputs]
+
+    @cached_property
+    def _distances(self) -> dict[Inputs, np.ndarray]:
+        return {}
 
     def standardized(self, variances: np.ndarray, spread: float | None = None) -> np.ndarray:
         """Over the squared spread, and rounded, so that the caller's units leave no trace."""

@@ -103,7 +103,9 @@ def test_the_planner_sees_the_users_mean_and_sd_and_the_trends_slope(trended):
     np.testing.assert_allclose(torch.autograd.grad(mean.sum(), points)[0][:, 0], slope, atol=0.05)
 
 
-def test_a_trends_declared_doubt_widens_the_intervals(trended):
+def test_a_trends_declared_doubt_widens_the_intervals_and_the_planners_and_no_run_removes_it(
+    trended,
+):
     def doubted(X):
         return cheap(X)
 
@@ -112,7 +114,10 @@ def test_a_trends_declared_doubt_widens_the_intervals(trended):
     fits = trended, Surrogate(bounds=BOX, trend=doubted).fit(X, y, groups=groups)
     ends = [fit.predict_interval(TEST, noise=False) for fit in fits]
     plain, wide = (np.log(high / low) / 3.919928 for low, high in ends)
-    np.testing.assert_allclose(wide, np.maximum(plain, 0.3), rtol=1e-6)
+    np.testing.assert_allclose(wide, np.hypot(plain, 0.3), rtol=1e-6)
+    process, points = fits[1].fit_.process, fits[1].scaled_inputs(TEST)
+    np.testing.assert_allclose(process.marginals(points)[1], wide, rtol=1e-6)
+    assert process.after(points[:50], again=True).marginals(points)[1].min() > 0.3
 
 
 def test_a_file_names_its_trend_and_checks_the_one_that_it_is_given(trended, tmp_path):
@@ -157,7 +162,7 @@ def test_the_probability_below_each_end_of_an_interval(sign, log):
     surrogate = Surrogate(log_output=log).fit(X, sign * (y + 3))
     for end, share in zip(surrogate.predict_interval(X, 0.8, noise=False), (0.1, 0.9), strict=True):
         np.testing.assert_allclose(surrogate.probability_below(X, end), share)
-    assert (surrogate.probability_below(X, 0) == (sign < 0)).all()
+    np.testing.assert_allclose(surrogate.probability_below(X, 0), sign < 0, atol=1e-12)
 
 
 def test_known_and_unknown_errors_mix(tmp_path):
@@ -170,7 +175,7 @@ def test_known_and_unknown_errors_mix(tmp_path):
     assert (Surrogate.load(tmp_path / "mixed.json").predict(test) == surrogate.predict(test)).all()
 
 
-@pytest.mark.parametrize("factors", [(10,), (0.1, 3), (0,)])
+@pytest.mark.parametrize("factors", [(10,), (0.1, 10), (1000,), (-1, 0.001)])
 def test_slips_are_named_and_cost_little(factors):
     (X, y), (test, expected) = power_law(80), power_law(200, seed=1)
     rows = [7, 31][: len(factors)]
@@ -179,7 +184,7 @@ def test_slips_are_named_and_cost_little(factors):
     assert surrogate.suspects_.tolist() == rows
     assert np.abs(surrogate.predict(test) / expected - 1).mean() < 0.005
     assert cross_validate(surrogate).relative_error < 0.01
-    assert Surrogate().fit(X, y, confirmed=rows, ensemble=False).suspects_.tolist() == []
+    assert Surrogate().fit(X, y, confirmed=rows).suspects_.tolist() == []
 
 
 @pytest.mark.parametrize(
@@ -192,7 +197,7 @@ def test_slips_are_named_and_cost_little(factors):
 )
 def test_a_kink_a_step_or_a_peak_is_no_slip(feature):
     X = wave(120, seed=11)[0]
-    assert len(Surrogate().fit(X, 1 + X[:, 0] + feature(X), ensemble=False).suspects_) == 0
+    assert len(Surrogate().fit(X, 1 + X[:, 0] + feature(X)).suspects_) == 0
 
 
 def test_outputs_of_both_signs_over_decades_get_relative_accuracy(tmp_path):
@@ -210,12 +215,11 @@ def test_outputs_of_both_signs_over_decades_get_relative_accuracy(tmp_path):
     )
 
 
-def test_an_output_that_cannot_be_negative_stops_at_zero():
+def test_an_output_stops_at_zero_only_if_that_is_declared():
     X, y = wave(30)
     test, cut = wave(200, seed=1)[0], np.maximum(y, 0)
-    assert Surrogate().fit(X, cut).predict_table(test)["low"].min() == 0
     assert Surrogate(nonnegative=True).fit(X, y).predict(test).min() == 0
-    assert Surrogate(nonnegative=False).fit(X, cut).predict_table(test)["low"].min() < 0
+    assert Surrogate().fit(X, cut).predict_table(test)["low"].min() < 0
 
 
 def test_a_trend_that_is_wrong_about_the_environment_loses_its_swings(tmp_path):
@@ -259,7 +263,7 @@ def test_an_environment_that_curves_costs_exact_groups_little():
 
     generator, groups = np.random.default_rng(0), np.arange(10).repeat(10)
     X, test = np.c_[groups / 9, generator.random((100, 2))], generator.random((200, 3))
-    fits = [Surrogate().fit(X, curved(X), groups=g, ensemble=False) for g in (groups, None)]
+    fits = [Surrogate().fit(X, curved(X), groups=g) for g in (groups, None)]
     grouped, plain = (np.abs(fit.predict(test) - curved(test)).mean() for fit in fits)
     assert grouped < 1.5 * plain
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from botorch.test_functions import Beale, Hartmann
+from botorch.test_functions import Beale
 from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.couple import runs
 from botorch_galvanic.learning import Surrogate, cross_validate, sobol_indices
 from botorch_galvanic.models import FusedModel
+from tests.learning import stored
 from tests.learning.problems import power_law, wave
 
 X, Y = power_law(120)
@@ -128,7 +129,7 @@ def test_columns_in_another_order_give_the_same_answer(fitted):
 
 def test_the_papers_method_is_linear_rbf_and_no_worse_than_its_members(paper):
     assert (paper.log_inputs_, paper.log_output_) == ([], False)
-    assert isinstance(paper.model_, FusedModel) and paper.gp_.hyperparameters.nus == (np.inf,)
+    assert isinstance(paper.model_, FusedModel) and paper.gp_.covar_module.smoothness == np.inf
     points = paper.scaled_inputs(TEST)
     members = [
         np.abs(model.posterior(points).mean.detach().numpy()[:, 0] - TRUTH).mean()
@@ -137,23 +138,22 @@ def test_the_papers_method_is_linear_rbf_and_no_worse_than_its_members(paper):
     assert np.abs(paper.predict(TEST) - TRUTH).mean() <= 1.05 * min(members)
 
 
-def test_the_default_fuses_where_networks_help():
+def test_networks_are_fused_in_on_request_where_they_help():
     def steps(inputs):
         return np.sign(inputs[:, 0] - inputs[:, 1]) + np.sign(inputs[:, 0] + inputs[:, 1] - 1) * 2
 
     train, test = wave(300)[0], wave(1000, seed=1)[0]
-    surrogate = Surrogate().fit(train, steps(train))
+    surrogate = Surrogate().fit(train, steps(train), ensemble=True)
     alone = surrogate.gp_.posterior(surrogate.scaled_inputs(test)).mean.detach().numpy()[:, 0]
     assert isinstance(surrogate.model_, FusedModel)
     assert np.abs(surrogate.predict(test) - steps(test)).mean() < np.abs(alone - steps(test)).mean()
 
 
-def test_no_network_is_trained_for_a_smooth_output_that_is_not_yet_resolved(monkeypatch):
+def test_no_network_is_trained_unasked(monkeypatch):
     monkeypatch.setattr("botorch_galvanic.learning.surrogate.holdout.NeuralEnsemble", pytest.fail)
-    X = torch.rand(100, 6, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
-    y = Hartmann(6)(X).numpy()
-    surrogate = Surrogate(log_output=False).fit(X.numpy(), y)
-    assert surrogate.model_ is surrogate.gp_ and cross_validate(surrogate).rmse > 0.2 * y.std()
+    inputs = wave(100)[0]
+    surrogate = Surrogate().fit(inputs, np.sign(inputs[:, 0] - inputs[:, 1]))
+    assert surrogate.model_ is surrogate.gp_
 
 
 @pytest.mark.parametrize("name", ["fitted", "paper"])
@@ -179,6 +179,21 @@ def test_a_stored_file_of_format_1_predicts_as_it_did(request, kind, tmp_path):
     assert kind or cross_validate(loaded).relative_error < 0.1
 
 
+@pytest.mark.parametrize(
+    "name", ["choices", "doubted", "nonnegative", "paper", "slip_and_zero", "swinging"]
+)
+def test_a_stored_file_of_format_2_predicts_as_it_did(request, name, tmp_path):
+    path, trend = request.path.parent / "format_2" / f"{name}.json", getattr(stored, name, None)
+    Surrogate.load(path, trend).save(tmp_path / "again.json")
+    loaded = Surrogate.load(tmp_path / "again.json", trend)
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    table = loaded.predict_table(rows := expected[loaded.input_names_])
+    table["bare_sd"] = loaded.predict_table(rows, noise=False)["sd"]
+    pd.testing.assert_frame_equal(table, expected[table.columns], rtol=1e-4)
+    assert name == "paper" or np.isfinite(cross_validate(loaded).mae)
+    assert loaded.suspects_.tolist() == ([7, 9] if name == "slip_and_zero" else [])
+
+
 def test_a_foreign_damaged_or_newer_file_is_refused(fitted, tmp_path):
     path = tmp_path / "surrogate.json"
     fitted.save(path)
@@ -187,8 +202,8 @@ def test_a_foreign_damaged_or_newer_file_is_refused(fitted, tmp_path):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="not a saved surrogate"):
             Surrogate.load(path)
-    path.write_text(json.dumps(json.loads(text) | {"format": 3}))
-    with pytest.raises(ValueError, match="has format 3"):
+    path.write_text(json.dumps(json.loads(text) | {"format": 4}))
+    with pytest.raises(ValueError, match="has format 4"):
         Surrogate.load(path)
 
 
@@ -218,10 +233,3 @@ def test_a_polynomial_that_spans_decades_stays_on_a_linear_scale():
     y = function(torch.tensor(X)).numpy()
     predicted = Surrogate().fit(X[:200], y[:200]).predict(X[200:])
     assert np.abs(predicted - y[200:]).mean() < 0.005 * y.std()
-
-
-def test_no_network_is_trained_on_ripples_too_fine_for_any_model(monkeypatch):
-    monkeypatch.setattr("botorch_galvanic.learning.surrogate.holdout.NeuralEnsemble", pytest.fail)
-    X = np.random.default_rng(450).uniform(-5.12, 5.12, (450, 2))
-    surrogate = Surrogate().fit(X, (X**2 - 10 * np.cos(2 * np.pi * X)).sum(1))
-    assert surrogate.model_ is surrogate.gp_

@@ -10,8 +10,9 @@ from botorch.sampling.pathwise import draw_matheron_paths
 from gpytorch.mlls import ExactMarginalLogLikelihood, SumMarginalLogLikelihood
 
 from botorch_galvanic.models import FittedGP, fit_gp
-from botorch_galvanic.models.covariance.kernel import ObliqueKernel
-from botorch_galvanic.models.covariance.terms import Radial
+from botorch_galvanic.models.covariance.additive import Additive
+from botorch_galvanic.models.covariance.kernel import SumKernel
+from botorch_galvanic.models.covariance.radial import Radial
 from tests.gps import BOUNDS, close, points
 
 X, TEST = points(60), points(50, seed=1)
@@ -41,7 +42,7 @@ def test_the_class_fits_itself_our_way(normalized):
         return kind(X, ridge(X), input_transform=Normalize(3, bounds=BOUNDS))
 
     ours = fitted(build(FittedGP) if normalized else FittedGP(X, ridge(X)))
-    assert isinstance(ours.covar_module, ObliqueKernel) and not ours.training
+    assert isinstance(ours.covar_module, SumKernel) and not ours.training
     assert error(ours) < error(fitted(build(SingleTaskGP))) / 3
 
 
@@ -53,10 +54,15 @@ def test_several_outputs_get_a_model_each():
     close(model.posterior(TEST).mean, torch.cat([ridge(TEST), TEST[:, :1]], 1), atol=0.1)
 
 
-@pytest.mark.parametrize("nu", [2.5, torch.inf])
+@pytest.mark.parametrize("nu", [1.5, 2.5, torch.inf])
 def test_second_derivatives_match_finite_differences(nu):
-    term = Radial({"log_lengths": np.zeros(3), "shears": np.ones(6), "bends": np.ones(3)}, nu)
-    kernel, unit = ObliqueKernel([term], 3), torch.rand(4, 3, generator=torch.Generator()).double()
+    inputs, zeros = ((0,), (1,), (2,)), np.zeros(3)
+    term = Radial({"log_lengths": zeros, "shears": np.ones(6), "bends": np.ones(3)}, inputs, nu)
+    added = Additive.at(inputs, log_shares=zeros, log_lengths=zeros)
+    kernel, unit = (
+        SumKernel([term, added], torch.tensor([[0.0], [1.0]]).double()),
+        torch.rand(4, 3, generator=torch.Generator()).double(),
+    )
     A = unit[:2].requires_grad_()
     assert torch.autograd.gradgradcheck(lambda A: kernel.forward(A, unit[2:]), A)
 

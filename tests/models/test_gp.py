@@ -11,13 +11,13 @@ from gpytorch.kernels import MaternKernel, RBFKernel
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
 from botorch_galvanic.models import fit_gp
-from botorch_galvanic.models.covariance.hyperparameters import Hyperparameters
-from botorch_galvanic.models.covariance.kernel import ObliqueKernel
-from botorch_galvanic.models.covariance.stationary import RBF
-from botorch_galvanic.models.covariance.terms import Radial
-from botorch_galvanic.models.inference.estimate import summarized
+from botorch_galvanic.models.covariance.kernel import SumKernel, Summed
+from botorch_galvanic.models.covariance.planes import Level
+from botorch_galvanic.models.covariance.radial import Radial
+from botorch_galvanic.models.covariance.total import Hyperparameters
+from botorch_galvanic.models.inference.average import averaged
+from botorch_galvanic.models.inference.candidates import candidates
 from botorch_galvanic.models.inference.likelihood import Evaluation
-from botorch_galvanic.models.inference.search import adapted
 from botorch_galvanic.models.interop.gp import assembled
 from botorch_galvanic.models.observations import Observations
 from tests.gps import BOUNDS, close, points, response
@@ -46,48 +46,66 @@ ERRORS = {
 
 
 def observations(errors="unknown"):
-    y = (response(X) + NOISE)[:, 0].numpy()
-    return Observations.of(1.2 * UNIT.numpy() - 0.1, y, np.array([[0], [1]]), **ERRORS[errors])
+    """Two numbers, a choice of three labels, and a number that is constant within groups."""
+    y, labels = (response(X) + NOISE)[:, 0].numpy(), np.eye(3)[np.arange(80) % 3]
+    unit = np.c_[1.2 * UNIT[:, :2] - 0.1, labels, UNIT[8 * GROUPS, 2]]
+    inputs = ((0,), (1,), (2, 3, 4), (5,))
+    return Observations.of(unit, y, np.array([[0], [1]]), inputs=inputs, **ERRORS[errors])
 
 
-def somewhere(nus, errors="unknown"):
-    parameters = {"log_lengths": np.log([0.4, 0.8, 1.1])}
-    terms = [Radial(parameters, nus[0])]
-    if len(nus) == 2:
-        terms = [
-            terms[0].having(shears=np.zeros(6), bends=np.zeros(3)),
-            Radial(parameters, nus[1]).having(bends=np.zeros(3), log_share=-2.0),
-        ]
-    at = adapted(Hyperparameters(tuple(terms)), observations(errors))
-    return at.moved(at.vector + np.random.default_rng(0).normal(0, 0.5, len(at.vector)))
+def somewhere(data):
+    """Every candidate, away from its start."""
+    every = [*candidates(data, "auto"), *candidates(data, "oblique")]
+    steps = (np.random.default_rng(0).normal(0, 0.5, len(at.vector)) for at in every)
+    return [at.moved(at.vector + step) for at, step in zip(every, steps, strict=True)]
 
 
 @pytest.mark.parametrize("errors", ERRORS)
-@pytest.mark.parametrize("nus", [(RBF,), (2.5,), (RBF, 2.5)])
-def test_gradient_matches_finite_differences(nus, errors):
-    data, at = observations(errors), somewhere(nus, errors)
-    differences = [
-        Evaluation(data, at.moved(at.vector + step)).value
-        - Evaluation(data, at.moved(at.vector - step)).value
-        for step in 1e-5 * np.eye(len(at.vector))
-    ]
-    gradient, curvature = Evaluation(data, at).slopes
-    np.testing.assert_allclose(gradient, np.array(differences) / 2e-5, rtol=1e-4, atol=1e-5)
-    assert np.linalg.eigvalsh(curvature).min() > 0
+def test_every_gradient_matches_finite_differences(errors):
+    for at in somewhere(data := observations(errors)):
+        differences = [
+            Evaluation(data, at.moved(at.vector + step)).value
+            - Evaluation(data, at.moved(at.vector - step)).value
+            for step in 1e-5 * np.eye(len(at.vector))
+        ]
+        gradient, curvature = Evaluation(data, at).slopes
+        np.testing.assert_allclose(gradient, np.array(differences) / 2e-5, rtol=1e-4, atol=1e-5)
+        assert np.linalg.eigvalsh(curvature).min() > 0
 
 
 @pytest.mark.parametrize("errors", ["unknown", "all kinds"])
-@pytest.mark.parametrize("nus", [(RBF,), (2.5,), (RBF, 2.5)])
-def test_likelihood_is_gpytorchs_with_the_mean_integrated_out(nus, errors):
-    data, cube = observations(errors), torch.tensor([[0.0] * 3, [1.0] * 3]).double()
-    found, inputs = Evaluation(data, somewhere(nus, errors)), torch.tensor(data.X)
-    estimate = replace(summarized(found, [(1.0, found)]), level_variance=0.0)
-    model = assembled(estimate, data, inputs, cube, lambda X: ((X[:, 0] + 0.1) / 1.2).sin()).train()
-    normal, basis = model.likelihood(model(inputs)), torch.tensor(data.basis)
-    volume = (basis.T @ torch.linalg.solve(normal.covariance_matrix, basis)).logdet() / 2
-    expected = volume - normal.log_prob(model.train_targets) - 40 * np.log(2 * np.pi)
-    prior = (((found.at.vector - found.at.prior[0]) / found.at.prior[1]) ** 2).sum() / 2
-    assert found.value - prior == pytest.approx(expected.item(), abs=1e-4)
+def test_every_likelihood_is_gpytorchs_with_the_mean_integrated_out(errors):
+    data, cube = observations(errors), torch.tensor([[0.0] * 6, [1.0] * 6]).double()
+    inputs, basis = torch.tensor(data.X), torch.tensor(data.basis)
+    for at in somewhere(data):
+        estimate = averaged([(1.0, found := Evaluation(data, at))])
+        terms = tuple(term for term in estimate.covariance.terms if type(term) is not Level)
+        estimate = replace(estimate, covariance=Hyperparameters(terms))
+        model = assembled(estimate, data, inputs, cube, lambda X: ((X[:, 0] + 0.1) / 1.2).sin())
+        normal = model.train().likelihood(model(inputs))
+        volume = (basis.T @ torch.linalg.solve(normal.covariance_matrix, basis)).logdet() / 2
+        expected = volume - normal.log_prob(model.train_targets) - 40 * np.log(2 * np.pi)
+        prior = (((at.vector - at.prior[0]) / at.prior[1]) ** 2).sum() / 2
+        assert found.value - prior == pytest.approx(expected.item(), abs=1e-4)
+
+
+def test_the_average_holds_every_term_of_every_member():
+    data = observations("all kinds")
+    fits, inputs = [Evaluation(data, at) for at in somewhere(data)], torch.tensor(data.X)
+    whole = averaged([(1 / len(fits), fit) for fit in fits]).covariance
+    for part in ("function", "specimen"):
+        expected = sum(Summed(fit.at.of(part))(inputs, inputs) for fit in fits) / len(fits)
+        terms = [term for term in whole.of(part) if type(term) is not Level]
+        close(Summed(terms)(inputs, inputs), expected)
+
+
+def test_the_random_features_of_every_term_estimate_it():
+    inputs = torch.tensor(observations().X[:6])
+    for term in (t for at in somewhere(observations("all kinds")) for t in at.of("function")):
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            features = term.features(inputs, 40_000)(inputs)
+        close(features @ features.T, term.form(inputs)(inputs, inputs), atol=0.03 * term.share)
 
 
 def test_a_smooth_exact_function_gets_rbf_and_is_interpolated():
@@ -107,7 +125,7 @@ def test_a_ridge_gets_the_oblique_kernel_and_a_third_of_the_error():
         return (X[:, :1] / 10 - 1.5 * X[:, 1:2] + 4 * X[:, 2:] - 8).mul(2).tanh()
 
     plain, oblique = (fit_gp(X, ridge(X), BOUNDS, kernel=kernel) for kernel in ("auto", "oblique"))
-    assert isinstance(oblique.covar_module, ObliqueKernel)
+    assert isinstance(oblique.covar_module, SumKernel)
     assert error(oblique, ridge(TEST)) < error(plain, ridge(TEST)) / 3
 
 
@@ -150,9 +168,16 @@ def test_units_of_the_output_only_scale_the_posterior(factor):
     close(spread, second.variance.sqrt(), rtol=0.15)
 
 
-@pytest.mark.parametrize("nus", [(2.5,), (RBF, 2.5)])
-def test_stock_fantasies_and_pickling_work(nus):
-    model = fit_gp(X, response(X) + NOISE, BOUNDS, start=somewhere(nus), max_steps=0)
+@pytest.mark.parametrize("kernel", ["matern", "oblique"])
+def test_a_start_is_kept_without_steps(kernel):
+    start = fit_gp(X[:40], response(X[:40]), BOUNDS, kernel=kernel).hyperparameters
+    model = fit_gp(X, response(X) + NOISE, BOUNDS, start=start, max_steps=0)
+    np.testing.assert_array_equal(model.hyperparameters.vector, start.vector)
+
+
+@pytest.mark.parametrize("kernel", ["matern", "oblique"])
+def test_stock_fantasies_and_pickling_work(kernel):
+    model = fit_gp(X, response(X) + NOISE, BOUNDS, kernel=kernel)
     batches = TEST[:6].view(3, 2, 3)
     left = -qNegIntegratedPosteriorVariance(model, TEST)(batches)
     ours = pickle.loads(pickle.dumps(VarianceReduction(model, integration_points=TEST)))
@@ -190,7 +215,7 @@ def with_value(tensor, value):
         ({"bounds": BOUNDS.T}, "bounds must have shape 2 x 3"),
         ({"train_Yvar": -response(X)}, "negative variance"),
         ({"kernel": "linear"}, "kernel must be one of"),
-        ({"start": Hyperparameters((Radial({"log_lengths": np.ones(2)}),))}, "fit of 2 inputs"),
+        ({"start": Hyperparameters((Radial({}, ((0,), (3,))),))}, "fit of 4 inputs"),
         ({"train_X": points(10_001), "train_Y": torch.ones(10_001, 1)}, "limit of 10,000"),
     ],
 )

@@ -34,10 +34,9 @@ def test_planned_runs_share_an_error_by_their_environment(model, again, labels):
     runs[:2, 0], runs[3, 0] = X[0, 0], runs[2, 0]
     unit = model.input_transform(torch.cat([X, runs]))
     specimens = torch.cat([GROUPS, torch.tensor(labels)])
-    shared, centred = process.shared, unit[:, 1:] - 0.5
-    assert shared.offsets.min() > 0.04 / process.scale**2
-    plane = shared.offsets[0] + shared.slope * centred @ centred.T
-    error = shared.term.covariance(unit, None, unit, None) + plane
+    shared = process.shared
+    assert float(shared.offsets.min()) == pytest.approx(0.04 / process.scale**2)
+    error = shared.terms(unit, unit) + shared.offsets[0]
     K = model.covar_module(unit).to_dense() + error * (specimens[:, None] == specimens)
     seen = K[:48, :48] + model.likelihood.noise.diag()
     expected = K[48:, 48:] - K[48:, :48] @ torch.linalg.solve(seen, K[:48, 48:])

@@ -4,7 +4,7 @@ Such a file holds one vector of hyperparameters. What else its intervals rest on
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +13,12 @@ import torch
 from scipy.special import ndtri, stdtrit
 from torch import Tensor
 
+from botorch_galvanic.learning.storage.format_2 import Format2Fit, output_scale
 from botorch_galvanic.learning.surrogate.data import ScaledData
-from botorch_galvanic.learning.surrogate.fit import Fit
-from botorch_galvanic.learning.surrogate.scales import OutputScale
-from botorch_galvanic.models.covariance.hyperparameters import Hyperparameters
-from botorch_galvanic.models.covariance.terms import Known, Noise, Radial
-from botorch_galvanic.models.inference.estimate import Estimate, summarized
+from botorch_galvanic.models.covariance.errors import Known, Noise
+from botorch_galvanic.models.covariance.radial import Radial
+from botorch_galvanic.models.covariance.total import Hyperparameters
+from botorch_galvanic.models.inference.average import Estimate
 from botorch_galvanic.models.inference.likelihood import Evaluation
 from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.space import NumberInput, Space
@@ -28,10 +28,8 @@ _LABELS = {("log_share", 0): "scale"}
 
 
 @dataclass
-class Format1Fit(Fit):
+class Format1Fit(Format2Fit):
     """A fit whose SD is widened for its hyperparameters, and has a floor between environments."""
-
-    record: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, record: dict[str, Any]) -> "Format1Fit":
@@ -39,7 +37,7 @@ class Format1Fit(Fit):
         inputs = zip(record["names"], *scales["domain"], scales["log"], strict=True)
         data = ScaledData(
             Space([NumberInput(*entry) for entry in inputs]),
-            OutputScale(**stored["output"]),
+            output_scale(stored["output"]),
             np.array(stored["X"]),
             np.array(stored["y"]),
             None if stored["y_sd"] is None else np.array(stored["y_sd"]),
@@ -48,7 +46,9 @@ class Format1Fit(Fit):
         data = replace(data, groups=np.array(record["groups"]))
         return cls(data, estimate, sd_scale=float(record["sd_scale"]), record=record)
 
-    def moments(self, points: Tensor, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    def moments(
+        self, points: Tensor, *, noise: bool = True, real: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
         mean, sd = super().moments(points, noise=noise)
         n = len(self.data.y)
         freedom = min(self.estimate.freedom, n / 2)
@@ -80,13 +80,18 @@ def _student(n: int) -> float:
 def _hyperparameters(record: dict[str, Any], d: int) -> Hyperparameters:
     nus, vector = [float(nu) for nu in record["smoothness"]], np.array(record["hyperparameters"])
     known = record["data"]["y_sd"] is not None
-    error = Known({}) if known else Noise({"log_noise": vector[-1:]})
+    error = Known({}) if known else Noise({"log_share": vector[-1:]})
+    inputs = tuple((column,) for column in range(d))
     if len(nus) == 1:
-        terms = [Radial({"log_lengths": vector[:-1].reshape(d)}, nus[0])]
+        terms = [Radial({"log_lengths": vector[:-1].reshape(d)}, inputs, nus[0])]
     else:
         bends, metrics = vector[-2 - d : -2], vector[: 2 * d**2].reshape(2, d, d)
         terms = [
-            Radial({"log_lengths": m.diagonal(), "shears": m[np.eye(d) == 0], "bends": bends}, nu)
+            Radial(
+                {"log_lengths": m.diagonal(), "shears": m[np.eye(d) == 0], "bends": bends},
+                inputs,
+                nu,
+            )
             for m, nu in zip(metrics, nus, strict=True)
         ]
         terms[1] = terms[1].having(log_share=vector[-2])
@@ -115,7 +120,11 @@ def _estimate(data: Observations, at: Hyperparameters) -> Estimate:
     found = Evaluation(fixed, at)
 
     labels = [
-        (_LABELS.get((name, k), name), 0 if name == "bends" else k, entry)
+        (
+            "noise" if isinstance(term, Noise) else _LABELS.get((name, k), name),
+            0 if name == "bends" else k,
+            entry,
+        )
         for k, term in enumerate(at.terms)
         for name, values in term.parameters.items()
         for entry in range(len(values))
@@ -128,6 +137,6 @@ def _estimate(data: Observations, at: Hyperparameters) -> Estimate:
     information = ties.T @ (found.curvature - np.diag(at.prior[1] ** -2)) @ ties
     prior = np.array([PRIOR_SDS.get(label[0], 8.0) ** -2 for label in distinct])
     freedom = (1 - prior * np.linalg.inv(information + np.diag(prior)).diagonal()).sum()
-    integrated.variance = found.variance
-    estimate = summarized(integrated, [(1.0, integrated)])
-    return replace(estimate, level_variance=0.0, freedom=float(freedom))
+    covariance = Hyperparameters(tuple(term.scaled(found.variance) for term in at.terms))
+    mean = float(sample.y.mean() + level * data.spread)
+    return Estimate(covariance, data.spread, mean, 0.0, at, integrated.evidence, float(freedom))

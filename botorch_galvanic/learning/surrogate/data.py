@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.learning.surrogate.scales import OutputScale, log_columns
-from botorch_galvanic.models.observations import Observations
+from botorch_galvanic.models.observations import Inputs, Observations
 from botorch_galvanic.space import Space
 
 
@@ -24,6 +24,7 @@ class ScaledData:
         groups: Numbers, equal for rows that share an error.
         trend: The trend's value at each row.
         confirmed: Whether each row is known to be no slip.
+        fidelity: Whether each row is a measurement of the real thing, among simulations of it.
     """
 
     space: Space
@@ -35,6 +36,7 @@ class ScaledData:
     groups: np.ndarray | None = None
     trend: np.ndarray | None = None
     confirmed: np.ndarray | None = None
+    fidelity: np.ndarray | None = None
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
@@ -49,15 +51,22 @@ class ScaledData:
         """These rows on the scales of `other`, or None if they have no place there."""
         if self.space.columns != other.space.columns:
             return None
-        logs, log = log_columns(other.space), other.output.log
         lows = np.minimum(self.X.min(0), self.space.with_logs([]).bounds[0])
-        output = self.output.logarithmic(self.y) if log else self.output
-        if other.output.knee:
-            output = replace(self.output, knee=other.output.knee)
-        if output is None or (lows[logs] <= 0).any():
+        output = replace(other.output, low=self.output.low, high=self.output.high)
+        if not output.holds(self.y).all() or (lows[log_columns(other.space)] <= 0).any():
             return None
         space = self.space.with_logs([entry.name for entry in other.space.inputs if entry.log])
         return replace(self, space=space, output=output)
+
+    @property
+    def measured(self) -> np.ndarray:
+        return np.zeros(len(self.y), dtype=bool) if self.fidelity is None else self.fidelity
+
+    @property
+    def inputs(self) -> Inputs:
+        """The columns of each input."""
+        every = (tuple(self.space.positions([name])) for name in self.space.names)
+        return tuple(sorted(every, key=lambda columns: len(columns) > 1))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -73,7 +82,7 @@ class ScaledData:
 
     @cached_property
     def latent(self) -> np.ndarray:
-        """The outputs as the model sees them. On a log scale, a zero stands at the least other."""
+        """The outputs as the model sees them. A slip that has no log stands at the least other."""
         held = self.output.holds(self.y)
         return self.output.forward(np.where(held, self.y, self._least))
 
@@ -89,7 +98,7 @@ class ScaledData:
 
     def observations(self) -> Observations:
         """All the rows, for a fit."""
-        slope = self.output.slope(self.output.inverse(self.latent))
+        slope = self.output.slope(np.where(self.output.holds(self.y), self.y, self._least))
         noise, shared = (
             None if sd is None else (sd / slope) ** 2 for sd in (self.y_sd, self.shared_sd)
         )
@@ -101,6 +110,8 @@ class ScaledData:
             groups=self.groups,
             noise=noise,
             shared=shared,
+            slope=slope,
+            inputs=self.inputs,
         )
 
     def tensors(self) -> tuple[Tensor, Tensor, Tensor]:

@@ -24,9 +24,11 @@ from botorch_galvanic.learning.tables import (
     Bounds,
     Table,
     as_frame,
+    checked_output_bounds,
     group_numbers,
     known_errors,
     matrix_of,
+    measured_rows,
     refuse_bad_cells,
     row_mask,
     space_of,
@@ -36,39 +38,36 @@ from botorch_galvanic.models.interop.gp import refuse_past_limits
 from botorch_galvanic.models.methods import method_named
 from botorch_galvanic.space import Space
 
-# From this many rows without a negative output, "auto" takes it that there can be none.
-NONNEGATIVE_FROM = 10
-
 
 class Surrogate(RegressorMixin, BaseEstimator):
     """A regressor with calibrated intervals, for frames or arrays of numbers and text.
 
     Args:
-        method: "default" is a GP on chosen scales, fused with the neural ensemble only where
-            that helps. "paper" is an RBF GP on linear scales, always fused, that knows neither
-            shared errors nor slips.
+        method: "default" is a GP on chosen scales. "paper" is an RBF GP on linear scales, fused
+            with the neural ensemble, that knows neither shared errors nor slips.
         bounds: The domain, as `{column: (low, high)}` or `2 x d`; else the range of the data.
             A `Space` also declares the log scales and the choices.
-        log_inputs: The columns on a log scale. With "auto", held-out error decides for each
-            positive column whose values span a factor of 3.
-        log_output: Whether to model log |y|. With "auto", held-out error decides. Outputs
-            that span decades but hold zeros or both signs may then get asinh(y / knee).
-        nonnegative: Whether predictions and bounds stop at zero. With "auto" they do if there
-            are at least 10 rows and no output is negative.
+        log_inputs: The columns on a log scale. With "auto", the evidence decides.
+        log_output: Whether to model log |y|. With "auto", the evidence decides between that, y
+            and its square root. If y holds zeros or both signs, its log turns linear near zero.
+        output_bounds: The least and the greatest value that the output can have, either of which
+            may be None. Predictions and intervals stop there, and nowhere else.
+        nonnegative: True declares a lower bound of 0.
         trend: A cheap model for the GP to correct. It takes a table like `X` and gives a value
             for each row. The data decide how far it is followed. If it has a method
-            `doubt`, that gives in the same way the least SD of the predictions.
+            `doubt`, that gives in the same way the SD of an error that all rows share with it.
         seed: Fixes the ensemble and the folds.
 
     Attributes:
         suspects_: The positions of the rows that were set aside as slips.
+        doubtful_: Those of the rows that stand out, but may be real, and so stay in.
         space_: The inputs, with the bounds, scales and choices that the model uses.
         log_inputs_: The columns that are on a log scale.
         log_output_: Whether the output is.
         noise_sd_: The SD of a run's own error, on the model's scale.
-        gp_: The BoTorch GP, on the model's scales (log10 of inputs, natural log of the output),
-            before calibration.
-        model_: `gp_`, or its fusion with the ensemble.
+        output_scale_: Its `forward` and `inverse` map the output to the model's scale and back.
+        gp_: The BoTorch GP, at `scaled_inputs` and on that scale, before calibration.
+        model_: `gp_`, or its fusion with the ensemble, or its correction by measurements.
 
     Example:
         >>> import pandas as pd
@@ -89,7 +88,8 @@ class Surrogate(RegressorMixin, BaseEstimator):
         bounds: Bounds | None = None,
         log_inputs: str | Sequence[Hashable] = "auto",
         log_output: str | bool = "auto",
-        nonnegative: str | bool = "auto",
+        output_bounds: tuple[float | None, float | None] | None = None,
+        nonnegative: str | bool = False,
         trend: Trend | None = None,
         seed: int = 0,
     ) -> None:
@@ -97,6 +97,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
         self.bounds = bounds
         self.log_inputs = log_inputs
         self.log_output = log_output
+        self.output_bounds = output_bounds
         self.nonnegative = nonnegative
         self.trend = trend
         self.seed = seed
@@ -110,8 +111,9 @@ class Surrogate(RegressorMixin, BaseEstimator):
         *,
         shared_sd: Table = None,
         confirmed: Table = None,
+        fidelity: Table = None,
         start: "Surrogate | None" = None,
-        ensemble: bool = True,
+        ensemble: bool | None = None,
     ) -> Self:
         """Fit to `n x d` inputs and `n` outputs.
 
@@ -124,9 +126,12 @@ class Surrogate(RegressorMixin, BaseEstimator):
                 error, as those of one scan do. Its size is estimated, and may be nil.
             shared_sd: The SD of an error that each row is known to share with its group.
             confirmed: The rows that are known to be no slips: positions, or a flag for each.
+            fidelity: For each row, 1 if it is a measurement of the real thing, and 0 if it is a
+                simulation of it. Predictions are then of the real thing.
             start: A surrogate of the same inputs. Its scales and kernel are kept and polished,
-                which is much quicker than a new search, and no ensemble is tried.
-            ensemble: Whether the neural ensemble may be tried. A fit for planning needs none.
+                which is much quicker than a new search.
+            ensemble: Whether to train the neural ensemble, and fuse it in where it helps. That
+                takes seconds. By default only the paper's method does so.
         """
         method = method_named(self.method)
         table = self._table(X, reset=True)
@@ -147,6 +152,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
             None if groups is None else group_numbers(groups, n),
             None if trend is None else trend(table),
             None if confirmed is None else row_mask(confirmed, n, "confirmed"),
+            measured_rows(fidelity, n),
         )
         warm = None if start is None else data.on_scales_of(start.fit_.data)
         choose = method.log_scales and warm is None
@@ -158,23 +164,29 @@ class Surrogate(RegressorMixin, BaseEstimator):
             open_output=choose and is_auto(self.log_output),
             start=start.fit_.estimate.best if start is not None and warm else None,
         )
-        if ensemble and start is None:
+        if ensemble is None:
+            ensemble = method.always_fuse and start is None
+        # Networks know nothing of a discrepancy.
+        if ensemble and not data.measured.any():
             add_ensemble(self.fit_, self.seed, always=method.always_fuse)
         return self
 
-    def predict(self, X: Table, return_std: bool = False, *, noise: bool = True) -> Any:
-        """The prediction at each row; on a log scale, the median.
+    def predict(
+        self, X: Table, return_std: bool = False, *, noise: bool = True, real: bool = True
+    ) -> Any:
+        """The prediction at each row, which is the median.
 
         Args:
             X: Rows like those that were fitted.
             return_std: Whether to return the SDs too.
             noise: Whether the SD is that of a new run, on a new specimen if there are groups.
                 If not, it is that of the function beneath those errors.
+            real: False gives the simulation, without the correction that measurements bring.
         """
         points = self.scaled_inputs(X)
         if not return_std:
-            return self.output_scale_.inverse(self.fit_.mean(points))
-        mean, sd = self.fit_.moments(points, noise=noise)
+            return self.output_scale_.inverse(self.fit_.mean(points, real=real))
+        mean, sd = self.fit_.moments(points, noise=noise, real=real)
         return self.output_scale_.inverse(mean), self.output_scale_.sd(mean, sd)
 
     def predict_interval(
@@ -190,16 +202,19 @@ class Surrogate(RegressorMixin, BaseEstimator):
         table = self.predict_table(X, level, noise=noise)
         return table["low"].to_numpy(), table["high"].to_numpy()
 
-    def predict_table(self, X: Table, level: float = 0.95, *, noise: bool = True) -> pd.DataFrame:
+    def predict_table(
+        self, X: Table, level: float = 0.95, *, noise: bool = True, real: bool = True
+    ) -> pd.DataFrame:
         """Everything at once: the columns `predicted`, `sd`, `low`, `high` and `outside`.
 
         Args:
             X: Rows like those that were fitted.
             level: The probability that the interval holds.
             noise: As for `predict`.
+            real: As for `predict`.
         """
-        points = self.scaled_inputs(X)
-        table = summary(self.output_scale_, *self.fit_.moments(points, noise=noise), level)
+        moments = self.fit_.moments(self.scaled_inputs(X), noise=noise, real=real)
+        table = summary(self.output_scale_, *moments, level)
         table["outside"] = self.is_outside(X)
         return table.set_axis(X.index) if isinstance(X, pd.DataFrame) else table
 
@@ -225,6 +240,22 @@ class Surrogate(RegressorMixin, BaseEstimator):
         points = self.scaled_inputs(X)
         return self.fit_.error(points)
 
+    def held_out_measurements(self, level: float = 0.95) -> pd.DataFrame:
+        """Each measurement of the real thing, beside its prediction from all the other rows.
+
+        Args:
+            level: The probability that an interval holds.
+
+        Returns:
+            The columns `measured`, `predicted`, `sd`, `low` and `high`, by the rows' positions.
+        """
+        check_is_fitted(self)
+        data, rows = self.fit_.data, np.flatnonzero(self.fit_.data.measured)
+        held = self.fit_.held_out(self.fit_.groups)[rows].widened(self.fit_.sd_scale)
+        table = summary(data.output, data.latent[rows] - held.residual, held.sd, level)
+        table.insert(0, "measured", data.y[rows])
+        return table.set_axis(rows)
+
     def is_outside(self, X: Table) -> np.ndarray:
         """Whether each row lies beyond the range of the training data in any input.
 
@@ -244,7 +275,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         mask = row_mask(rows, len(self.fit_.kept), "rows")
         if not (mask & self.fit_.kept).any():
-            raise ValueError("rows must hold at least one row that is no suspect.")
+            raise ValueError("rows must hold at least one that is neither a suspect nor measured.")
         part = copy(self)
         part.fit_ = self.fit_.given(np.flatnonzero(mask))
         return part
@@ -299,6 +330,10 @@ class Surrogate(RegressorMixin, BaseEstimator):
     @property
     def suspects_(self) -> np.ndarray:
         return self.fit_.suspects
+
+    @property
+    def doubtful_(self) -> np.ndarray:
+        return self.fit_.doubtful
 
     @property
     def space_(self) -> Space:
@@ -367,18 +402,18 @@ class Surrogate(RegressorMixin, BaseEstimator):
         for name in ("log_output", "nonnegative"):
             if (value := getattr(self, name)) not in (True, False, "auto"):
                 raise ValueError(f"{name} must be True, False or 'auto', not {value!r}.")
-        seems_so = len(y) >= NONNEGATIVE_FROM and y.min() >= 0
-        linear = OutputScale(
-            nonnegative=bool(seems_so if is_auto(self.nonnegative) else self.nonnegative)
-        )
+        low, high = checked_output_bounds(self.output_bounds)
+        if self.nonnegative and not is_auto(self.nonnegative):
+            low = max(low or 0.0, 0.0)
+        linear = OutputScale(low=low, high=high)
         if is_auto(self.log_output) or not self.log_output:
             return linear
-        if (logs := linear.logarithmic(y)) is None:
+        if y.min() < 0 < y.max() or not y.any():
             raise ValueError(
                 f"log_output=True needs outputs of one sign, "
                 f"but y runs from {y.min():g} to {y.max():g}."
             )
-        return logs
+        return linear.logarithmic(y)
 
 
 def summary(scale: OutputScale, mean: np.ndarray, sd: np.ndarray, level: float) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A GP on scaled data, with its calibration and any ensemble beside it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,22 +8,18 @@ import torch
 from botorch.models.model import Model
 from torch import Tensor
 
-from botorch_galvanic.learning.surrogate.calibration import calibration
 from botorch_galvanic.learning.surrogate.data import ScaledData
 from botorch_galvanic.learning.surrogate.fusing import Fusion
 from botorch_galvanic.learning.surrogate.holdout import HeldOut, Precision
+from botorch_galvanic.learning.surrogate.measurements import Correction
 from botorch_galvanic.learning.surrogate.trends import TableTrend
 from botorch_galvanic.models import FittedGP, FusedModel, NeuralEnsemble
-from botorch_galvanic.models.inference.estimate import Estimate
+from botorch_galvanic.models.inference.average import Estimate
 from botorch_galvanic.models.interop.gp import assembled
 from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.posterior.conditioning import Trend, conditioned
 from botorch_galvanic.models.posterior.model import ProcessModel
 from botorch_galvanic.models.posterior.process import Process
-
-# What is known of the groups' errors beside their residuals, in groups: from the prior, from the
-# prior where the residuals tell nothing, and from a stated size.
-PRIOR_WORTH, PRIOR_ALONE, STATED_WORTH = 2, 4, 8
 
 
 @dataclass(frozen=True)
@@ -60,20 +56,22 @@ class Fit:
     ensemble: NeuralEnsemble | None = None
     fusion: Fusion | None = None
     longer: "Fit | None" = None
+    doubtful: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=int))
 
     @cached_property
     def kept(self) -> np.ndarray:
-        """Whether the models are given each row. Suspects are not, nor zeros on a log scale."""
-        kept = self.data.output.holds(self.data.y)
+        """Whether the GP of the simulation is given each row. Suspects and measurements are not."""
+        kept = ~self.data.measured
         kept[self.suspects] = False
         return kept
 
     @cached_property
     def groups(self) -> np.ndarray:
         """Equal for rows that are held out together: a given group, or else the same inputs."""
-        if self.data.groups is not None:
-            return self.data.groups
-        return np.unique(self.data.X, axis=0, return_inverse=True)[1].ravel()
+        groups, measured = self.data.groups, self.data.measured
+        if groups is None:
+            groups = np.unique(self.data.X, axis=0, return_inverse=True)[1].ravel()
+        return np.where(measured, groups.max() + measured.cumsum(), groups)
 
     @cached_property
     def uncalibrated(self) -> Process:
@@ -81,10 +79,25 @@ class Fit:
             return self.longer.uncalibrated.first(int(self.kept.sum()))
         return conditioned(self.estimate, self._observations, self._bounds, self._latent_trend)
 
-    @property
-    def process(self) -> Process:
-        """The calibrated GP, which users and the planner share."""
+    @cached_property
+    def simulation(self) -> Process:
+        """The calibrated GP of the rows that are no measurements."""
         return self.uncalibrated.calibrated(self.sd_scale)
+
+    @cached_property
+    def process(self) -> Process:
+        """The GP of the real thing, which users and the planner share."""
+        return self.measuring if self.data.measured.any() else self._correction.process(None)
+
+    @cached_property
+    def measuring(self) -> Process:
+        """The same with a discrepancy, even before the first measurement shows one."""
+        return self._correction.process(self.discrepancy)
+
+    @cached_property
+    def discrepancy(self) -> np.ndarray:
+        """The variances of its parts."""
+        return self._correction.variances()
 
     @cached_property
     def gp(self) -> FittedGP:
@@ -93,6 +106,8 @@ class Fit:
 
     @cached_property
     def model(self) -> Model:
+        if self.data.measured.any():
+            return ProcessModel([self.process])
         if self.ensemble is None or self.fusion is None:
             return self.gp
         return FusedModel(
@@ -109,50 +124,47 @@ class Fit:
         return Precision.of(self.uncalibrated)
 
     def held_out(self, folds: np.ndarray) -> HeldOut:
-        """The uncalibrated GP on each row without its fold. Rows that are not kept are in none."""
+        """The uncalibrated GP on each row without its fold.
+
+        Suspects are in no fold, and each measurement is one of its own.
+        """
         residual, sd = np.empty((2, len(folds)))
-        inside = self.precision.held_out(folds[self.kept])
+        inside, measured = self.precision.held_out(folds[self.kept]), self.data.measured
         residual[self.kept], sd[self.kept] = inside.residual, inside.sd
-        if not self.kept.all():
+        if (aside := ~(self.kept | measured)).any():
             process = self.uncalibrated
-            runs = process.runs(torch.tensor(self.data.points[~self.kept]))
-            rows, estimate = self.data.observations()[~self.kept], self.estimate
+            runs = process.runs(torch.tensor(self.data.points[aside]))
+            rows, estimate = self.data.observations()[aside], self.estimate
             correction = process.scale * (runs.whitened @ process.residual).numpy()
-            residual[~self.kept] = rows.y - estimate.mean - estimate.power * rows.trend - correction
-            sd[~self.kept] = process.scale * (process.variance(runs) + process.noise(runs)).sqrt()
+            residual[aside] = rows.y - estimate.mean - estimate.power * rows.trend - correction
+            sd[aside] = process.scale * (process.variance(runs) + process.noise(runs)).sqrt()
+        if measured.any():
+            real = self._correction.held_out(self.process)
+            residual[measured], sd[measured] = real.residual, real.sd / self.sd_scale
         return HeldOut(residual, sd)
 
-    def calibrate(self) -> None:
-        """Set `sd_scale` by leaving out each group."""
-        groups, estimate = self.groups[self.kept], self.estimate
-        credit = STATED_WORTH * float(self._observations.offsets.any())
-        if estimate.covariance.term("offset"):
-            # Hyperparameters of the environment use up groups, down to what the prior alone tells.
-            others = len(np.unique(groups)) - 1
-            worth = max(PRIOR_WORTH - estimate.group_freedom, PRIOR_ALONE - others)
-            # Two or three groups cannot check the prior, so it counts for less.
-            credit += min(worth, max(others - 1, 1))
-        held = self.precision.held_out(groups)
-        self.sd_scale = calibration(held, groups, estimate.freedom, credit)
-
-    def mean(self, points: Tensor) -> np.ndarray:
+    def mean(self, points: Tensor, *, real: bool = True) -> np.ndarray:
         if self.ensemble is not None:
             return self.moments(points)[0]
-        return self.uncalibrated.means(points).numpy()
+        return self._process(real).means(points).numpy()
 
-    def moments(self, points: Tensor, *, noise: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the calibrated SD at `m x d` points; with `noise`, that of a new run."""
-        process = self.uncalibrated
-        shared = 0 if process.shared is None else process.shared.variance
-        error_sd = (self.noise_sd**2 + process.scale**2 * shared) ** 0.5
+    def moments(
+        self, points: Tensor, *, noise: bool = True, real: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the calibrated SD at `m x d` points; with `noise`, that of a new result."""
+        process = self._process(real)
         mean, bare = process.marginals(points)
-        sd = (bare.square() + error_sd**2).sqrt()
-        total = sd * self.sd_scale
+        errors: Tensor | float
+        if real and self.data.measured.any():
+            errors = self._correction.noise(self.discrepancy, self.mean(points, real=False))
+        else:
+            shared = 0 if process.shared is None else process.shared.variance
+            errors = (self.sd_scale * self.noise_sd) ** 2 + process.scale**2 * shared
+        total = sd = (bare.square() + errors).sqrt()
         if self.fusion is not None and isinstance(self.model, FusedModel):
             other_mean, other_sd = self.model.members[1].marginals(points)
-            mean, total, _ = self.model.fuse([mean, other_mean], [sd, other_sd])
-        least = 0.0 if self.trend is None else self.trend.doubt(self.data, points)
-        return mean.numpy(), np.maximum((total if noise else total * bare / sd).numpy(), least)
+            mean, total, _ = self.model.fuse([mean, other_mean], [sd / self.sd_scale, other_sd])
+        return mean.numpy(), (total if noise else total * bare / sd).numpy()
 
     @property
     def noise_sd(self) -> float:
@@ -168,19 +180,33 @@ class Fit:
 
     def error_weights(self, points: Tensor) -> Tensor:
         """The squared slope of the output's scale, up to a factor: on logs, the predicted y²."""
-        scale = self.data.output
+        scale = self.data.output.unbounded
         if scale.linear:
             return torch.ones_like(points[:, 0])
-        slope = scale.slope(scale.inverse(self.uncalibrated.means(points.detach()).numpy()))
+        slope = scale.slope(scale.inverse(self.process.means(points.detach()).numpy()))
         # Rounded, so that the units of the output cannot change a batch.
         return torch.tensor(slope / slope.max()).square().float().double()
 
     def given(self, rows: np.ndarray) -> "Fit":
         """The same GP and calibration, given only these positions of the rows."""
-        suspects = np.flatnonzero(np.isin(rows, self.suspects))
+        suspects, doubtful = (
+            np.flatnonzero(np.isin(rows, r)) for r in (self.suspects, self.doubtful)
+        )
         longer = self if np.array_equal(rows, np.arange(len(rows))) else None
         data = self.data.rows(rows)
-        return Fit(data, self.estimate, self.trend, suspects, self.sd_scale, longer=longer)
+        part = replace(self, data=data, suspects=suspects, doubtful=doubtful, longer=longer)
+        return replace(part, ensemble=None, fusion=None)
+
+    def _process(self, real: bool) -> Process:
+        return (
+            self.process if real or not self.data.measured.any() else self._correction.process(None)
+        )
+
+    @property
+    def _correction(self) -> Correction:
+        trend = self.trend
+        doubt = partial(trend.doubt, self.data) if trend and trend.has_doubt else None
+        return Correction(self.simulation, self.data, doubt)
 
     @cached_property
     def _observations(self) -> Observations:

@@ -4,16 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy.special import ndtri
 
-from botorch_galvanic.learning.surrogate.calibration import beats, calibration, losses
+from botorch_galvanic.learning.surrogate.calibration import calibration
 from botorch_galvanic.learning.surrogate.data import ScaledData
 from botorch_galvanic.learning.surrogate.holdout import HeldOut, held_out_ensemble
+from botorch_galvanic.learning.surrogate.scales import OutputScale
 from botorch_galvanic.models.neural.fusion import fuse
 from botorch_galvanic.progress import progress
 
 # Factors on the ensemble's SD, which move the weights: at the ends, to one member alone.
 GP_ALONE = 1e6
 TILTS = (GP_ALONE, 4.0, 2.0, 1.0, 0.5, 0.25, 1e-6)
+LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 
 
 @dataclass(frozen=True)
@@ -61,3 +64,20 @@ def best_fusion(
     if beats(loss[best], loss[GP_ALONE], margin=2):
         return options[best]
     return options[GP_ALONE] if always else None
+
+
+def losses(y: np.ndarray, latent: np.ndarray, held: HeldOut, scale: OutputScale) -> np.ndarray:
+    """Each row's quantile loss in the user's units: low for a close, honest prediction."""
+    quantiles = (latent - held.residual)[:, None] + held.sd[:, None] * ndtri(LEVELS)
+    misses = y[:, None] - np.sort(scale.inverse(quantiles), axis=1)
+    return (misses * (LEVELS - (misses < 0))).mean(1) / (np.abs(y).max() or 1)
+
+
+def beats(new: np.ndarray, old: np.ndarray, margin: float) -> bool:
+    """Whether the losses `new` are lower than `old` by `margin` standard errors.
+
+    Losses are compared by their ratio, so that neither one slip nor many tiny values can decide.
+    """
+    usual = max(*np.quantile([new, old], 0.8, axis=1), 1e-12)
+    gain = np.log(old + usual) - np.log(new + usual)
+    return bool(gain.mean() > margin * gain.std() / np.sqrt(len(gain)) + 1e-9)

@@ -1,8 +1,8 @@
 """A user's trend: called on tables, followed at a model's points, and named in saved files."""
 
 import pkgutil
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.learning.surrogate.data import ScaledData
-from botorch_galvanic.learning.surrogate.swings import Swings
 
 Trend = Callable[[Any], Any]
 """A cheap model: a table of inputs -> one value for each row, in the output's units."""
@@ -25,24 +24,15 @@ STEP = 1e-3
 
 @dataclass(frozen=True)
 class TableTrend:
-    """`function`, called with a frame if the surrogate was given one, and else with an array.
-
-    With `swings`, it is used without those.
-    """
+    """`function`, called with a frame if the surrogate was given one, and else with an array."""
 
     function: Trend
     takes_frames: bool
-    swings: Swings | None = None
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
-        return self._values(table) if self.swings is None else self.swings.removed(table)
+        return self.values(table)
 
-    def smoothed(self, data: ScaledData, costly: Sequence[Hashable]) -> "TableTrend":
-        """This trend without its swings over the inputs `costly`."""
-        swings = Swings.of(self._values, data.space, costly, log=data.output.log)
-        return replace(self, swings=swings)
-
-    def _values(self, table: pd.DataFrame) -> np.ndarray:
+    def values(self, table: pd.DataFrame) -> np.ndarray:
         answer = self.function(table.copy() if self.takes_frames else table.to_numpy(copy=True))
         values = np.asarray(answer, dtype=float).ravel()
         if len(values) != len(table):
@@ -54,16 +44,18 @@ class TableTrend:
             )
         return values
 
-    def doubt(self, data: ScaledData, points: Tensor) -> np.ndarray | float:
+    @property
+    def has_doubt(self) -> bool:
+        return getattr(self.function, "doubt", None) is not None
+
+    def doubt(self, data: ScaledData, points: Tensor) -> np.ndarray:
         """The SD, on the scales of `data`, of an error that the trend shares with all results.
 
         No residual can show it, so a trend declares it, with a method `doubt(table)`.
         """
-        if (declared := getattr(self.function, "doubt", None)) is None:
-            return 0.0
         table = data.space.decode(points.detach().numpy())
-        sd = replace(self, function=declared)._values(table)
-        return sd / data.output.slope(self._values(table)).clip(1e-300)
+        sd = TableTrend(self.function.doubt, self.takes_frames)(table)  # type: ignore[attr-defined]
+        return sd / data.output.slope(self.values(table)).clip(1e-300)
 
     def at_points(self, data: ScaledData, points: Tensor) -> Tensor:
         """`m x d` -> `m`, on the scales of `data`, with a gradient by finite differences."""

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg.blas import dsyrk, dtrsm
 from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtrtri
 
-from botorch_galvanic.models.covariance.hyperparameters import Hyperparameters
-from botorch_galvanic.models.covariance.terms import beside
+from botorch_galvanic.models.covariance.term import beside
+from botorch_galvanic.models.covariance.total import Hyperparameters
 from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.progress import progress
 
@@ -17,6 +17,8 @@ TOLERANCE = 3e-3
 LONGEST_STEP = 2.0
 # A fit may yet gain this many times what its next Newton step promises.
 OPTIMISM = 4.0
+# The prior SD of the log of the closed-form variance, which is flat over any likely value.
+VARIANCE_SD = 8.0
 
 
 class Evaluation:
@@ -91,7 +93,20 @@ class Evaluation:
         Each one that the data pin down costs, so kernels of any size can be compared.
         """
         sd = self.at.prior[1]
-        return -self.value - float(np.linalg.slogdet(self.curvature * sd * sd[:, None])[1]) / 2
+        pinned = float(np.linalg.slogdet(self.curvature * sd * sd[:, None])[1])
+        return -self.value - pinned / 2 + self.constant
+
+    @property
+    def constant(self) -> float:
+        """What takes minus `value` to the log density of the outputs in the user's units.
+
+        It counts the cost of the closed-form variance, and the Jacobian of their scale. That is
+        taken at a typical slope, as no user gains from the digits of a value next to zero.
+        """
+        data = self.data
+        jacobian = math.log(data.spread) + 2 * math.log(np.sqrt(data.slope).mean())
+        pinned = 0 if self.at.absolute else math.log1p(VARIANCE_SD**2 * self.free / 2)
+        return float(-(len(data) - 1) * jacobian - (self.free * math.log(2 * math.pi) + pinned) / 2)
 
     @cached_property
     def _settled(self) -> np.ndarray:
@@ -111,24 +126,25 @@ class Evaluation:
 
 
 def maximize(
-    data: Observations, start: Hyperparameters, max_steps: int = 30, bar: float = math.inf
+    data: Observations, start: Hyperparameters, max_steps: int = 30, bar: float = -math.inf
 ) -> Evaluation:
     """The best hyperparameters near `start`, by damped Newton steps.
 
-    It gives up once its value has no prospect of falling below `bar`.
+    It gives up once it has no prospect of an evidence above `bar`.
     SciPy's trust region would double the time of a small fit, and take slopes at rejected points.
     """
     best, damping = Evaluation(data, start), 0.0
     eye, least = np.eye(len(start.vector)), TOLERANCE * max(len(data), 40)
     reached = [best.value]
     with progress("Fitting", None) as advance:
-        for _ in range(max_steps):
+        # Equal results say nothing of a shape, and would only stretch every length without end.
+        for _ in range(max_steps if data.targets.any() else 0):
             gradient, curvature = best.slopes
             step = -dposv(curvature, gradient)[1]
             # On nearly exact data the curvature promises gains that no step delivers.
             stalled = len(reached) > 3 and reached[-4] - reached[-1] < least
             gain = -gradient @ step / 2
-            if stalled or gain < least or best.value - OPTIMISM * gain > bar:
+            if stalled or gain < least or best.constant - best.value + OPTIMISM * gain < bar:
                 break
             if damping:
                 step = -dposv(curvature + damping * eye, gradient)[1]

@@ -16,7 +16,7 @@ from gpytorch.means import ConstantMean, ZeroMean
 from torch import Tensor
 
 from botorch_galvanic.models.compat import is_affine, raw_inputs
-from botorch_galvanic.models.covariance.kernel import ObliqueKernel
+from botorch_galvanic.models.covariance.kernel import SumKernel
 from botorch_galvanic.models.covariance.stationary import RBF, Stationary
 from botorch_galvanic.models.interop.modules import SharedNoise
 from botorch_galvanic.models.posterior.priors import ClosedFormPrior, Prior, QuadraturePrior, Sites
@@ -85,7 +85,7 @@ class Member:
 
     def kernel(self, A: Tensor, B: Tensor) -> Tensor:
         kernel = self.model.covar_module
-        if type(kernel) is ObliqueKernel:
+        if type(kernel) is SumKernel:
             # Planning makes many small calls, which GPyTorch's lazy wrapper would double in cost.
             return kernel.forward(A, B)
         if not kernel.batch_shape:

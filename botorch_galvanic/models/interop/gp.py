@@ -23,8 +23,8 @@ from botorch_galvanic.models.checks import (
     checked_variances,
 )
 from botorch_galvanic.models.compat import raw_inputs, standardizer
-from botorch_galvanic.models.covariance.hyperparameters import Hyperparameters
-from botorch_galvanic.models.inference.estimate import Estimate, estimated
+from botorch_galvanic.models.covariance.total import Hyperparameters
+from botorch_galvanic.models.inference.average import Estimate, estimated
 from botorch_galvanic.models.interop.modules import SharedNoise, TrendMean, modules_like, modules_of
 from botorch_galvanic.models.observations import Observations, rounded
 from botorch_galvanic.models.posterior.conditioning import Trend
@@ -134,7 +134,7 @@ class FittedGP(SingleTaskGP):
             if X.min() < -0.5 or X.max() > 1.5:
                 bounds = torch.stack(X.aminmax(dim=0)).where(X.std(0) > 0, bounds)
             data = _observations(X, Y, bounds, noise=self.likelihood.noise if known else None)
-            estimate = estimated(data, "oblique")
+            estimate = estimated([data], "oblique")[1]
             self._hold(modules_of(estimate, data, bounds, 0.0, transformed=False), X)
             _describe(self, estimate)
             mll.likelihood = self.likelihood
@@ -204,15 +204,16 @@ def fit_gp(
         train_Yvar: `n x 1` known noise variances. Without them, or where one is NaN, the noise is
             estimated, down to the round-off of an exact simulation.
         kernel: "rbf" or "matern" (5/2), with a length scale for each input. "auto" takes the
-            one with the higher marginal likelihood. "oblique" adds kernels that bend and shear
-            the inputs, and averages over them all and over their hyperparameters. It is often
-            several times as accurate, but its means over boxes need quadrature.
+            one with the higher marginal likelihood. "oblique" averages over richer kernels, which
+            add the effects of single inputs, or bend and shear them. It is often several times
+            as accurate, but its means over boxes need quadrature.
         groups: `n` whole numbers, equal for rows that share an error, as those of one specimen
             do. That error is estimated, and the posterior is of the function beneath it.
         shared_Yvar: `n x 1` known variances of the error that a row shares with its group.
         trend: A cheap model that maps `m x d` points to `m` values. The GP corrects a fitted
             multiple of it.
-        start: The `hyperparameters` of an earlier fit, to polish in place of a new search.
+        start: The `hyperparameters` of an earlier fit, to polish in place of a new search. If
+            the data now vary in other inputs or have other kinds of error, the search is new.
         max_steps: The most Newton steps of that polish. 0 keeps `start` as it is.
 
     Returns:
@@ -229,8 +230,8 @@ def fit_gp(
     X, Y = checked_training_data(train_X, train_Y)
     bounds = checked_bounds(bounds, X.shape[1]).to(X)
     refuse_past_limits(*X.shape)
-    if start is not None and start.d != X.shape[1]:
-        raise ValueError(f"start is from a fit of {start.d} inputs, not {X.shape[1]}.")
+    if start is not None and (d := max(start.terms[0].columns) + 1) > X.shape[1]:
+        raise ValueError(f"start is from a fit of {d} inputs, not {X.shape[1]}.")
     if groups is not None and (groups := torch.as_tensor(groups)).shape != (len(X),):
         raise ValueError(f"groups must hold one number for each of the {len(X)} rows.")
     data = _observations(
@@ -242,7 +243,7 @@ def fit_gp(
         shared=checked_variances(shared_Yvar, "shared_Yvar", X),
         trend=trend and checked_outputs(trend(X).reshape(-1, 1), "The trend", X),
     )
-    return assembled(estimated(data, kernel, start, max_steps), data, X, bounds, trend)
+    return assembled(estimated([data], kernel, start, max_steps)[1], data, X, bounds, trend)
 
 
 def assembled(
@@ -282,6 +283,6 @@ def _observations(X: Tensor, Y: Tensor, bounds: Tensor, **columns: Tensor | None
     def array(values: Tensor) -> np.ndarray:
         return values.detach().cpu().double().numpy()
 
-    given = {name: array(v).ravel() for name, v in columns.items() if v is not None}
+    given: dict[str, Any] = {name: array(v).ravel() for name, v in columns.items() if v is not None}
     data = Observations.of(array(X), array(Y)[:, 0], array(bounds), **given)
     return data if X.dtype == torch.float64 else replace(data, single=True)

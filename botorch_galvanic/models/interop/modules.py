@@ -15,14 +15,14 @@ from linear_operator import to_linear_operator
 from torch import Tensor
 from torch.nn import Module
 
-from botorch_galvanic.models.covariance.kernel import ObliqueKernel
+from botorch_galvanic.models.covariance.kernel import SumKernel
+from botorch_galvanic.models.covariance.radial import Radial
 from botorch_galvanic.models.covariance.stationary import RBF
-from botorch_galvanic.models.inference.estimate import Estimate
+from botorch_galvanic.models.inference.average import Estimate, is_stock
 from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.posterior.conditioning import (
     PriorMean,
     Trend,
-    is_plain,
     own_noise,
     shared_error,
 )
@@ -94,35 +94,31 @@ def modules_like(state: Mapping[str, Any], model: Any) -> dict[str, Module]:
         pair = [part[key].tolist() if key in part else None for part in (own, state)]
         if pair[0] != pair[1]:
             raise ValueError("A state dict cannot hold a trend or groups; pickle such a model.")
-    if (smoothness := state.get("covar_module.smoothness")) is None:
-        if "covar_module.smoothness" in own:
-            raise ValueError("The state dict is not that of a fitted FittedGP.")
+    kernel: Kernel
+    if (text := state.get("covar_module.text")) is not None:
+        kernel = SumKernel([], state["covar_module.cube"].clone())
+        kernel.text = text.clone()
+    elif (smoothness := state.get("covar_module.smoothness")) is not None and not smoothness.ndim:
+        kernel = _stock_kernel(float(smoothness), model.train_inputs[0].shape[-1])
+    elif smoothness is None and not own.keys() & {"covar_module.text", "covar_module.smoothness"}:
         return {}
-    d = model.train_inputs[0].shape[-1]
-    if smoothness.ndim:
-        kernel: Kernel = ObliqueKernel([], d)
-        for name, _ in list(kernel.named_buffers()):
-            kernel.register_buffer(name, torch.empty_like(state[f"covar_module.{name}"]))
     else:
-        kernel = _stock_kernel(float(smoothness), d)
+        raise ValueError("The state dict is not that of a FittedGP that this version has fitted.")
     if isinstance(model.likelihood, FixedNoiseGaussianLikelihood):
         return {"covar_module": kernel}
     return {"covar_module": kernel, "likelihood": GaussianLikelihood(noise_constraint=Positive())}
 
 
 def _kernel(estimate: Estimate, cube: Tensor, variance: float) -> Kernel:
-    terms, d = estimate.covariance.kernel, cube.shape[1]
-    if not is_plain(estimate):
-        oblique = ObliqueKernel(
-            terms, d, variance * estimate.level_variance, estimate.covariance.slopes
-        )
-        oblique.cube, oblique.variances = cube, variance * oblique.variances
-        oblique.slopes = variance * oblique.slopes
-        return oblique
-    kernel = _stock_kernel(terms[0].nu, d)
-    lengths = torch.tensor(np.exp(terms[0].parameters["log_lengths"]))
+    terms = [term.scaled(variance) for term in estimate.covariance.of("function")]
+    if not is_stock(estimate.covariance):
+        return SumKernel(terms, cube)
+    assert isinstance(terms[0], Radial)
+    term = terms[0].stationary(cube)
+    kernel = _stock_kernel(term.nu, cube.shape[1])
+    lengths = term.lengthscale[np.argsort(term.columns)]
     kernel.base_kernel.lengthscale = lengths * (cube[1] - cube[0])
-    kernel.outputscale = cube.new_tensor(variance * terms[0].share)
+    kernel.outputscale = term.variance
     return kernel
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from botorch_galvanic.models.covariance.kernel import ObliqueKernel
-from botorch_galvanic.models.covariance.stationary import Stationary
-from botorch_galvanic.models.covariance.terms import Radial
-from botorch_galvanic.models.inference.estimate import Estimate
+from botorch_galvanic.models.covariance.errors import Noise
+from botorch_galvanic.models.covariance.kernel import Summed
+from botorch_galvanic.models.covariance.radial import Radial
+from botorch_galvanic.models.inference.average import Estimate, is_stock
 from botorch_galvanic.models.observations import Observations, rounded
 from botorch_galvanic.models.posterior.priors import ClosedFormPrior, Prior, QuadraturePrior, Sites
 from botorch_galvanic.models.posterior.process import Process
@@ -42,17 +42,12 @@ def conditioned(
     estimate: Estimate, data: Observations, bounds: Tensor, trend: Trend | None = None
 ) -> Process:
     """The process given `data`, whose unit cube is the `2 x d` `bounds`."""
-    terms, d = estimate.covariance.kernel, bounds.shape[1]
-    transform, zero = partial(_in_unit_cube, bounds), bounds.new_zeros(())
-    prior: Prior
-    if is_plain(estimate) and not estimate.power:
-        prior = ClosedFormPrior(transform, zero, [stationary(terms[0], bounds)])
-    else:
-        kernel = ObliqueKernel(terms, d, estimate.level_variance, estimate.covariance.slopes).to(
-            bounds
-        )
-        mean = PriorMean(bounds, trend, estimate.power / estimate.spread)
-        prior = QuadraturePrior(transform, mean, kernel.forward)
+    terms, transform = estimate.covariance.of("function"), partial(_in_unit_cube, bounds)
+    mean = PriorMean(bounds, trend, estimate.power / estimate.spread)
+    prior: Prior = QuadraturePrior(transform, mean, Summed(terms))
+    if is_stock(estimate.covariance) and not estimate.power:
+        assert isinstance(terms[0], Radial)
+        prior = ClosedFormPrior(transform, bounds.new_zeros(()), [terms[0].stationary(bounds)])
     shared, labels = shared_error(estimate, data, bounds)
     centred = rounded((data.y - estimate.mean - estimate.power * data.trend) / estimate.spread)
     process = Process.given(
@@ -62,43 +57,30 @@ def conditioned(
         bounds.new_tensor(own_noise(estimate, data)),
         shared,
     )
-    return replace(process, offset=estimate.mean, scale=estimate.spread, d=d)
-
-
-def is_plain(estimate: Estimate) -> bool:
-    """Whether the kernel is a stock one: RBF or Matérn, with a length scale for each input."""
-    covariance = estimate.covariance
-    return len(covariance.kernel) == 1 and not (covariance.slopes or estimate.level_variance)
-
-
-def stationary(term: Radial, like: Tensor) -> Stationary:
-    """A term without shears or bends, for the closed forms."""
-    lengths = like.new_tensor(np.exp(term.parameters["log_lengths"]))
-    return Stationary(like.new_tensor(term.share), lengths, term.nu, tuple(term.inputs))
+    return replace(process, offset=estimate.mean, scale=estimate.spread, d=bounds.shape[1])
 
 
 def own_noise(estimate: Estimate, data: Observations) -> np.ndarray:
     """The standardized variance of each row's own error, known or estimated."""
-    covariance = estimate.covariance
+    terms = estimate.covariance.terms
     known, offsets = (data.standardized(v, estimate.spread) for v in (data.noise, data.offsets))
-    noise = np.nan_to_num(known, nan=covariance.noise.share if covariance.noise else 0.0)
-    return noise + data.floor * (sum(term.floor_share for term in covariance.terms) + offsets)
+    noise = sum(term.variances(data) for term in terms if isinstance(term, Noise))
+    floor = data.floor * (sum(term.FLOOR * term.share for term in terms) + offsets)
+    return np.nan_to_num(known) + noise + floor
 
 
 def shared_error(
     estimate: Estimate, data: Observations, like: Tensor
 ) -> tuple[SharedError, Tensor] | tuple[None, None]:
     """The error that groups share, and the label of each row's specimen."""
-    term, tilt, offset = map(estimate.covariance.term, ("specimen", "tilt", "offset"))
-    if offset is None and not data.offsets.any():
+    terms = estimate.covariance.of("specimen")
+    if not (terms or data.offsets.any()):
         return None, None
-    none = Radial({"log_lengths": np.zeros(0), "log_share": np.array([-np.inf])})
     _, first, labels = np.unique(data.groups, return_index=True, return_inverse=True)
     offsets = data.standardized(data.offsets[first], estimate.spread)
     shared = SharedError(
-        stationary(term or none, like),
-        like.new_tensor((offset.share if offset else 0.0) + np.append(offsets, offsets.mean())),
-        tilt.share if tilt else 0.0,
+        Summed(terms),
+        like.new_tensor(np.append(offsets, offsets.mean())),
         data.environment,
         like.new_tensor(data.X[first][:, data.environment]),
     )

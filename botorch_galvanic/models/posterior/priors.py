@@ -31,25 +31,31 @@ class Sites:
 
     Each of the `q` sites is the mean of `s` of the `... x q x s x d` points, and over `box`.
     Sites with `... x q` labels of `specimens` are runs, which hold the error of their specimen.
+    Sites with `... x q x s x k` `amplitudes` are of the real thing, and may be `measured`.
     """
 
     points: Tensor
     box: Box | None = None
     specimens: Tensor | None = None
+    amplitudes: Tensor | None = None
+    measured: bool = False
 
     def __getitem__(self, rows: slice | Tensor) -> "Sites":
-        specimens = None if self.specimens is None else self.specimens[rows]
-        return Sites(self.points[rows], self.box, specimens)
+        return self._each(lambda values, _: values[rows])
 
     def singly(self) -> "Sites":
         """Each site as a batch of its own."""
-        specimens = None if self.specimens is None else self.specimens.unsqueeze(-1)
-        return Sites(self.points.unsqueeze(-3), self.box, specimens)
+        return self._each(Tensor.unsqueeze)
 
     def flattened(self) -> "Sites":
         """All sites in one batch."""
-        specimens = None if self.specimens is None else self.specimens.flatten()
-        return Sites(self.points.flatten(0, -3), self.box, specimens)
+        return self._each(lambda values, axis: values.flatten(0, axis))
+
+    def _each(self, change: Callable[[Tensor, int], Tensor]) -> "Sites":
+        """`change` takes each tensor, and the axis on which its sites lie."""
+        specimens = None if self.specimens is None else change(self.specimens, -1)
+        amplitudes = None if self.amplitudes is None else change(self.amplitudes, -3)
+        return Sites(change(self.points, -3), self.box, specimens, amplitudes, self.measured)
 
 
 class Prior(Protocol):
@@ -85,6 +91,16 @@ class ClosedFormPrior:
         first, *others = (term.covariance(A, a.box, B, b.box) for term in self.terms)
         return sum(others, first)
 
+    def by_quadrature(self) -> "QuadraturePrior":
+        """The same prior, for use beside a term that has no closed form."""
+        return QuadraturePrior(self.transform, self._constant, self._kernel)
+
+    def _constant(self, X: Tensor) -> Tensor:
+        return self.constant.expand(X.shape[:-1])
+
+    def _kernel(self, A: Tensor, B: Tensor) -> Tensor:
+        return self.covariance(Sites(A.unsqueeze(-2)), Sites(B.unsqueeze(-2)))
+
 
 @dataclass(frozen=True)
 class QuadraturePrior:
@@ -116,21 +132,26 @@ class QuadraturePrior:
         return values.view(sites.points.shape[:-1]).mean(-1)
 
     def covariance(self, a: Sites, b: Sites) -> Tensor:
-        (*batch, p, s, d), (q, t) = a.points.shape, b.points.shape[-3:-1]
-        if b.points.ndim == 3:
-            B = b.points.flatten(0, 1)
-            rows = a.points.reshape(-1, d).split(max(32, BLOCK_ENTRIES // (q * t)))
-            blocks = [_mean(self.kernel(A, B).unflatten(-1, (q, t)), -1) for A in rows]
-        else:
-            size = max(1, BLOCK_ENTRIES // (p * s * q * t))
-            pairs = zip(
-                a.points.reshape(-1, p * s, d).split(size),
-                b.points.reshape(-1, q * t, d).split(size),
-                strict=True,
-            )
-            blocks = [_mean(self.kernel(A, B).unflatten(-1, (q, t)), -1) for A, B in pairs]
-        values = torch.cat(blocks) if len(blocks) > 1 else blocks[0]
-        return _mean(values.reshape(*batch, p, s, q), -2)
+        return mean_covariance(self.kernel, a, b)
+
+
+def mean_covariance(kernel: Callable[[Tensor, Tensor], Tensor], a: Sites, b: Sites) -> Tensor:
+    """The mean of `kernel` over the points of each pair of sites: `... x p x q`."""
+    (*batch, p, s, d), (q, t) = a.points.shape, b.points.shape[-3:-1]
+    if b.points.ndim == 3:
+        B = b.points.flatten(0, 1)
+        rows = a.points.reshape(-1, d).split(max(32, BLOCK_ENTRIES // (q * t)))
+        blocks = [_mean(kernel(A, B).unflatten(-1, (q, t)), -1) for A in rows]
+    else:
+        size = max(1, BLOCK_ENTRIES // (p * s * q * t))
+        pairs = zip(
+            a.points.reshape(-1, p * s, d).split(size),
+            b.points.reshape(-1, q * t, d).split(size),
+            strict=True,
+        )
+        blocks = [_mean(kernel(A, B).unflatten(-1, (q, t)), -1) for A, B in pairs]
+    values = torch.cat(blocks) if len(blocks) > 1 else blocks[0]
+    return _mean(values.reshape(*batch, p, s, q), -2)
 
 
 def _mean(values: Tensor, dim: int) -> Tensor:

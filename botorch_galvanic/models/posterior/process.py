@@ -9,7 +9,8 @@ from linear_operator.utils.cholesky import psd_safe_cholesky
 from torch import Tensor
 
 from botorch_galvanic.models.covariance.stationary import Box
-from botorch_galvanic.models.posterior.priors import BLOCK_ENTRIES, Prior, Sites
+from botorch_galvanic.models.posterior.discrepancy import Discrepancy, RealPrior
+from botorch_galvanic.models.posterior.priors import BLOCK_ENTRIES, ClosedFormPrior, Prior, Sites
 from botorch_galvanic.models.posterior.sharing import RunPrior, SharedError
 from botorch_galvanic.progress import progress
 
@@ -58,6 +59,7 @@ class Process:
     box: Box | None = None  # inputs that are averaged out
     categorical: tuple[int, ...] = ()
     shared: SharedError | None = None
+    discrepancy: Discrepancy | None = None
     widening: float = 1.0  # the part of `scale` that stretches the SD, but not the prior mean
 
     @classmethod
@@ -85,7 +87,11 @@ class Process:
 
     def at(self, X: Tensor) -> View:
         """The function at `... x q x d` points, beneath the noise and the specimens' errors."""
-        return self._view(self._sites(X))
+        return self._view(self._real(self._sites(X)))
+
+    def measurements(self, X: Tensor) -> View:
+        """Measurements of the real thing at `... x q x d` points. Each has a noise of its own."""
+        return self._view(replace(self._real(self._sites(X)), measured=True))
 
     def runs(self, X: Tensor, again: bool | Tensor = False) -> View:
         """Runs at `... x q x d` points: the function, and the error of their specimens.
@@ -99,7 +105,8 @@ class Process:
     def over(self, bounds: Tensor) -> View:
         """The mean of the process over `2 x d` bounds, as one site."""
         whole = self._widened(bounds, self.box.bounds if self.box else None)
-        return self._view(self.prior.sites(whole[:1], Box(tuple(range(whole.shape[1])), whole)))
+        box = Box(tuple(range(whole.shape[1])), whole)
+        return self._view(self._real(self.prior.sites(whole[:1], box)))
 
     def mean(self, view: View) -> Tensor:
         """`... x q`."""
@@ -127,7 +134,9 @@ class Process:
         """The mean alone at `m x d` points, in the caller's units, at a cost linear in the data."""
 
         def block(points: Tensor) -> Tensor:
-            return self._to_data(self._sites(points[:, 0])) @ self.alpha
+            sites = self._sites(points[:, 0])
+            informed = any(part.measured for part in self.data)
+            return self._to_data(self._real(sites) if informed else sites) @ self.alpha
 
         return self._shifted(X, self.in_blocks(block, X[:, None]))
 
@@ -137,6 +146,8 @@ class Process:
 
     def noise(self, view: View) -> Tensor:
         """The noise variance of a new run, which broadcasts to `... x q`."""
+        if view.sites.measured and self.discrepancy is not None:
+            return self.discrepancy.noise(view.sites)
         return self.noise_level(view.sites) if callable(self.noise_level) else self.noise_level
 
     def run_noise(self, view: View) -> Tensor:
@@ -160,20 +171,35 @@ class Process:
             return (shared / root).square().squeeze(-2)
         return torch.linalg.solve_triangular(root, shared, upper=False).square().sum(-2)
 
-    def after(self, X: Tensor | None, again: bool | Tensor = False) -> "Process":
-        """The process once the `q x d` points are run. The covariance needs no results for that."""
+    def after(
+        self, X: Tensor | None, again: bool | Tensor = False, *, measured: bool = False
+    ) -> "Process":
+        """The process once the `q x d` points are run, or `measured`. It needs no results."""
         if X is None or X.numel() == 0:
             return self
-        view = self.runs(X.detach().reshape(-1, X.shape[-1]), again)
-        root = torch.block_diag(self.root, self.run_root(view))
+        X = X.detach().reshape(-1, X.shape[-1])
+        view = self.measurements(X) if measured else self.runs(X, again)
+        return self.extended(view, self.run_root(view), self.root.new_zeros(len(X)))
+
+    def extended(self, view: View, corner: Tensor, surprises: Tensor) -> "Process":
+        """Given `q` more results: their Cholesky factor, and how far each is above its mean."""
+        root = torch.block_diag(self.root, corner)
         root[len(self.root) :, : len(self.root)] = view.whitened
-        residual = torch.cat([self.residual, self.residual.new_zeros(len(view.whitened))])
+        whitened = torch.linalg.solve_triangular(corner, surprises[:, None], upper=False)[:, 0]
+        residual = torch.cat([self.residual, whitened])
         return replace(self, data=(*self.data, view.sites), root=root, residual=residual)
 
     def first(self, n: int) -> "Process":
         """The process given only its first `n` data, whose factor is a corner of the whole one."""
         root, residual = self.root[:n, :n], self.residual[:n]
         return replace(self, data=(self.data[0][:n],), root=root, residual=residual)
+
+    def beside(self, discrepancy: Discrepancy) -> "Process":
+        """The process of the real thing, where this one is of its simulation."""
+        prior = (
+            self.prior.by_quadrature() if isinstance(self.prior, ClosedFormPrior) else self.prior
+        )
+        return replace(self, prior=prior, discrepancy=discrepancy)
 
     def calibrated(self, factor: float) -> "Process":
         """The process with the same mean, and every SD `factor` times as large."""
@@ -238,7 +264,11 @@ class Process:
 
     @property
     def _joint(self) -> Prior:
-        return self.prior if self.shared is None else RunPrior(self.prior, self.shared)
+        prior = self.prior if self.shared is None else RunPrior(self.prior, self.shared)
+        return prior if self.discrepancy is None else RealPrior(prior, self.discrepancy)
+
+    def _real(self, sites: Sites) -> Sites:
+        return sites if self.discrepancy is None else self.discrepancy.marked(sites)
 
     def _sites(self, X: Tensor) -> Sites:
         if self.d is not None and X.shape[-1] != self.d:

@@ -1,11 +1,13 @@
 """The error that the runs on one specimen share."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from botorch_galvanic.models.covariance.stationary import Box, Stationary
+from botorch_galvanic.models.covariance.kernel import Summed
+from botorch_galvanic.models.covariance.stationary import Box
 from botorch_galvanic.models.posterior.priors import Prior, Sites
 
 FRESH = -1
@@ -17,26 +19,27 @@ SAME = 1e-7
 
 @dataclass(frozen=True)
 class SharedError:
-    """cov(x, x') = term(x, x') + offset + slope (x - ½)·(x' - ½) on one specimen, else 0.
+    """cov(x, x') = terms(x, x') + offset on one specimen, and 0 between specimens.
 
     Attributes:
-        term: The part that varies smoothly with its inputs, which are those of the geometry.
-        offsets: The variance of the offset of each of the `g` specimens, and last of a fresh one.
-        slope: The variance of a specimen's slope in each input of the geometry.
+        terms: The error that was estimated.
+        offsets: The known variance of each of the `g` specimens, and last that of a fresh one.
         columns: The `e` inputs that are constant on every specimen: its environment.
         environments: `g x e`, in the order of the specimens' labels.
     """
 
-    term: Stationary
+    terms: Summed
     offsets: Tensor
-    slope: float
     columns: list[int]
     environments: Tensor
 
-    @property
+    @cached_property
     def variance(self) -> Tensor:
         """That of a fresh specimen, on average over the geometry."""
-        return self.term.variance + self.offsets[FRESH] + self.slope * len(self.term.columns) / 12
+        d = 1 + max((c for term in self.terms.terms for c in term.columns), default=0)
+        # The variance is quadratic about the middle, so it has its mean one SD from there.
+        typical = self.offsets.new_full((1, d), 0.5 + 12**-0.5)
+        return self.terms(typical, typical)[0, 0] + self.offsets[FRESH]
 
     def labelled(self, sites: Sites, again: bool | Tensor) -> Sites:
         """`sites` as runs: on the last specimen of their environment, or else on a fresh one."""
@@ -59,9 +62,7 @@ class SharedError:
         together = first[..., None] == second[..., None, :]
         if (second == FRESH).any():
             together = together & self._same(A[..., self.columns], B[..., self.columns])
-        a, b = (X[..., list(self.term.columns)] - 0.5 for X in (A, B))
-        plane = self.offsets[first, None] + self.slope * a @ b.mT
-        return (self.term.covariance(A, None, B, None) + plane) * together
+        return (self.terms(A, B) + self.offsets[first, None]) * together
 
     @staticmethod
     def _same(A: Tensor, B: Tensor) -> Tensor:

@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from botorch_galvanic.learning import Surrogate, Validation, cross_validate
-from botorch_galvanic.learning.surrogate.trends import TableTrend
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.plan.trend import MOST_POOLED, SolverTrend, pool_kinetics
 
@@ -53,11 +52,9 @@ class Validator:
 
 def _following(surrogate: Surrogate, function: SolverTrend) -> Surrogate:
     """The same scales and hyperparameters, about another trend."""
-    fit, trend = surrogate.fit_, TableTrend(function, takes_frames=True)
-    data = fit.data
+    fit, data = surrogate.fit_, surrogate.fit_.data
     assert fit.trend is not None and data.trend is not None
-    if fit.trend.swings is not None:
-        trend = trend.smoothed(data, fit.trend.swings.costly)
+    trend = replace(fit.trend, function=function)
     values = trend(data.table)
     if data.output.log:
         # Whether a trend is followed in logs depends on its signs, so they must stay.

@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from botorch_galvanic.models.covariance.terms import Known, Noise, Plane, Radial, Slopes, Term
-
-KINDS = {kind.__name__: kind for kind in (Radial, Slopes, Plane, Noise, Known)}
+from botorch_galvanic.models.covariance.term import KINDS, Part, Term
 
 
 @dataclass(frozen=True)
@@ -20,41 +18,14 @@ class Hyperparameters:
     """
 
     terms: tuple[Term, ...]
+    log_odds: float = 0.0  # its prior among the candidates
 
     @property
     def absolute(self) -> bool:
         return "log_share" in self.terms[0].parameters
 
-    @property
-    def kernel(self) -> list[Radial]:
-        """The radial terms of the function itself, without any error."""
-        return [t for t in self.terms if isinstance(t, Radial) and t.role != "specimen"]
-
-    @property
-    def main(self) -> list[Radial]:
-        """Those of them that take all inputs."""
-        return [term for term in self.kernel if term.columns is None]
-
-    @property
-    def slopes(self) -> Slopes | None:
-        """The rest of the function."""
-        return self.term("slopes")
-
-    @property
-    def noise(self) -> Noise | None:
-        return self.term("noise")
-
-    def term(self, role: str) -> Any:
-        """The first term of a role, or None."""
-        return next((term for term in self.terms if term.role == role), None)
-
-    @property
-    def d(self) -> int:
-        return self.kernel[0].d
-
-    @property
-    def nus(self) -> tuple[float, ...]:
-        return tuple(term.nu for term in self.main)
+    def of(self, part: Part) -> list[Term]:
+        return [term for term in self.terms if part == term.PART]
 
     @cached_property
     def vector(self) -> np.ndarray:
@@ -75,27 +46,25 @@ class Hyperparameters:
                 for name, values in term.parameters.items()
             }
             terms.append(replace(term, parameters=parameters))
-        moved = Hyperparameters(tuple(terms))
+        moved = Hyperparameters(tuple(terms), self.log_odds)
         vars(moved).update(vector=vector, prior=self.prior)
         return moved
 
     def to_data(self) -> list[dict[str, Any]]:
-        """Plain values, for JSON."""
+        """Plain values, for JSON, which has no infinity."""
         return [
-            {field.name: getattr(term, field.name) for field in fields(term)}
+            {f.name: "inf" if (v := getattr(term, f.name)) == np.inf else v for f in fields(term)}
             | {"kind": type(term).__name__}
             | {"parameters": {name: v.tolist() for name, v in term.parameters.items()}}
-            # JSON has no infinity.
-            | ({"nu": str(term.nu)} if isinstance(term, Radial) else {})
             for term in self.terms
         ]
 
     @classmethod
     def from_data(cls, data: list[dict[str, Any]]) -> "Hyperparameters":
         terms = []
-        for entry in map(dict, data):
+        for saved in data:
+            entry: dict[str, Any] = {k: np.inf if v == "inf" else v for k, v in saved.items()}
             entry["parameters"] = {k: np.array(v, float) for k, v in entry["parameters"].items()}
-            if "nu" in entry:
-                entry["nu"] = float(entry["nu"])
+            entry["inputs"] = tuple(map(tuple, entry["inputs"]))
             terms.append(KINDS[entry.pop("kind")](**entry))
         return cls(tuple(terms))
