@@ -16,7 +16,7 @@ from botorch_galvanic.io.numbers import GAPS, is_number, marks_shown
 
 SPACES = " "
 ASK_FOR_MARK = "Say which mark is decimal with `decimal=`."
-_ENOUGH_ROWS = 40
+_ENOUGH_ROWS = 30
 _BESIDE_NUMBER = re.compile(r'\t|\d"? *[;|,]|[;|,] *"?[-+−]?[.\d]')
 _LONG_NUMBER = re.compile(r"\d[.\d]\d")
 _GROUPED, _HUNDREDS = re.compile(r"-?\d{1,3}\.\d\d0"), re.compile(r"-?\d{3}")
@@ -41,6 +41,9 @@ class Reading:
         numbers = [cell for cell in cells if is_number(cell, decimal or ".,")]
         return cls(separator, rows, layout, numbers, {decimal} if decimal else marks_shown(cells))
 
+    def has_columns(self, lines: list[str]) -> bool:
+        return self.separator != SPACES and all(rank := self.rank(lines)) and rank[-1] > 1
+
     def rank(self, lines: list[str]) -> tuple[int, ...]:
         """Best has a header, leaves no other separator beside a number, and reads most digits."""
         names, layout = self.layout.names, self.layout
@@ -64,13 +67,16 @@ def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
     for line in (lines[0], lines[-1]):
         bare = re.sub(r'"[^"]*"', "", line) if len(line) > MAX_COLUMNS else ""
         check_shape(name, 1, 1 + (max(map(bare.count, "\t;|,")) or len(bare.split()) - 1))
-    # Tabs are always tried: in a file without any, that reads a single column.
-    for separator in (mark for mark in " \t;|," if mark in head or mark == "\t"):
+    for separator in [mark for mark in " \t;|," if mark in head] + ["\t"] * ("\t" not in head):
+        # In a file without tabs they read a single column, which no table with names can be.
+        if separator not in head and any(one.has_columns(lines) for one in readings):
+            break
         with suppress(csv.Error):
             if rows := _first_rows(lines, separator):
                 readings.append(Reading.of(rows, separator, decimal))
     if not readings:
         raise FileError(name, "this is not a table." if head.strip() else "the file is empty.")
+    readings.sort(key=lambda reading: " \t;|,".index(reading.separator))
     ranks = [reading.rank(lines) for reading in readings]
     best = [reading for reading, rank in zip(readings, ranks, strict=True) if rank == max(ranks)]
     if best[-1].separator == "," and best[-1].numbers != best[0].numbers:
@@ -104,7 +110,10 @@ def _outline(line: str) -> tuple[int, ...]:
 
 
 def end_of_line(text: str, number: int) -> int:
-    return next(re.finditer(rf"(?:.*\n?){{{number}}}", text)).end()
+    end = 0
+    for _ in range(number):
+        end = text.find("\n", end) + 1 or len(text)
+    return end
 
 
 def _first_rows(lines: list[str], separator: str) -> Rows:

@@ -86,7 +86,7 @@ class Source:
                 raise FileError(self.name, f"{problem} A table may have {MAX_COLUMNS:,} columns.")
             start = end + 1
         most = min(self.max_rows, MAX_ROWS) + HEAD_ROWS
-        if len(content) > most and (content.count(b"\n") or content.count(b"\r")) > most:
+        if len(content) > 2 * most and (content.count(b"\n") or content.count(b"\r")) > most:
             # Spreadsheets save rows that were only formatted, as separators alone.
             filled = sum(1 for _ in islice(re.finditer(rb"\w[^\n\r]*", content), most + 1))
             check_shape(self.name, filled, 1, self.max_rows)

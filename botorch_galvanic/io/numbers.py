@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from botorch_galvanic.io.units import convert
@@ -19,7 +20,7 @@ _GRAMMAR = {
     )
     for mark, other in OTHER_MARK.items()
 }
-_GRAMMAR[".,"] = re.compile("|".join(rule.pattern for rule in _GRAMMAR.values()), re.IGNORECASE)
+_PLAIN = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})(?:[eE][-+]\d+)?")  # A short cut for most cells.
 _SPELLING = {
     mark: str.maketrans(f"−–dD{mark}", "--ee.", other + _GROUPING)
     for mark, other in OTHER_MARK.items()
@@ -29,8 +30,16 @@ _QUANTITY = re.compile(r"([-+−–]?[\d.,]+(?:[eE][-+]?\d+)?)\s*((?:[^\W\d_]|[%
 
 def is_number(cell: Any, marks: str = ".,") -> bool:
     if isinstance(cell, str):
-        return _GRAMMAR[marks].fullmatch(cell.strip()) is not None
+        return bool(marks_read(cell)) if marks == ".," else marks in marks_read(cell)
     return isinstance(cell, int | float) and not isinstance(cell, bool)
+
+
+@lru_cache(maxsize=1024)
+def marks_read(text: str) -> str:
+    """The decimal marks under which `text` is a number."""
+    if _PLAIN.fullmatch(text):
+        return "."
+    return "".join(mark for mark, rule in _GRAMMAR.items() if rule.fullmatch(text.strip()))
 
 
 def is_missing(cell: Any) -> bool:
@@ -45,11 +54,8 @@ def split_quantity(text: str) -> tuple[str, str]:
 
 def marks_shown(cells: Iterable[Any]) -> set[str]:
     """The marks without which some cell is no number: "0,5" shows a comma, and "1,234" nothing."""
-    numbers = (
-        split_quantity(cell)[0] for cell in cells if isinstance(cell, str) and not cell.isdigit()
-    )
-    fitting = ("".join(mark for mark in ".," if is_number(text, mark)) for text in numbers)
-    return set(fitting) & {".", ","}
+    texts = (cell for cell in cells if isinstance(cell, str) and not cell.isdigit())
+    return {marks_read(text) or marks_read(split_quantity(text)[0]) for text in texts} & {".", ","}
 
 
 def parse_number(text: str, shown: Iterable[str] = ()) -> int | float:

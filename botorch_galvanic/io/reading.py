@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, zip_longest
@@ -26,6 +27,9 @@ from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_same_unit, is_unit, with_unit
 from botorch_galvanic.io.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.saving import PathLike
+
+# A line that may be a number, a gap or a formula, or that has space or an apostrophe to lose.
+_NEEDS_A_LOOK = re.compile(r"\n(?:[\s'(#]|(?:[-+.,' \d%ed]+|n/?an?|null|[-+]?inf\w*)\n)|\t\n", re.I)
 
 
 def read_table(
@@ -109,7 +113,12 @@ def _table(name: str, cells: pd.DataFrame, reading: Reading, marks: set[str]) ->
     titles = "\n".join("\t".join(row) for n, row in reading.rows.items() if n < layout.start)
     left_out = {row: reason for row, reason in sorted(left_out.items()) if reason}
     frame = pd.DataFrame(columns, copy=False)
-    return Table(frame, name, cells.index.tolist(), titles, left_out, "".join(sorted(marks)))
+    return Table(frame, name, _listed(cells.index), titles, left_out, "".join(sorted(marks)))
+
+
+def _listed(rows: pd.Index) -> Sequence[int]:
+    is_unbroken = len(rows) > HEAD_ROWS and rows[-1] - rows[0] == len(rows) - 1
+    return range(rows[0], rows[-1] + 1) if is_unbroken else rows.tolist()
 
 
 def _joined(header: str, unit: str, row: int) -> str:
@@ -128,6 +137,10 @@ def _parse(header: str, column: pd.Series, marks: set[str]) -> tuple[str, np.nda
         return header, column.to_numpy()
     if (values := _plain(column, marks)) is not None:
         return header, values
+    with suppress(TypeError):  # Not all cells are text.
+        joined = "\n".join(["", *column.to_numpy(object).tolist(), ""])
+        if joined.isascii() and not (_NEEDS_A_LOOK.search(joined) or " \n" in joined):
+            return header, column.to_numpy(object)
     codes, distinct = pd.factorize(column.to_numpy(object), use_na_sentinel=False)
     cells = list(map(_tidy, distinct))
     if UNSAVED in cells:

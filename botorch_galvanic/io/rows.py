@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -32,21 +31,29 @@ def texts(cells: Iterable[Any]) -> list[str]:
 
 def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     """The rows that are not data, each with what it is instead; "" for an empty one."""
-    found = dict.fromkeys(cells.index[cells.isna().to_numpy().all(axis=1)].tolist(), "")
+    blank = np.ones(len(cells), dtype=bool)
+    for _, column in cells.items():
+        if not (blank := blank & pd.isna(column.to_numpy())).any():
+            break
+    found = dict.fromkeys(cells.index[blank].tolist(), "")
     heads = [" ".join(row).split() for n, row in reading.rows.items() if n < reading.layout.start]
     starts, labels = {words[0] for words in heads}, {}
 
     statistics: dict[str, re.Match[str]] = {}
     # A file may have a million rows, so only those with a telling word get a closer look.
     notable = np.zeros(len(cells), dtype=bool)
-    for place, column in cells.select_dtypes(exclude="number").items():
+    openings = ("#", "%", *starts)
+    for place, column in cells.items():
+        if column.dtype.kind in "iuf":
+            continue
         distinct = set(column.to_numpy(object).tolist())
         words = {
             cell: cell.strip()
             for cell in distinct
-            if isinstance(cell, str) and (cell.lstrip("+-.0123456789eE") or cell in starts)
+            if isinstance(cell, str)
+            and (not cell[-1:].isdigit() or cell.startswith(openings) or " of " in cell)
         }
-        named = _statistics(set(words.values()), distinct.union(words.values()))
+        named = _statistics(set(words.values()), distinct)
         # A run's note may well say "mean of 3".
         is_note = _NOTES.fullmatch("".join(reading.layout.names[place : place + 1]))
         statistics |= {k: v for k, v in named.items() if not (is_note and " of " in k.lower())}
@@ -56,29 +63,37 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
             if text[:1] in "#%" or text.split(None, 1)[0] in starts or text in statistics
         ]
         notable |= column.isin(telling).to_numpy()
-    for number, *values in cells[notable].itertuples(name=None):
+    places = np.flatnonzero(notable)
+    for number, *values in zip(cells.index[places].tolist(), *_at(cells, places), strict=True):
         if not any(row := texts(values)):
             found[number] = ""
         elif is_comment(row, reading.separator == SPACES) or " ".join(row).split() in heads:
             found[number] = "a comment or a repeated header"
         else:  # A label comes first in its row, or in the place of a number.
-            places = next(filter(None, row)), *(row[at] for at in reading.layout.numeric)
-            if label := next(filter(None, map(statistics.get, places)), None):
+            spots = next(filter(None, row)), *(row[at] for at in reading.layout.numeric)
+            if label := next(filter(None, map(statistics.get, spots)), None):
                 labels[number] = label
     rows = cells.index.drop(list(found)) if found else cells.index
     if footer := _footer(cells, rows, found, reading):
         found |= dict.fromkeys(rows[rows >= footer[0]].tolist(), footer[1])
         rows = rows[rows < footer[0]]
-    while len(rows) and _is_remark(texts(cells.loc[rows[-1]]), reading):
+    while len(rows) and _is_remark(texts(_at(cells, cells.index.get_loc(rows[-1]))), reading):
         found[int(rows[-1])], rows = "a closing remark", rows[:-1]
     names = [label[0] for label in labels.values()]
-    for is_labelled, group in groupby(rows.tolist() if labels else (), labels.__contains__):
-        if is_labelled and (run := list(group)):
-            last = labels[run[-1]]
-            closes = run[-1] == rows[-1] and names.count(last[0]) == 1 and not last["weak"]
-            if closes or any(labels[number]["sure"] for number in run):
-                found |= dict.fromkeys(run, "a summary")
+    places = np.searchsorted(rows, [number for number in labels if number in rows])
+    for together in (
+        np.split(places, np.flatnonzero(np.diff(places) > 1) + 1) if len(places) else ()
+    ):
+        last = labels[(run := rows[together].tolist())[-1]]
+        closes = run[-1] == rows[-1] and names.count(last[0]) == 1 and not last["weak"]
+        if closes or any(labels[number]["sure"] for number in run):
+            found |= dict.fromkeys(run, "a summary")
     return found
+
+
+def _at(cells: pd.DataFrame, places: Any) -> list[Any]:
+    """Each column at some `places`. pandas would first copy them into a new frame."""
+    return [column.to_numpy()[places] for _, column in cells.items()]
 
 
 def _footer(
@@ -86,6 +101,8 @@ def _footer(
 ) -> tuple[int, str] | None:
     """The row after a blank one at which a legend or another table starts, and which it is."""
     layout = reading.layout
+    if "" not in others.values():
+        return None
     after_blank = rows[rows.isin([number + 1 for number, kind in others.items() if not kind])]
     for number in after_blank[after_blank > rows.min()][-_MOST_GAPS:] if layout.numeric else ():
         below = rows[rows >= number][:_LONGEST_LEGEND]
@@ -132,8 +149,8 @@ def check_width(name: str, cells: pd.DataFrame, reading: Reading) -> None:
         return
     named = named or len(reading.layout.sample[0])
     # Between spaces an empty cell leaves no trace, so the rest of its row would shift.
-    faulty = cells.index[cells[named - 1].isna() & is_spaced].tolist()
-    for _, extra in cells.iloc[:, named:].items():
+    faulty = cells.index[cells[named - 1].isna()].tolist() if is_spaced else []
+    for extra in (cells[place] for place in cells.columns[named:]):
         faulty += [number for number, cell in extra.dropna().items() if str(cell).strip()]
     if faulty:
         count = cells.loc[min(faulty)].last_valid_index() + 1
