@@ -69,6 +69,14 @@ def _read_with_gaps(seed: int) -> Contest:
     return Contest(partial(read_table, path), partial(pd.read_csv, path))
 
 
+def _read_log(seed: int) -> Contest:
+    """A logger's year, with a column of times and some cells n/a."""
+    frame, path = _frame(52_560, seed).round(2), scratch() / "log.csv"
+    frame.index = pd.date_range("2026-01-01", periods=len(frame), freq="10min", name="time")
+    frame.mask(frame < 0.01).to_csv(path, na_rep="n/a")
+    return Contest(partial(read_table, path), partial(pd.read_csv, path))
+
+
 def _write(rows: int, suffix: str, seed: int) -> Contest:
     frame, path = _frame(rows, seed), scratch() / f"table.{suffix}"
     peer = frame.to_csv if suffix == "csv" else frame.to_excel
@@ -94,4 +102,5 @@ JOBS = [
     ),
     Job("load_table, 5,000 x 7, decimal commas and a summary", _read_as_saved, "pandas"),
     Job("read_table, 50,000 x 6, some cells n/a", _read_with_gaps, "pandas"),
+    Job("read_table, 52,560 x 7, times and some cells n/a", _read_log, "pandas"),
 ]

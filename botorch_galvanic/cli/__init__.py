@@ -6,6 +6,7 @@ Commands import what they need when they run, so that `--help` and `status` star
 import atexit
 import gc
 import logging
+import sqlite3
 import sys
 import warnings
 from collections.abc import Sequence
@@ -56,6 +57,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # exit, would take over a second.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        if not sys.flags.dev_mode:
+            sys.excepthook = _unforeseen
+            # What a failed write left open fails again as it is cleared away.
+            sys.unraisablehook = lambda _: None
     with suppress(AttributeError):
         # A pipe on Windows may have no way to write a µ.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
@@ -69,6 +74,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             app(arguments, prog_name="botorch-galvanic")
     except ValueError as error:
         sys.exit(_complain(str(error)))
+    except MemoryError:
+        sys.exit(_complain("there is not enough memory for this. Try fewer rows."))
+    except sqlite3.Error as error:
+        sys.exit(_complain(f"the study's ledger could not be used: {error}."))
     except OSError as error:
         place = error.filename2 or error.filename
         hint = " Is it open in another program?" * isinstance(error, PermissionError)
@@ -77,6 +86,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     finally:
         slow_steps.removeFilter(_tell_plainly)
         warnings.formatwarning = usual_form
+
+
+def _unforeseen(kind: type[BaseException], error: BaseException, _trace: object) -> None:
+    advice = "This is a fault in botorch-galvanic. To see where, run it with PYTHONDEVMODE=1."
+    _complain(f"{kind.__name__}: {error}\n{advice}")
 
 
 def _tell_plainly(record: logging.LogRecord) -> bool:

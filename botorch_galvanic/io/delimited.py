@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.lib import NumpyVersion
 
-from botorch_galvanic.io.files import HEAD_ROWS, MAX_CELLS, MAX_COLUMNS, FileError, check_shape
+from botorch_galvanic.io.files import (
+    HEAD_ROWS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    FileError,
+    check_shape,
+    count_lines,
+)
 from botorch_galvanic.io.layout import VALUE_LIKE, Layout, Rows, find_layout, is_comment
 from botorch_galvanic.io.numbers import GAPS, is_number, marks_shown
 
@@ -133,7 +140,7 @@ def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFr
     """The cells below the header, by row number. Columns of plain numbers are already parsed."""
     layout, separator = reading.layout, reading.separator
     body = text[end_of_line(text, layout.start - 1) :].encode()
-    count, start = body.count(b"\n") + (body[-1:] not in b"\n"), layout.start + offset
+    count, start = count_lines(body) + (body[-1:] not in b"\n"), layout.start + offset
     columns = list(zip(*layout.sample, strict=True))
     # Between spaces, only a cell that is truly absent may be empty: it shifts its row.
     gaps = [""] if separator == SPACES else GAPS

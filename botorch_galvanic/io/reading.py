@@ -29,7 +29,9 @@ from botorch_galvanic.io.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.saving import PathLike
 
 # A line that may be a number, a gap or a formula, or that has space or an apostrophe to lose.
-_NEEDS_A_LOOK = re.compile(r"\n(?:[\s'(#]|(?:[-+.,' \d%ed]+|n/?an?|null|[-+]?inf\w*)\n)|\t\n", re.I)
+_NEEDS_A_LOOK = re.compile(
+    r"\n(?:[\s'(#]|(?:[-+.,' 0-9%eEdD]++|(?i:n/?an?|null|[-+]?inf\w*))\n)", re.ASCII
+)
 
 
 def read_table(
@@ -135,12 +137,13 @@ def _parse(header: str, column: pd.Series, marks: set[str]) -> tuple[str, np.nda
     """The values of a column: numbers if at least half of it is, and otherwise text."""
     if column.dtype.kind in "iuf":
         return header, column.to_numpy()
-    if (values := _plain(column, marks)) is not None:
-        return header, values
     with suppress(TypeError):  # Not all cells are text.
         joined = "\n".join(["", *column.to_numpy(object).tolist(), ""])
-        if joined.isascii() and not (_NEEDS_A_LOOK.search(joined) or " \n" in joined):
+        is_padded = " \n" in joined or "\t" in joined
+        if joined.isascii() and not (is_padded or _NEEDS_A_LOOK.search(joined)):
             return header, column.to_numpy(object)
+    if (values := _plain(column, marks)) is not None:
+        return header, values
     codes, distinct = pd.factorize(column.to_numpy(object), use_na_sentinel=False)
     cells = list(map(_tidy, distinct))
     if UNSAVED in cells:

@@ -33,9 +33,13 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     """The rows that are not data, each with what it is instead; "" for an empty one."""
     blank = np.ones(len(cells), dtype=bool)
     for _, column in cells.items():
-        if not (blank := blank & pd.isna(column.to_numpy())).any():
+        if column.dtype.kind in "iuf" and not (blank := blank & column.isna().to_numpy()).any():
             break
-    found = dict.fromkeys(cells.index[blank].tolist(), "")
+    if not blank.any() and all(kind.kind in "iuf" for kind in cells.dtypes):
+        return {}  # A full column and nothing but numbers leave no row in doubt.
+    places = np.flatnonzero(blank)
+    places = places[np.logical_and.reduce(list(map(pd.isna, _at(cells, places))))]
+    found = dict.fromkeys(cells.index[places].tolist(), "")
     heads = [" ".join(row).split() for n, row in reading.rows.items() if n < reading.layout.start]
     starts, labels = {words[0] for words in heads}, {}
 
@@ -46,14 +50,11 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     for place, column in cells.items():
         if column.dtype.kind in "iuf":
             continue
-        distinct = set(column.to_numpy(object).tolist())
-        words = {
-            cell: cell.strip()
-            for cell in distinct
-            if isinstance(cell, str)
-            and (not cell[-1:].isdigit() or cell.startswith(openings) or " of " in cell)
-        }
-        named = _statistics(set(words.values()), distinct)
+        held = column.to_numpy(object).tolist()
+        words = {cell: cell.strip() for cell in _wordy(held, openings)}
+        if not words:
+            continue
+        named = _statistics(set(words.values()), {*held, *words.values()})
         # A run's note may well say "mean of 3".
         is_note = _NOTES.fullmatch("".join(reading.layout.names[place : place + 1]))
         statistics |= {k: v for k, v in named.items() if not (is_note and " of " in k.lower())}
@@ -89,6 +90,23 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
         if closes or any(labels[number]["sure"] for number in run):
             found |= dict.fromkeys(run, "a summary")
     return found
+
+
+def _wordy(cells: list[Any], openings: tuple[str, ...]) -> set[str]:
+    """The texts among `cells`, less most of those that end in a digit, as times and labels do."""
+    try:
+        joined = "\0".join(["", *cells, ""])
+    except TypeError:
+        cells = [cell for cell in cells if isinstance(cell, str)]
+        joined = "\0".join(["", *cells, ""])
+    letters = np.frombuffer(joined.encode(), np.uint8)
+    ends = np.flatnonzero(letters == 0)
+    if len(ends) != len(cells) + 1 or " of " in joined:
+        return set(cells)
+    is_digit = letters[ends[1:] - 1] - ord("0") < 10
+    opens = np.isin(letters[ends[:-1] + 1], [opening.encode()[0] for opening in openings])
+    chosen = [cells[at] for at in np.flatnonzero(opens | ~is_digit).tolist()]
+    return {cell for cell in chosen if not cell[-1:].isdigit() or cell.startswith(openings)}
 
 
 def _at(cells: pd.DataFrame, places: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """Tables out, as CSV or xlsx in which text stays text."""
 
 import re
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +41,11 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> Path:
         if suffix in _SEPARATORS:
             frame.to_csv(file, sep=_SEPARATORS[suffix], index=False, encoding="utf-8-sig")
         else:
-            with pd.ExcelWriter(file, engine="openpyxl") as writer:
+            # An archive that a full disk cut short would complain again as it is cleared away.
+            with pd.ExcelWriter(packed := BytesIO(), engine="openpyxl") as writer:
                 frame.to_excel(writer, sheet_name="Table", index=False, freeze_panes=(1, 0))
                 _finish(writer.sheets["Table"])
+            file.write(packed.getvalue())
     return Path(path)
 
 

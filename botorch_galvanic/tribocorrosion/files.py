@@ -1,7 +1,9 @@
 """From a table of tests to a page of maps and a list of tests to run."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,11 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
-from botorch_galvanic.corrosion.checks import positive
 from botorch_galvanic.io import Table, convert, load_table, write_file, write_table
 from botorch_galvanic.io.files import Source
+from botorch_galvanic.io.quantities import require_possible, spans
 from botorch_galvanic.io.units import is_convertible
+from botorch_galvanic.report.basis import basis_section
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.tribocorrosion.accounting import mass_balance
 from botorch_galvanic.tribocorrosion.checks import MOST_TESTS, BadCell, checked_tests
@@ -39,7 +42,7 @@ class MapFiles:
         page, suggestions_file: The files that it wrote.
         maps: The models and figures behind them. `maps.tests` is indexed by the file's rows.
         unused: The columns of varying numbers that it left out.
-        notes: A sentence for each kind of row that it left out.
+        notes: Sentences on the range of what it read, and on the rows that it left out.
 
     Example:
         >>> from botorch_galvanic.io import write_file
@@ -97,6 +100,8 @@ def map_file(
 ) -> MapFiles:
     """Map the tests in a table, and write map.html and suggested_tests.csv into the folder `out`.
 
+    Suggestions that have been edited stay, and the new ones go to suggested_tests_2.csv.
+
     Args:
         path: Any table that `read_table` reads, with a row for each test.
         x, y: The columns of the conditions on the two axes.
@@ -119,11 +124,12 @@ def map_file(
         >>> result.summary.splitlines()[0]
         'Mapped 3 tests: 2 wear-corrosion, 1 corrosion-wear.'
     """
-    page, suggestions = Path(out, "map.html"), Path(out, "suggested_tests.csv")
-    table = load_table(Source.read(path, MOST_TESTS), sheet=sheet, decimal=decimal)
-    if suggestions.exists() and suggestions.samefile(path):
-        raise table.error("the new suggestions would replace it. Rename it, or use another folder.")
+    for name, value in (("density", density), ("equivalent weight", equivalent_weight)):
+        require_possible(name, np.nan if value is None else value)
+    source, page = Source.read(path, MOST_TESTS), Path(out, "map.html")
     named = (wear, corrosion, total, charge, pure_wear, pure_corrosion)
+    table = load_table(source, sheet=sheet, decimal=decimal)
+    table = table.told(filter(None, (*named, x, y, *conditions)))
     columns = _loss_columns(table, dict(zip(USUAL_NAMES, named, strict=True)))
     axes = [table.require(name) for name in (x, y, *conditions)]
     tests = pd.DataFrame(
@@ -141,14 +147,44 @@ def map_file(
     with Console(stderr=True).status(f"Mapping {len(tests):,} tests") as status:
         maps = draw_maps(tests, losses, axes[0], axes[1], log=logs, unit=unit, **options)
         status.update("Validating the maps")
-        html = map_page(maps, f"Tribocorrosion maps: {Path(path).name}", _notice(table))
-    write_file(page, html)
-    write_table(maps.suggestions, suggestions)
+        suggestions = write_table(maps.suggestions, _free_place(page, Path(path)))
+        read = {name: (tests[name], "") for name in axes}
+        notes = [spans(read | {name: (losses[name], unit) for name in ("Kw", "Kc")}), *table.notes]
+        constants = {
+            "density": (density, "g/cm³"),
+            "equivalent weight": (equivalent_weight, "g/mol"),
+        }
+        basis = basis_section(
+            "map_file",
+            files=[(source.name, source.content)],
+            conversions=notes[:1],
+            constants={name: f"{v:g} {u}" for name, (v, u) in constants.items() if v is not None}
+            | {suggestions.name: _fingerprint(suggestions)},
+            checked=["Each test is predicted from the others, under Validation."],
+            unchecked=["The maps between and beyond the tests."],
+        )
+        title = f"Tribocorrosion maps: {Path(path).name}"
+        write_file(page, map_page(maps, title, _notice(table), basis))
     varying = [
         name for name, cells in table.frame.select_dtypes("number").items() if cells.std() > 0
     ]
     unused = [str(name) for name in varying if name not in (*axes, *columns.values())]
-    return MapFiles(page, suggestions, maps, unused, table.notes)
+    return MapFiles(page, suggestions, maps, unused, notes)
+
+
+def _free_place(page: Path, tests: Path) -> Path:
+    """Where suggestions can go: only those that the last `page` knows as its own are replaced."""
+    known = page.read_text("utf-8", errors="replace") if page.is_file() else ""
+    names = ("suggested_tests" + f"_{number}" * (number > 1) + ".csv" for number in count(1))
+    return next(
+        file
+        for file in map(page.with_name, names)
+        if not file.exists() or (_fingerprint(file) in known and not file.samefile(tests))
+    )
+
+
+def _fingerprint(file: Path) -> str:
+    return f"as written, SHA-256 begins {hashlib.sha256(file.read_bytes()).hexdigest()[:16]}"
 
 
 def _loss_columns(table: Table, named: Mapping[str, str | None]) -> dict[str, str]:
@@ -175,6 +211,11 @@ def _losses(
     """The mass balance, in the first unit that a column states, and that unit."""
     units = {part: table.unit(column) for part, column in columns.items() if part != "charge"}
     unit = next(filter(None, units.values()), "")
+    for part in units:
+        # A loss without a unit is in that of the others, if its header could not say otherwise.
+        column, is_usual = columns[part], columns[part] == table.find(*USUAL_NAMES[part])
+        if not is_usual:
+            units[part] = table.stated_unit(column, "loss", unit) or units[part]
 
     def factor(own: str, column: str) -> float:
         """From the unit `own` to that of the balance, between mass and volume too."""
@@ -183,7 +224,7 @@ def _losses(
                 if density is None:
                     problem = f"to set it against {unit}, give the metal's `density=` in g/cm³."
                     raise table.error(problem, column=column)
-                scale = float(positive("density", density)) ** power
+                scale = density**power
                 return convert(convert(scale, own, start), end, unit)
         if not is_convertible(own, unit):
             problem = f"it gives a loss in {own}, which cannot be set against {unit or 'no unit'}."

@@ -10,13 +10,16 @@ from botorch_galvanic.tribocorrosion.accounting import NO_LOSS
 from botorch_galvanic.tribocorrosion.maps import Maps
 
 
-def map_page(maps: Maps, title: str = "Tribocorrosion maps", notice: str = "") -> str:
+def map_page(
+    maps: Maps, title: str = "Tribocorrosion maps", notice: str = "", basis: Section | None = None
+) -> str:
     """The HTML of the maps, the suggested tests, the clusters and the validation.
 
     Args:
         maps: What `draw_maps` returns.
         title: The page's heading.
         notice: A sentence to show under it.
+        basis: A last section, on how the page was made.
 
     Example:
         >>> import pandas as pd
@@ -34,6 +37,7 @@ def map_page(maps: Maps, title: str = "Tribocorrosion maps", notice: str = "") -
         Section("Clusters", _clusters(maps)),
         Section("Validation", _validation(maps)),
         Section("Tests", [_listed(maps.tests, maps.unit)]),
+        *filter(None, [basis]),
     ]
     return render_page(title, sections, notice=notice)
 

@@ -13,6 +13,7 @@ from botorch_galvanic.io import (
     read_table,
     write_table,
 )
+from botorch_galvanic.io.workbooks import read_sheet
 from botorch_galvanic.saving import replacing
 
 CLEAN = pd.DataFrame(
@@ -382,3 +383,41 @@ def test_read_table_warns_of_any_row_that_it_leaves_out(tmp_path):
 def test_a_long_sheet_that_is_not_asked_for_does_not_count_against_the_limit(tmp_path):
     path = workbook(tmp_path, Raw=[[row, 2] for row in range(200)], Tests=[["a", "b"], [1, 2]])
     assert len(load_table(files.Source.read(path, max_rows=10), sheet="tests").frame) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("note,x\n,1\nmean of 3,2\naverage of two runs,3\n", {"x": [1, 2, 3]}),
+        ("T,film\n\n°C,µm\n25,10\n30,20\n", {"T (°C)": [25, 30], "film (µm)": [10, 20]}),
+        ("E(V)\t\tI(A)\t\tT(s)\n1\t2\t3\n4\t5\t6\n", {"E(V)": [1, 4], "I(A)": [2, 5]}),
+        ("place,height,zone\nPier,38,GMT\n\nx,y,z\n1,2,3\n4,5,6\n", {"x": [1, 4], "z": [3, 6]}),
+        ("x,y,z\n1,2,3\n4,5,6\n\nx: first\ny: second, in m\n", {"x": [1, 4], "y": [2, 5]}),
+        ("x,y,z\n1,2,3\n4,5,6\n7,8,9\n\nday,rain\n1,2\n", {"x": [1, 4, 7], "z": [3, 6, 9]}),
+        ("id,y\nA,1\nB,2\n\nC,failed\n", {"id": ["A", "B", "C"]}),
+    ],
+)
+def test_the_table_is_found_between_a_preamble_and_a_footer(tmp_path, text, expected):
+    assert load_table(saved(tmp_path, text)).frame[list(expected)].to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"1," * 100_000, "a line is longer than the limit"),
+        (b"1 " * 2_000, "limit of 1,000 columns"),
+        (b"a,b\n" + b"1,2\n" * 60_000 + b"1," * 900 + b"1\n", "limit of 50,000,000 cells"),
+    ],
+    ids=["line", "columns", "cells"],
+)
+def test_limits_are_checked_before_the_table_is_built(tmp_path, content, message):
+    with pytest.raises(FileError, match=message):
+        read_table(saved(tmp_path, content))
+
+
+def test_a_fill_colour_at_the_sheets_edge_makes_no_cells(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path, Data=[["a", "b"], [1, 2], [3, 4]]))
+    for row in range(1, 300):
+        book.active.cell(row, 16_384).fill = openpyxl.styles.PatternFill("solid", fgColor="FFFF00")
+    book.save(path)
+    assert read_sheet(files.Source.read(path), None) == {1: ["a", "b"], 2: [1, 2], 3: [3, 4]}

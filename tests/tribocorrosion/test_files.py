@@ -159,16 +159,24 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, table, options, mes
 
 
 def test_results_typed_into_the_suggestions_are_not_overwritten(tmp_path):
-    path = write_table(TESTS, tmp_path / "suggested_tests.csv")
-    with pytest.raises(ValueError, match="would replace it"):
-        quick(path, out=tmp_path)
-    assert len(read_table(path)) == 12
+    tests = write_table(TESTS, tmp_path / "tests.csv")
+    first = quick(tests, out=tmp_path, suggest=0).suggestions_file
+    assert quick(tests, out=tmp_path, suggest=0).suggestions_file == first
+    edited = write_table(TESTS, first).read_bytes()
+    for source in (first, tests):
+        assert quick(source, out=tmp_path, suggest=0).suggestions_file.stem == "suggested_tests_2"
+    assert first.read_bytes() == edited
 
 
-@pytest.mark.usefixtures("coarse")
-def test_a_column_that_might_be_a_condition_is_mentioned(tmp_path):
-    table = TESTS.iloc[:6, :4].assign(pH=[3, 7] * 3, hours=1)
-    assert "Not used: 'pH'. If" in mapped(tmp_path, table, suggest=0).summary
+def test_a_word_after_a_unit_does_not_hide_it(tmp_path, result):
+    table = TESTS.assign(**{"Kc (µg) mean": 1e3 * TESTS["Kc (mg)"]}).drop(columns="Kc (mg)")
+    found = mapped(tmp_path, table, corrosion="Kc (µg) mean", suggest=0)
+    assert found.summary.splitlines()[0] == result.summary.splitlines()[0]
+    assert found.notes[0].startswith("Read load (N) ")
+    with pytest.raises(ValueError, match="'x1000' may change"):
+        mapped(tmp_path, TESTS.rename(columns={"Kc (mg)": "Kc x1000 (mg)"}), corrosion="Kc x1000")
+    with pytest.raises(ValueError, match="2700 g/cm3 is no possible density"):
+        mapped(tmp_path, TESTS, density=2700)
 
 
 def test_a_constant_condition_is_refused_by_file_and_column(tmp_path):
