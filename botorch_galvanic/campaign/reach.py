@@ -42,4 +42,4 @@ def _settable_beyond(entry: NumberInput, value: float, way: int) -> float:
     if (levels := entry.levels) is None:
         return float(np.clip(value, entry.low, entry.high))
     ordered = levels[::way]
-    return float(ordered[min(np.searchsorted(way * ordered, way * value), len(levels) - 1)])
+    return float(ordered[min(int(np.searchsorted(way * ordered, way * value)), len(levels) - 1)])

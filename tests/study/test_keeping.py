@@ -98,7 +98,9 @@ def test_a_scan_that_rests_where_its_metal_cannot_is_questioned(tmp_path):
 def test_a_scan_read_with_another_rest_potential_replaces_the_first_reading(tmp_path):
     anode = synthetic_scans(25, 0.6)[0]
     curve = {"E (V vs OCP)": anode.potential - anode.corrosion_potential}
-    file = write_table(pd.DataFrame(curve | {"i (A/m2)": anode.current_density}), tmp_path / "a.csv")
+    file = write_table(
+        pd.DataFrame(curve | {"i (A/m2)": anode.current_density}), tmp_path / "a.csv"
+    )
     study, place = Study.create(tmp_path), {"environment": "all", "metal": "anode", "correct": True}
     study.record_scans(file, rest_potential=-0.70, **place)
     assert "-0.770 V" in " ".join(study.record_scans(file, rest_potential=-0.77, **place))

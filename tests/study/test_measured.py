@@ -13,6 +13,12 @@ MILLIGRAMS = 6.7086
 WEIGHED = {"duration (h)": 100, "width (mm)": 20}
 
 
+@pytest.fixture
+def study(tmp_path):
+    """It has too few runs for a fit, which would take seconds."""
+    return Study.create(tmp_path / "study", earlier_runs(4, seed=9))
+
+
 def table(*rows):
     return pd.DataFrame([FILM | row for row in rows])
 
@@ -33,7 +39,7 @@ def test_each_way_to_state_a_measurement_gives_the_same_current(study, tmp_path,
     assert said[0] == "lab.csv: 1 new measurement." and "current 10 mA/m" in said[1]
     found = study.measurements()
     assert [found[CURRENT][0], found["current error (mA/m)"][0]] == pytest.approx([10, 0.5], 1e-4)
-    assert study.status().runs == 12
+    assert study.status().runs == 4
 
 
 def test_a_disks_mass_loss_needs_no_width_and_follows_its_equivalent_weight(tmp_path):
@@ -100,4 +106,4 @@ def test_measurements_are_corrected_withdrawn_exported_and_backed_up(study, term
     exported = copy.export() / "measurements.csv"
     assert read_table(exported)["status"].tolist() == ["done", "done", "withdrawn"]
     # Its own column marks the table, so it is never taken for runs.
-    assert "nothing new" in copy.record(exported)[0] and copy.status().runs == 12
+    assert "nothing new" in copy.record(exported)[0] and copy.status().runs == 4

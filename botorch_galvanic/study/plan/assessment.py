@@ -1,6 +1,7 @@
 """What the last fit found. The ledger keeps it, so that `status` needs no fit and no torch."""
 
 import hashlib
+import math
 import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -134,5 +135,13 @@ def last_assessment(book: Book) -> Assessment | None:
     for key in ("suspects", "doubtful"):
         left = {k: [r for r in runs if (k, r) in standing] for k, runs in kept.get(key, {}).items()}
         kept[key] = {name: runs for name, runs in left.items() if runs}
+    values = {number: entry.values for number, entry in book.ledger.measurements.items()}
+    kept["checks"] = [
+        check
+        for check in kept.get("checks", ())
+        if math.isclose(
+            values[check["measurement"]].get(check["output"], math.nan), check["measured"]
+        )
+    ]
     stale = kept.pop("basis") != fingerprint(book)
     return replace(Assessment(**kept), stale=stale)

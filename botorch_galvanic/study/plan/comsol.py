@@ -79,7 +79,7 @@ def _film_writers(
 ) -> NamedWriters:
     """The curves are worked out only if their file is missing."""
     interval = cache(partial(fit.curve_interval, service_layer=layer))
-    kinds = {
+    kinds: dict[str, tuple[str, Callable]] = {
         "": ("under each film", partial(fit.curve, service_layer=layer)),
         "-low": ("the low end of the 95% interval", lambda film: interval(film)[0]),
         "-high": ("the high end of the 95% interval", lambda film: interval(film)[1]),

@@ -146,6 +146,7 @@ class Learner:
             relative_error=float(last["relative_error"]) if known else None,
             errors=self._in_words(last) if known else {},
             suspects=_numbers(campaign.suspects()),
+            doubtful=_numbers(campaign.doubtful()),
             best=[run.id for run in campaign.best_runs()]
             if campaign.strategy.seeks and known
             else [],

@@ -70,7 +70,7 @@ def budget_of(book: Book) -> Budget:
     )
     if costs is None:
         return Budget(rule=rule)
-    return Budget(costs.scan, costs.simulation, rule)
+    return Budget(costs.scan, costs.simulation, rule, book.settings.measurement_cost)
 
 
 def _records(book: Book) -> Records:

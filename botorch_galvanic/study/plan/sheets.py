@@ -45,7 +45,9 @@ def measurement_sheet(settings: Settings, pending: Sequence[MeasurementEntry]) -
     sheet = pd.DataFrame({MEASUREMENT: [entry.id for entry in pending]})
     for name in settings.inputs:
         sheet[settings.label(name)] = [entry.point[name] for entry in pending]
-    solver, errors, blanks, further = settings.solver, error_names(settings), {}, {}
+    solver, errors = settings.solver, error_names(settings)
+    blanks: dict[str, str] = {}
+    further: dict[str, str] = {}
     for name in settings.outputs:
         if not (solver.current and name == solver.rate):
             blanks |= dict.fromkeys([name, errors.get(name, name)], settings.unit(name))

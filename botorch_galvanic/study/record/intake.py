@@ -71,9 +71,16 @@ def record_table(book: Book, handed: Handed, reading: TableOptions, conditions: 
     if reading.measured or table.find(entries.MEASUREMENT):
         if reading.environment:
             raise table.error("a measurement has no environment, so leave out `environment=`.")
-        how = {"absolute": reading.absolute, "numbered": not reading.ignore_numbers}
-        given = (reading.columns or {}, reading.values or {})
-        record_measurements(book, table, handed.source, *given, **how, note=reading.note)
+        record_measurements(
+            book,
+            table,
+            handed.source,
+            reading.columns or {},
+            reading.values or {},
+            absolute=reading.absolute,
+            numbered=not reading.ignore_numbers,
+            note=reading.note,
+        )
         return
     if is_bench_sheet(table, settings) and not reading.columns:
         if reading.values or reading.environment:

@@ -11,13 +11,14 @@ from botorch_galvanic.io import Table
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
+from botorch_galvanic.study.plan.checking import check_measurements
 from botorch_galvanic.study.record import environments, intake, scans
 from botorch_galvanic.study.record.applying import apply_edit
 from botorch_galvanic.study.record.conditions import Conditions
 from botorch_galvanic.study.record.entries import MEASUREMENT, typed_point
 from botorch_galvanic.study.record.intake import Handed, TableLike, TableOptions
 from botorch_galvanic.study.record.results import confirm_runs, withdraw_runs
-from botorch_galvanic.study.store.book import Consent, open_book
+from botorch_galvanic.study.store.book import Book, Consent, open_book
 from botorch_galvanic.study.store.records import MeasurementEntry, ScanEntry
 
 Values = Mapping[str, Value]
@@ -76,9 +77,19 @@ class Recorder:
         )
         loaded = [Handed.load(t, reading.get("sheet"), reading.get("decimal")) for t in tables]
         with open_book(self.folder, Consent(correct, replicate, accept), write=True) as book:
+            before = dict(book.ledger.measurements)
             for handed in loaded:
                 intake.record_table(book, handed, how, conditions)
-        return book.messages or [_NOTHING_NEW]
+        return self._with_checks(book, before) or [_NOTHING_NEW]
+
+    def _with_checks(self, book: Book, before: Mapping[int, MeasurementEntry]) -> list[str]:
+        """What was done and, if the measurements have changed, how the study's predictions fare."""
+        if book.ledger.measurements == before:
+            return book.messages
+        try:
+            return [*book.messages, *check_measurements(self.folder)]
+        except ValueError as error:
+            return [*book.messages, f"That is on record, but the study cannot be fitted: {error}"]
 
     def record_scans(
         self,
@@ -209,8 +220,9 @@ class Recorder:
         row = pd.DataFrame({MEASUREMENT: [measurement], "status": ["failed" * failed]})
         handed = Handed(Table(row.astype({MEASUREMENT: float}), "Typed entry", rows=[0]))
         with open_book(self.folder, Consent(correct, replicate, accept), write=True) as book:
+            before = dict(book.ledger.measurements)
             intake.record_table(book, handed, TableOptions(values=values, note=note), Conditions())
-        return book.messages
+        return self._with_checks(book, before)
 
     def record_edit(self, applies_to: str, *, accept: bool = False) -> list[str]:
         """Say what an edit of `[cell]` or `[couple]` in study.toml means for the record.

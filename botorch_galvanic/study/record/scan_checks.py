@@ -57,7 +57,9 @@ def _other_metal(book: Book, entry: ScanEntry, curve: Scan) -> str:
         return ""
     if doubt:
         return f"{doubt} The anode's name, density and equivalent_weight are in study.toml"
-    own = settings.metals.get(str(point.get(settings.solver.metal_input("anode"))), settings.couple)
+    own = settings.metals.get(
+        str(point.get(settings.solver.metal_input("anode") or "")), settings.couple
+    )
     ratio = own.equivalent_weight / own.density * metal.density / metal.equivalent_weight
     if 1 / _ONE_METAL < ratio < _ONE_METAL:
         return ""

@@ -66,10 +66,10 @@ def place_at_site(draft: Draft, wishes: SiteWishes, *, widen: bool) -> list[str]
             draft.inputs[name]["bounds"] = [min(value, old[0]), max(value, old[1])]
     written = service.model_dump() | {"salt": site.wet.salt.name}
     draft.service = {key: value for key, value in written.items() if value}
-    spans = (
-        "{} {:g} to {:g} {}".format(name, *draft.inputs[name]["bounds"], settings.unit(name))
-        for name in ends
-    )
+    spans = []
+    for name in ends:
+        low, high = draft.inputs[name]["bounds"]
+        spans.append(f"{name} {low:g} to {settings.show(name, high)}")
     return [*site.notes, f"The bounds cover the site's wet hours: {', '.join(spans)}."]
 
 

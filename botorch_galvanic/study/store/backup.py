@@ -32,7 +32,7 @@ def back_up(folder: Path, target: Path) -> Path:
     for (section, key), path in checked_settings(text, folder).files.items():
         place = path
         if Path(path).is_absolute() or ".." in Path(path).parts:
-            place = document[section][key] = f"{key}-{Path(path).name}"  # type: ignore[index]
+            place = document[section][key] = f"{key}-{Path(path).name}"
         copies[target / place] = folder / path
 
     target.mkdir(parents=True, exist_ok=True)

@@ -202,7 +202,7 @@ def edited_couple(settings: Settings, ledger: Ledger) -> dict[str, tuple[Any, An
     if not any(run.is_solved for run in ledger.runs.values()):
         return {}
     used = {f"couple.{key}": value for key, value in _DEFAULTS.items()} | ledger.fact("couple", {})
-    edited = {}
+    edited: dict[str, tuple[Any, Any]] = {}
     for key, now in settings.solver.basis.items():
         # An anode without a section of its own had the values under [couple].
         was = used.get(key, used.get(f"couple.{key.rpartition('.')[2]}", now))

@@ -122,7 +122,7 @@ class Settings(FrozenSection):
         named = {
             ("rounds", "candidates"): self.rounds.candidates,
             ("goal", "where"): self.goal.where,
-            ("service", "weather"): self.service and self.service.weather,
+            ("service", "weather"): self.service.weather if self.service else None,
         }
         return {key: path for key, path in named.items() if path is not None}
 
