@@ -1,5 +1,7 @@
 """The sections of the report that test the surrogates, and show what they have learned."""
 
+from itertools import compress
+
 import pandas as pd
 
 from botorch_galvanic.learning import sobol_indices
@@ -61,11 +63,12 @@ def _learning(learner: Learner) -> list[Block]:
 def _validation(learner: Learner) -> list[Block]:
     settings, validator, rows, figures = learner.settings, Validator(learner), [], []
     for name in learner.predictable:
-        points = [run.point for run in learner.campaign.records.with_result(name)]
+        runs = learner.campaign.records.with_result(name)
+        points, is_run = [run.point for run in runs], [not run.real for run in runs]
         environments = [repr([point[costly] for costly in settings.costly]) for point in points]
-        if len(set(environments)) > 1:
+        if len(set(compress(environments, is_run))) > 1:
             left_out, groups = "one environment", environments
-        elif len(set(groups := list(map(repr, points)))) > 1:
+        elif len(set(compress(groups := list(map(repr, points)), is_run))) > 1:
             left_out = "one run"
         else:
             continue
@@ -80,7 +83,7 @@ def _validation(learner: Learner) -> list[Block]:
                 "inside the 95% interval": f"{check.coverage:.0%}",
             }
         )
-        columns = check.predictions[["observed", "predicted", "low", "high"]]
+        columns = check.predictions.loc[is_run, ["observed", *ESTIMATE]]
         if len(columns) > _MOST_POINTS:
             columns = columns[["observed", "predicted"]]
         figures.append(parity_plot(**columns, label=settings.label(name)))

@@ -38,8 +38,11 @@ class Validator:
         return found
 
     def check(self, output: str, groups: Sequence[str]) -> Validation:
-        """Each of the `groups` of the runs that have `output`, predicted from the others."""
-        learner, surrogate = self.learner, self.learner.surrogate(output)
+        """Each of the `groups` of the runs that have `output`, predicted from the others.
+
+        Measurements are among its `suspects`, so no summary counts them.
+        """
+        learner, surrogate = self.learner, _of_runs(self.learner.surrogate(output))
         whole = cross_validate(surrogate, "loo", groups)
         environments = [run.environment for run in learner.campaign.records.with_result(output)]
         for fold, couples in self.trends if surrogate.fit_.trend else ():
@@ -48,6 +51,15 @@ class Validator:
             rows = np.array([environment in fold for environment in environments])
             whole.predictions.loc[rows] = blind.predictions.loc[rows]
         return whole
+
+
+def _of_runs(surrogate: Surrogate) -> Surrogate:
+    """The simulation alone, with the measurements set aside."""
+    fit, other = surrogate.fit_, copy(surrogate)
+    if fit.data.measured.any():
+        aside = np.flatnonzero(~fit.kept)
+        other.fit_ = replace(fit, data=replace(fit.data, fidelity=None), suspects=aside)
+    return other
 
 
 def _following(surrogate: Surrogate, function: SolverTrend) -> Surrogate:
