@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.io.files import Source
+from botorch_galvanic.io.headers import name_key
 from botorch_galvanic.io.reading import load_table, parse_text
 from botorch_galvanic.io.tables import Table
 
@@ -20,8 +21,8 @@ _SERVICES = (
     ("WSPD", "ATMP", "DEWP", "", "°C"),  # NOAA's buoys.
     ("", "tmpc", "dwpc", "relh", "°C"),  # Airports, through Iowa State University.
     ("", "tmpf", "dwpf", "relh", "°F"),
-    ("", "T2M", "T2MDEW", "RH2M", "°C"),  # NASA POWER
-    ("", "t2m 2t 2m_temperature", "d2m 2d 2m_dewpoint_temperature", "", "K"),  # ERA5
+    # ERA5, NASA POWER and PVGIS
+    ("", "t2m 2t 2m_temperature", "d2m 2d 2m_dewpoint_temperature T2MDEW", "RH2M", "K"),
 )
 _BUOY_TIMES = {"MM": "month", "DD": "day", "mm": "minute"}
 # What services and loggers write in the place of a reading. NOAA's "39s" is a suspect one.
@@ -41,26 +42,30 @@ def load_weather(source: Source, sheet: str | None, decimal: str | None) -> Tabl
 def decoded(table: Table) -> tuple[Table, dict[str, str]]:
     """The table with a known service's units, and its column for each reading that it has."""
     frame = table.frame
-    coded = {table.header(column).name: column for column in frame}
+    coded = {name_key(table.header(column).name): column for column in frame}
     for marks, *codes, unit in _SERVICES:
         found = {
             role: column
             for role, names in zip(("temperature", "dew_point", "humidity"), codes, strict=True)
-            if (column := next(filter(None, map(coded.get, names.split())), None))
+            if (column := next(filter(None, map(coded.get, _keys(names))), None))
         }
-        if not ("temperature" in found and set(marks.split()) <= coded.keys()):
+        if not ("temperature" in found and set(_keys(marks)) <= coded.keys()):
             continue
         scaled = [found[role] for role in found.keys() - {"humidity"}]
         if marks == "WND":
             frame = frame.assign(**{column: _checked(frame[column]) for column in scaled})
         if "WSPD" in marks:
-            frame = frame.rename(columns={coded.get(c, c): part for c, part in _BUOY_TIMES.items()})
-        # Those who pass ERA5 on often convert it, and keep its names.
+            frame = frame.rename(columns=lambda c: _BUOY_TIMES.get(table.header(c).name, c))
+        # Only ERA5 has kelvin under these names, and those who pass it on often convert it.
         if unit == "K" and pd.to_numeric(frame[scaled[0]], errors="coerce").median() < 100:
             unit = "°C"
         units = {column: table.header(column).unit or unit for column in scaled}
         return replace(table, frame=frame, units=units | dict(table.units)), found
     return table, {}
+
+
+def _keys(names: str) -> list[str]:
+    return [name_key(name) for name in names.split()]
 
 
 def without_codes(cells: pd.Series) -> pd.Series:

@@ -82,6 +82,8 @@ def read_weather(
         table = Table.from_frame(path.assign(time=path.index) if is_dated else path)
     else:
         table = load_weather(Source.read(path), sheet, decimal)
+    if table.frame.empty:
+        raise table.error("it has no rows.")
     roles = {name_key(role): role for role in ("time", *_READINGS)}
     table = table.told((columns or {}).values())
     named = {
@@ -120,7 +122,7 @@ def _columns(table: Table, coded: dict[str, str], named: dict[str, str]) -> dict
     found = coded | {role: column for role, column in named.items() if role != "time"}
     for role, (_, unit, names) in _READINGS.items():
         # KNMI's RH is rain.
-        is_other = "dew_point" in named or (coded and "STN" in table.frame)
+        is_other = "dew_point" in named or (coded and table.find("STN"))
         if role in found or (role == "humidity" and is_other):
             continue
         free = [c for c in table.frame if c not in (*found.values(), *named.values())]

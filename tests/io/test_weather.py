@@ -170,6 +170,11 @@ def test_downloads_are_read_without_options(tmp_path, service):
     np.testing.assert_allclose(weather["humidity"], DAMP, atol=0.4)
 
 
+def test_a_services_codes_hold_in_any_letter_case(tmp_path):
+    (file := tmp_path / "knmi.txt").write_text(DOWNLOADS["KNMI"].lower())
+    np.testing.assert_allclose(read_weather(file).iloc[:, 1:], np.c_[CELSIUS, DAMP])
+
+
 def test_a_name_that_has_had_two_units_is_asked_about():
     log = pd.DataFrame(
         {"DATE": HOURS, "HourlyDryBulbTemperature": 41, "HourlyRelativeHumidity": 90}
