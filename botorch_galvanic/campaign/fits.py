@@ -33,10 +33,13 @@ class Fits:
         strategy: Strategy,
         trend: Trend | None,
         levels: Sequence[Any],
+        *,
+        grouped: bool = True,
     ) -> Surrogate:
         """The surrogate of `output` on `runs`, which all have it.
 
-        `levels` are its thresholds, targets and limits. One surrogate serves both plans and users.
+        `levels` are its thresholds, targets and limits. If `grouped`, the runs of an
+        environment may share an error.
         """
         real = np.array([run.real for run in runs], dtype=bool)
         if (simulated := int((~real).sum())) < LEAST_RUNS:
@@ -48,7 +51,8 @@ class Fits:
         results = [run.results[output.name] for run in runs]
         data = np.array([(r.value, r.sd, r.shared_sd, r.confirmed) for r in results], dtype=float)
         y, sd, shared_sd, confirmed = data.T
-        groups, scale = specimens(runs, space), _scale(output, y, levels)
+        groups, scale = specimens(runs, space) if grouped else None, _scale(output, y, levels)
+        slot = output.name if grouped else f"{output.name}, ungrouped"
         options = (space, scale, strategy.method, strategy.seed, groups, real.nonzero()[0].tolist())
         content = repr(options).encode() + space.encode(X).tobytes() + data.tobytes()
         key = hashlib.sha256(content).hexdigest()
@@ -69,9 +73,9 @@ class Fits:
                 output.name, model, X, y, known | ({"fidelity": real} if real.any() else {})
             )
 
-        if self._latest.get(output.name, [None])[0] != key:
-            self._latest[output.name] = key, self.kept(output.name, key, fit)
-        return self._latest[output.name][1]
+        if self._latest.get(slot, [None])[0] != key:
+            self._latest[slot] = key, self.kept(slot, key, fit)
+        return self._latest[slot][1]
 
     def fitted(
         self, output: str, model: Surrogate, X: pd.DataFrame, y: np.ndarray, known: dict[str, Any]

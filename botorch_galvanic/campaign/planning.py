@@ -234,7 +234,7 @@ class Planning:
 
     def _aim(self, *, measuring: bool) -> Aim | None:
         # With fewer runs than a plane has coefficients, filling space is the better guide.
-        surrogates = self.campaign.surrogates(least=len(self.space.inputs) + 1)
+        surrogates = self.campaign.guides(least=len(self.space.inputs) + 1)
         return self.campaign.aim(surrogates, measuring=measuring)
 
     def _about(self, runs: Sequence[Run], aim: Aim | None) -> Evidence:

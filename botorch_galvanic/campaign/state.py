@@ -20,6 +20,9 @@ from botorch_galvanic.learning.aims import Limits, aim_of
 from botorch_galvanic.models.methods import method_named
 from botorch_galvanic.space import ChoiceInput, Output, Point, Space
 
+# The log of a Bayes factor of 150, which Kass and Raftery call very strong.
+STRONG_EVIDENCE = 5.0
+
 
 @dataclass(frozen=True)
 class Campaign:
@@ -81,19 +84,7 @@ class Campaign:
         """The model of any result that the runs report; by default, of the first output."""
         name = self.names[0] if name is None else name
         if name not in self._fitted:
-            known = {output.name: output for output in (*self.outputs, *self.further)}
-            trend, bounds = (
-                by_output(getattr(self.strategy, option), option, [*known, *self.limits]).get(name)
-                for option in ("trend", "output_bounds")
-            )
-            output, runs = known.get(name, Output(name)), self.records.with_result(name)
-            output = output if bounds is None else replace(output, bounds=bounds)
-            # A direction is no level.
-            wish = self._wishes[1].get(name)
-            levels = None if isinstance(wish, bool) else wish, self.limits.get(name)
-            self._fitted[name] = self.fits.surrogate(
-                output, runs, self.space, self.strategy, trend, levels
-            )
+            self._fitted[name] = self._fit(name, grouped=True)
         return self._fitted[name]
 
     def surrogates(self, least: int = LEAST_RUNS, last_round: float = 1e9) -> dict[str, Surrogate]:
@@ -105,6 +96,21 @@ class Campaign:
             if sum(not runs[row].real for row in rows) >= least:
                 whole = self.surrogate(name)
                 found[name] = whole if len(rows) == len(runs) else whole.given(rows)
+        return found
+
+    def guides(self, least: int = LEAST_RUNS) -> dict[str, Surrogate]:
+        """The `surrogates` to plan with: those that users see, with one exception.
+
+        A few environments cannot tell their own errors from their effects. Intervals must allow
+        for both, but a search that did would put each good result down to luck, and never close
+        in. So it takes such errors as nil, unless they are stated or the evidence is strong.
+        """
+        found = self.surrogates(least)
+        for name, shown in found.items() if self.strategy.seeks and self.space.costly else ():
+            if all(run.results[name].shared_sd is None for run in self.records.with_result(name)):
+                plain = self._fit(name, grouped=False)
+                lead = shown.fit_.estimate.log_evidence - plain.fit_.estimate.log_evidence
+                found[name] = shown if lead > STRONG_EVIDENCE else plain
         return found
 
     def suspects(self) -> dict[str, list[Run]]:
@@ -143,7 +149,7 @@ class Campaign:
         or if the goal seeks no runs. Unless `predicted`, the reported results decide: those of the
         measurements, if there are any.
         """
-        if not (names := self.objectives) or (aim := self.aim(self.surrogates())) is None:
+        if not (names := self.objectives) or (aim := self.aim(self.guides())) is None:
             return []
         goal, runs, results = aim.goals[names[0]], having("done", self.records.runs), None
         assert isinstance(goal, Search)
@@ -162,6 +168,21 @@ class Campaign:
         strategy = self.strategy
         request = Request(self.names, strategy.goal_options, self.maximize, self.limits)
         return strategy.kind.about(request)
+
+    def _fit(self, name: str, *, grouped: bool) -> Surrogate:
+        known = {output.name: output for output in (*self.outputs, *self.further)}
+        trend, bounds = (
+            by_output(getattr(self.strategy, option), option, [*known, *self.limits]).get(name)
+            for option in ("trend", "output_bounds")
+        )
+        output, runs = known.get(name, Output(name)), self.records.with_result(name)
+        output = output if bounds is None else replace(output, bounds=bounds)
+        # A direction is no level.
+        wish = self._wishes[1].get(name)
+        levels = None if isinstance(wish, bool) else wish, self.limits.get(name)
+        return self.fits.surrogate(
+            output, runs, self.space, self.strategy, trend, levels, grouped=grouped
+        )
 
     def _meets_limits(self, run: Run) -> bool:
         ends = ((run.results[name].value, *pair) for name, pair in self.limits.items())
