@@ -6,13 +6,13 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.design.batch.maxpro import maxpro, maxpro_rows
+from botorch_galvanic.design.goals.base import CANDIDATES
 from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import Region, distinct
 from botorch_galvanic.design.stages.allowed import SAME, Allowed
 from botorch_galvanic.design.stages.environments import EnvironmentChoices
 from botorch_galvanic.design.stages.runs import RunChoices
 
-CANDIDATES = 1024
 # The points of a goal's loss that join the candidates.
 FOCUS = 256
 # More measured environments than this are thinned before geometries are scored in them.
@@ -36,6 +36,11 @@ class Candidates:
     maxpro_candidates: bool
     seed: int
 
+    @property
+    def breadth(self) -> int:
+        """How many runs a batch is chosen from."""
+        return CANDIDATES if self.objective is None else self.objective.breadth
+
     def sites(self, n: int, taken: Tensor, failed: Tensor) -> EnvironmentChoices:
         """About `n` environments that are neither `taken` nor `failed`, and have an open run."""
         region, columns = self.region, self.columns
@@ -50,7 +55,7 @@ class Candidates:
         plain = replace(self, maxpro_candidates=False)
 
         def runs_in(sites: Tensor, each: int) -> RunChoices:
-            size = max(CANDIDATES // 4 // len(sites), 8 * each, 64)
+            size = max(self.breadth // 4 // len(sites), 8 * each, 64)
             return plain.runs(sites, size, again=True)
 
         return EnvironmentChoices(options, pool, runs_in, self.seed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from botorch_galvanic.design.candidates import CANDIDATES, Candidates
+from botorch_galvanic.design.candidates import Candidates
 from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import distinct
 
@@ -128,7 +128,7 @@ def geometry_gains(
     """The gain of `n` more runs on the specimens at `sites`, and the most that any number can."""
     if len(sites) == 0:
         return 0.0, 1.0
-    choices = candidates.revisited(sites, max(CANDIDATES // 2, 4 * n))[1]
+    choices = candidates.revisited(sites, max(candidates.breadth // 2, 4 * n))[1]
     runs, pool = torch.cat(choices.greedy(objective, n)), choices.pool[0]
     if not objective.sees_specimens:
         return objective.gain(runs), 1.0

@@ -55,6 +55,7 @@ class Objective:
             for share, goal in aim.shares(region)
         ]
         self.everywhere = not aim.limits and all(goal.everywhere for _, goal in self.goals)
+        self.breadth = max(goal.breadth for _, goal in self.goals)
         self.where = self.goals[0][1].where
         self._region, self._seed = region, seed
 

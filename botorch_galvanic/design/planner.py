@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
-from botorch_galvanic.design.candidates import CANDIDATES, Candidates
+from botorch_galvanic.design.candidates import Candidates
 from botorch_galvanic.design.costs import (
     CostComparison,
     checked_cost,
@@ -178,7 +178,7 @@ class StaggeredPlanner:
             return []
         environments = self._environment_rows(environments) if self.environment else environments
         candidates = self._candidates(evidence)
-        each = max(CANDIDATES // k, 8 * n_geometries, 64)
+        each = max(candidates.breadth // k, 8 * n_geometries, 64)
         choices = candidates.runs(environments, each, again=True)
         if (objective := candidates.objective) is None:
             return choices.space_filling([n_geometries] * k)
@@ -218,7 +218,7 @@ class StaggeredPlanner:
         if len(environments) == 0:
             return []
         candidates = self._candidates(evidence)
-        kept, choices = candidates.revisited(environments, 2 * max(CANDIDATES, n_runs))
+        kept, choices = candidates.revisited(environments, 2 * max(candidates.breadth, n_runs))
         if (objective := candidates.objective) is None:
             plan = choices.space_filling(
                 [len(range(i, n_runs, len(kept))) for i in range(len(kept))]
@@ -260,7 +260,7 @@ class StaggeredPlanner:
         objective = candidates.objective
 
         def chosen(taken: Tensor) -> Tensor:
-            sites = candidates.sites(max(CANDIDATES // 4, 8 * q), taken, failed)
+            sites = candidates.sites(max(candidates.breadth // 4, 8 * q), taken, failed)
             if (count := min(q, len(sites.options.candidates))) == 0:
                 return sites.options.candidates
             if objective is None:

@@ -11,8 +11,10 @@ from botorch_galvanic.design.objective import Objective
 from botorch_galvanic.design.region import first_occurrences
 from botorch_galvanic.space import Space
 
-# A larger pool is scored on a random sample of this size, drawn anew at each refit.
-CANDIDATES = 4096
+# No row can be refined, so a round is chosen from this many times a goal's usual candidates.
+SAMPLED = 4
+# The start is spread over a sample of this size.
+START_ROWS = 20_480
 # A sample of this size stands for the domain, and offers its rows where a goal's loss lies.
 DOMAIN_ROWS = 16_384
 FOCUS = 512
@@ -22,7 +24,7 @@ def space_filling(
     table: pd.DataFrame, space: Space, free: np.ndarray, taken: np.ndarray, n: int, seed: int
 ) -> list[int]:
     """`n` of the rows `free` that best augment the rows `taken`. Repeats of a row come last."""
-    free = _sample(free, max(5 * CANDIDATES, 4 * n), np.random.default_rng(seed))
+    free = _sample(free, max(START_ROWS, 4 * n), np.random.default_rng(seed))
     points, existing = (torch.from_numpy(space.encode(table.iloc[rows])) for rows in (free, taken))
     new = int((first_occurrences(torch.cat([existing, points])) >= len(taken)).sum())
     bounds = torch.from_numpy(space.bounds)
@@ -57,16 +59,17 @@ class Chooser:
         assert aim is not None
         domain, region = domain_of(table, campaign.space, seed)
         objective = Objective(aim, region, points(unfitted), None, seed)
-        self.rows = _sample(free, CANDIDATES, generator)
+        self.rows = _sample(free, SAMPLED * objective.breadth, generator)
         if len(self.rows) < len(free) and len(focus := objective.focus(FOCUS)[0]):
             nearest = region.nearest(focus, points(domain))[1]
             self.rows = np.union1d(self.rows, np.intersect1d(domain[nearest.numpy()], free))
+        self._most = min(len(self.rows), objective.breadth)
         self.greedy = objective.greedy(points(self.rows), criterion=campaign.strategy.acquisition)
 
     @property
     def spent(self) -> bool:
         """Whether to draw a new sample, as the best of this one are gone."""
-        return self.greedy.taken >= min(len(self.rows), CANDIDATES // 4)
+        return self.greedy.taken >= self._most
 
     def pick(self) -> int:
         return int(self.rows[self.greedy.pick(1)[0]])

@@ -16,6 +16,7 @@ from botorch_galvanic.design.region import Region
 # The multiplications that the SDs at a goal's points may take: half a second on one core.
 SURVEY_EFFORT = 1.3e10
 LEAST_POINTS = 512
+CANDIDATES = 1024
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Goal(ABC):
     """Whether it cares about the whole domain, whatever the results are."""
     draws: ClassVar[int]
     """The points of the region that it looks at."""
+    breadth: ClassVar[int] = CANDIDATES
+    """The candidates from all over the region that a batch needs, beside those that it offers."""
 
     def __post_init__(self) -> None:
         given = self.beliefs

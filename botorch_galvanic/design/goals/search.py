@@ -32,7 +32,7 @@ class Search(Goal):
     known: "Search | None" = field(default=None, kw_only=True, repr=False)
 
     seeks = True
-    draws = 2048
+    draws, breadth = 2048, 256
     paths: ClassVar[int] = 256
 
     def __post_init__(self) -> None:
