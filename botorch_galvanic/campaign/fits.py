@@ -69,9 +69,7 @@ class Fits:
                 "shared_sd": shared_sd,
                 "confirmed": confirmed > 0,
             }
-            return self.fitted(
-                output.name, model, X, y, known | ({"fidelity": real} if real.any() else {})
-            )
+            return self.fitted(output.name, model, X, y, known | {"fidelity": real})
 
         if self._latest.get(slot, [None])[0] != key:
             self._latest[slot] = key, self.kept(slot, key, fit)
@@ -103,14 +101,12 @@ def _scale(output: Output, y: np.ndarray, levels: Sequence[Any]) -> dict[str, An
     A level at or across zero says that the output may get there, though no result has yet. A log
     scale would rule that out.
     """
-    options: dict[str, Any] = (
-        {"output_bounds": output.bounds} if output.bounds != (None, None) else {}
-    )
+    options: dict[str, Any] = {"output_bounds": output.bounds}
     if output.positive:
         return options | {"nonnegative": True}
     wanted = np.hstack([np.array(level, dtype=float) for level in levels])
     beyond = (y.min() >= 0 and (wanted <= 0).any()) or (y.max() <= 0 and (wanted >= 0).any())
-    return options | ({"log_output": False, "nonnegative": False} if beyond else {})
+    return options | ({"log_output": False} if beyond else {})
 
 
 def announce(step: str, runs: int) -> None:

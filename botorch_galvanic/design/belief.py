@@ -77,9 +77,7 @@ class Belief:
         if len(X) == 0:
             return self
         runs = X if self.runs is None else torch.cat([self.runs, X.to(self.runs)])
-        process = self.process.after(
-            self.inputs(X), again, **({"measured": True} if self.measured else {})
-        )
+        process = self.process.after(self.inputs(X), again, measured=self.measured)
         return replace(self, process=process, runs=runs)
 
     def means(self, X: Tensor) -> Tensor:

@@ -114,7 +114,11 @@ def belief_of(surrogate: Surrogate, space: Space | None = None, measuring: bool 
 
     runs = _rescaled(torch.tensor(fit.data.points), own, given)
     inputs = partial(_rescaled, old=given, new=own)
-    return Belief(fit.measuring if measuring else fit.process, runs, inputs, output, latent)
+    process, bounds = (
+        fit.measuring if measuring else fit.process,
+        (fit.data.output.low, fit.data.output.high),
+    )
+    return Belief(process, runs, inputs, output, latent, bounds)
 
 
 def error_columns(aim: Aim, region: Region) -> dict[str, float]:

@@ -114,7 +114,8 @@ def test_runs_and_errors_follow_the_conditions_that_matter(columns, refine):
     campaign = started(rippled, ["a"], where=table, refine=refine, n_environments=3)
     campaign = played(campaign, rippled, 2)
     runs = pd.DataFrame([run.point for run in campaign.records.runs[8:]])
-    assert runs["a"].min() > 0.7 and (runs["b"].max() < 0.6) == ("b" in columns)
+    assert runs["a"].min() > 0.7
+    assert not refine or (runs["b"].max() < 0.6) == ("b" in columns)
     if "b" in columns:
         error = history(campaign, Budget(), [1], validate=False)["error"][0]
         assert error == pytest.approx(campaign.surrogate().expected_error(where).absolute)

@@ -49,7 +49,9 @@ def test_a_front_s_error_is_the_share_of_the_hypervolume_that_is_missed(k):
 
     dense, listed = Region(SQUARE).sample(60, seed=1), Region(SQUARE).sample(110)
     beliefs = [Belief.of(fit_gp(dense, y[:, None], SQUARE), listed[:6]) for y in outputs(dense).T]
-    error = Front(beliefs, [False] * k, [0.5] * k).shortfall(Region(SQUARE, candidates=listed)).error
+    error = (
+        Front(beliefs, [False] * k, [0.5] * k).shortfall(Region(SQUARE, candidates=listed)).error
+    )
     assert error == pytest.approx(float(1 - volume(listed[:6]) / volume(listed)), rel=0.1)
 
 

@@ -31,7 +31,7 @@ def read_pool(
         bounds = {e.name: (e.low, e.high) for e in numbers if e.low < e.high}
         if is_auto(log_inputs):
             positive = [entry.name for entry in numbers if entry.low > 0]
-            even = [name for name in positive if evener_in_logs(table[[name]].to_numpy())[0]]
+            even = [name for name in positive if evener_in_logs(table[name].to_numpy())]
             space = space.with_logs(even)
     return table, space if method.log_scales else space.with_logs([]), bounds
 
