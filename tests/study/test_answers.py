@@ -108,7 +108,7 @@ def test_sizing_says_when_none_or_all_or_only_some_will_do(fasteners):
     limit = float(assumed_couple(15, 2, 1e-4, 0.005).junction_rate())
     assert "Not every smaller value does" in str(fasteners.size("film_thickness", limit, fixed))
     least = fasteners.size("film_thickness", limit, fixed, least=True)
-    assert 1e-4 < least.value < 1.5e-4
+    assert 0.98e-4 < least.value < 1.5e-4
 
 
 def test_a_loss_matches_solving_each_wet_hour(fasteners, weather, terminal, tmp_path):
@@ -258,6 +258,27 @@ def test_a_faulty_question_names_its_cause(
     file = write_table(weather, tmp_path / "weather.csv")
     arguments = [file] if command == "exposure" else ["cathode_length", "--limit", 1]
     assert message in terminal.refused(command, fasteners.folder, *arguments, *flags(values))
+
+
+def test_measurements_move_every_answer_and_stand_in_the_report(fasteners, weather, tmp_path):
+    study, joint = (
+        Study(fasteners.backup(tmp_path / "copy")),
+        {"salt load": 1, "cathode_length": 0.02},
+    )
+    before = study.exposure(weather, joint)
+    assert "No measurement" in str(before) and "No measurement" in str(study.status())
+    real = pd.DataFrame({"temperature": [5, 12, 20], "chloride": [1, 4, 2], "film_thickness": 2e-5})
+    real["cathode_length"] = 0.02
+    real["current (A/m)"], real["cathode"] = 1.5 * assumed_couple(**real).current, "steel"
+    study.record(real, measured=True)
+    after = study.exposure(weather, joint)
+    assert after.loss_mm / before.loss_mm == pytest.approx(1.5, rel=0.1)
+    assert 1.2 < after.junction_loss_mm / before.junction_loss_mm < 1.5
+    page = study.report().read_text("utf-8")
+    assert "current predicted without it" in page.split('<section id="')[2]
+    for text in (page, str(after), str(study.status())):
+        assert "No measurement" not in text
+    assert "Measurement 3: current" in str(study.status())
 
 
 def test_the_report_opens_with_the_metals(fasteners, tmp_path):

@@ -94,7 +94,22 @@ def _validation(learner: Learner) -> list[Block]:
         about += " Runs in one environment share its scans, so they are left out together."
     if validator.trends:
         about += " Those scans are left out of the solver's trend too."
-    return [about, pd.DataFrame(rows), *figures]
+    return [_method(learner), about, pd.DataFrame(rows), *figures]
+
+
+def _method(learner: Learner) -> str:
+    if learner.settings.rounds.method == "paper":
+        return "The surrogate is that of the published method, as it was printed."
+    fits = {name: learner.surrogate(name).fit_ for name in learner.predictable}
+    text = (
+        "Each output has a Gaussian process, on the scale that suits its results best, with a "
+        "covariance that is averaged over the candidates that fit them."
+    )
+    if led := [name for name, fit in fits.items() if fit.trend]:
+        text += f" For {' and '.join(led)}, it starts from the solver on all the scans."
+    if any(fit.data.measured.any() for fit in fits.values()):
+        text += " The measurements add a correction, which this check of the runs leaves out."
+    return text
 
 
 def _sensitivities(learner: Learner) -> list[Block]:
