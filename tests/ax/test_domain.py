@@ -45,8 +45,9 @@ def test_every_kind_of_parameter_and_constraint_is_honoured(refine):
             client._experiment.search_space.validate_membership(run)
     assert frame(runs)["film"].min() < 1e-3
     assert fitted_surrogate(client).log_inputs_ == ["film", "cycles"]
+    # An exact run is reproduced more closely than an ammeter would read it.
     predicted = [answer["current"][0] for answer in client.predict(list(runs.values()))]
-    assert predicted == pytest.approx([mixed_current(**run) for run in runs.values()], rel=0.05)
+    assert predicted == pytest.approx([mixed_current(**run) for run in runs.values()], rel=0.02)
 
 
 def test_fine_steps_stay_on_a_linear_scale():

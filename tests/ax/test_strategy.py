@@ -19,6 +19,7 @@ from tests.ax.campaigns import (
     LOG,
     campaign,
     configured,
+    current,
     frame,
     measure,
     play_round,
@@ -119,13 +120,21 @@ def test_skewed_outputs_are_neither_clipped_nor_smoothed():
     np.testing.assert_allclose(predictions(client, largest)[0], largest["current"], rtol=1e-3)
 
 
-def test_predict_follows_each_new_result():
+@pytest.mark.parametrize("staggered", [True, False])
+def test_predict_follows_each_new_result(staggered):
+    """An exact run is reproduced more closely than an ammeter would read it, which is to 2%."""
     client = campaign(12)
-    measure(client, client.get_next_trials(2))
+    if staggered:
+        measure(client, client.get_next_trials(2))
+    else:
+        client.set_generation_strategy(one_stage_strategy(6))
     runs = frame(geometries := client.get_next_trials(6))
     before = predictions(client, runs)[1]
     simulate(client, geometries)
-    assert (predictions(client, runs)[1] < before / 3).all()
+    mean, sem = predictions(client, runs)
+    assert mean == pytest.approx(current(**runs).to_numpy(), rel=0.02)
+    # What is left of the doubt in two stages is that of the specimens, which no run removes.
+    assert (sem < (before if staggered else 0.02 * mean)).all()
 
 
 def test_known_noise_reaches_the_model():
