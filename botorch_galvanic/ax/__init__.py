@@ -3,6 +3,7 @@
 from botorch_galvanic.ax.domain import expand_domain, set_domain
 from botorch_galvanic.ax.findings import (
     compare_costs,
+    doubtful_trials,
     error_history,
     fitted_surrogate,
     model_table,
@@ -18,6 +19,7 @@ from botorch_galvanic.ax.steering import (
     more_geometries,
     next_batch,
     next_stage,
+    real_runs,
     switch_strategy,
 )
 from botorch_galvanic.ax.storage import load_client, save_client
@@ -35,6 +37,7 @@ __all__ = [
     "compare_costs",
     "confirm_trial",
     "discard_trial",
+    "doubtful_trials",
     "error_history",
     "expand_domain",
     "fitted_surrogate",
@@ -46,6 +49,7 @@ __all__ = [
     "next_stage",
     "one_stage_strategy",
     "read_tables",
+    "real_runs",
     "save_client",
     "set_domain",
     "staggered_strategy",

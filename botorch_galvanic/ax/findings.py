@@ -15,6 +15,7 @@ from botorch_galvanic.campaign.history import history, reason_to_stop, rounds_wi
 from botorch_galvanic.checks import checked_count
 from botorch_galvanic.design import CostComparison
 from botorch_galvanic.learning import StopRule, Surrogate
+from botorch_galvanic.space import Point
 
 
 def fitted_surrogate(client: Client, metric: str | None = None) -> Surrogate:
@@ -63,11 +64,26 @@ def suspect_trials(client: Client) -> dict[str, list[int]]:
     return {name: [run.id for run in runs] for name, runs in suspects.items()}
 
 
+def doubtful_trials(client: Client) -> dict[str, list[int]]:
+    """By metric, the `client`'s trials that disagree with the others, but stay in the model.
+
+    Example:
+        >>> from botorch_galvanic.ax import doubtful_trials
+        >>> from botorch_galvanic.demo import example_client
+        >>> doubtful_trials(example_client())
+        {}
+    """
+    doubtful = snapshot_of(client).campaign.doubtful()
+    return {name: [run.id for run in runs] for name, runs in doubtful.items()}
+
+
 def compare_costs(
     client: Client,
     scan_cost: float,
     simulation_cost: float,
     environments: Iterable[int] | None = None,
+    *,
+    measurement_cost: float | None = None,
 ) -> CostComparison:
     """Whether a new environment or `more_geometries` buy more for their cost.
 
@@ -76,6 +92,7 @@ def compare_costs(
         scan_cost: The cost of measuring one environment.
         simulation_cost: The cost of one run, in the same unit.
         environments: The trial indices of the environments that can take more runs, if not all.
+        measurement_cost: The cost of one of the `real_runs`, to weigh those too.
 
     Example:
         >>> from botorch_galvanic.ax import compare_costs
@@ -83,14 +100,21 @@ def compare_costs(
         >>> compare_costs(example_client(), scan_cost=1e9, simulation_cost=1).best
         'geometries'
     """
-    planning = planning_among(client, environments, Budget(scan_cost, simulation_cost))
+    budget = Budget(scan_cost, simulation_cost, measurement_cost=measurement_cost)
+    planning = planning_among(client, environments, budget)
     if (comparison := planning.compare_costs()) is None:
         raise ValueError("There are too few results yet for a model to say what a run would gain.")
     return comparison
 
 
 def error_history(
-    client: Client, scan_cost: float = 0, simulation_cost: float = 0, last: int | None = None
+    client: Client,
+    scan_cost: float = 0,
+    simulation_cost: float = 0,
+    last: int | None = None,
+    *,
+    measurement_cost: float | None = None,
+    fixed_parameters: Point | None = None,
 ) -> pd.DataFrame:
     """A row for each round that has results. Round 0 is the starting data.
 
@@ -99,6 +123,8 @@ def error_history(
         scan_cost: The cost of measuring one environment.
         simulation_cost: The cost of one run.
         last: Only this many of the latest rounds.
+        measurement_cost: The cost of one of the `real_runs`.
+        fixed_parameters: As in `get_next_trials`. The errors are then those of that slice.
 
     Returns:
         `environments` and `runs` count those completed so far. `cost` includes the failed ones, but
@@ -113,23 +139,28 @@ def error_history(
         >>> error_history(example_client())["runs"].tolist()
         [12]
     """
-    campaign, first = (
-        snapshot_of(client).campaign,
-        0 if last is None else -checked_count(last, "last"),
-    )
-    rounds = rounds_with_results(campaign)[first:]
-    return history(campaign, Budget(scan_cost, simulation_cost), rounds)
+    now, first = snapshot_of(client), 0 if last is None else -checked_count(last, "last")
+    budget = Budget(scan_cost, simulation_cost, measurement_cost=measurement_cost)
+    rounds = rounds_with_results(now.campaign)[first:]
+    return history(now.campaign, budget, rounds, fixed=now.inputs_in(fixed_parameters or {}))
 
 
 def stop_reason(
-    client: Client, rule: StopRule, scan_cost: float = 0, simulation_cost: float = 0
+    client: Client,
+    rule: StopRule,
+    scan_cost: float = 0,
+    simulation_cost: float = 0,
+    *,
+    measurement_cost: float | None = None,
+    fixed_parameters: Point | None = None,
 ) -> str | None:
     """Why the campaign should stop, or None if it should go on.
 
     Args:
         client: A client with one of this package's strategies.
         rule: When to stop.
-        scan_cost, simulation_cost: As in `error_history`, for the rule's `max_cost`.
+        scan_cost, simulation_cost, measurement_cost: As in `error_history`, for `max_cost`.
+        fixed_parameters: As in `error_history`.
 
     Example:
         >>> from botorch_galvanic.ax import stop_reason
@@ -138,6 +169,8 @@ def stop_reason(
         >>> stop_reason(example_client(), StopRule(budget=10))
         'The budget of 10 runs is spent.'
     """
-    campaign, budget = snapshot_of(client).campaign, Budget(scan_cost, simulation_cost, rule)
+    now, budget = snapshot_of(client), Budget(scan_cost, simulation_cost, rule, measurement_cost)
+    campaign, fixed = now.campaign, now.inputs_in(fixed_parameters or {})
     rounds = rounds_with_results(campaign)[-rule.steps_read :]
-    return reason_to_stop(campaign, budget, history(campaign, budget, rounds, validate=False))
+    rows = history(campaign, budget, rounds, validate=False, fixed=fixed)
+    return reason_to_stop(campaign, budget, rows)

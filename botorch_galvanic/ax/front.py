@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -97,7 +98,7 @@ class Snapshot:
             self.parameters.space,
             outcomes.outputs,
             records,
-            settings,
+            _on_inputs(settings, self.parameters),
             outcomes.maximize,
             {**outcomes.limits(baseline), **(settings.limits or {})},  # type: ignore[dict-item]
             outcomes.further,
@@ -125,6 +126,19 @@ class Snapshot:
             self.campaign.records, staggered=bool(self.parameters.environment)
         )
 
+    def inputs_in(self, fixed: Point) -> Point:
+        """The model's inputs among Ax's `fixed_parameters`."""
+        declared = self.experiment.search_space
+        for name, value in fixed.items():
+            if name not in declared.parameters or not declared[name].validate(value):
+                raise ValueError(f"fixed_parameters: {name}={value!r} is not in {declared}.")
+        return {name: value for name, value in fixed.items() if name in self.parameters.space.names}
+
+    def measurements(self, fixed: Point, count: int) -> Batch:
+        """Those of the real thing that teach most. They are no part of a round."""
+        with in_ax_terms():
+            return Planning(self.campaign, fixed=self.inputs_in(fixed)).measurements(count)
+
     def next_batch(self, fixed: Point) -> Batch:
         """The rest of the open batch, else the geometries that are owed, else a new round."""
         if self.front.requested:
@@ -134,11 +148,7 @@ class Snapshot:
         return self._plans[question]
 
     def _plan(self, fixed: Point) -> Batch:
-        campaign, declared = self.campaign, self.experiment.search_space
-        for name, value in fixed.items():
-            if name not in declared.parameters or not declared[name].validate(value):
-                raise ValueError(f"fixed_parameters: {name}={value!r} is not in {declared}.")
-        fixed = {name: value for name, value in fixed.items() if name in campaign.space.names}
+        campaign, fixed = self.campaign, self.inputs_in(fixed)
         planning, batch = Planning(campaign, fixed=fixed), self.open_batch
         with in_ax_terms():
             if batch is None or not (batch := planning.resumed(batch)).proposals:
@@ -167,6 +177,14 @@ def in_ax_terms() -> Iterator[None]:
         ) from None
 
 
+def _on_inputs(settings: NodeSettings, parameters: Parameters) -> NodeSettings:
+    """A table of conditions may come from trials, with parameters that are no inputs."""
+    others = set(parameters.names) - set(parameters.space.names)
+    if others.isdisjoint(settings.where or ()):
+        return settings
+    return replace(settings, where={k: v for k, v in settings.where.items() if k not in others})
+
+
 def _refuse_to_overtake(campaign: Campaign) -> None:
     if pending := schedule.holding_up(campaign.records, campaign.strategy.max_pending):
         listed = ", ".join(map(str, pending[:20])) + (", ..." if len(pending) > 20 else "")
@@ -177,13 +195,17 @@ def _refuse_to_overtake(campaign: Campaign) -> None:
 
 
 def _warn_of_suspects(campaign: Campaign) -> None:
-    for name, runs in campaign.suspects().items():
-        warnings.warn(
-            f"The {name} of trials {[run.id for run in runs]} disagrees with the other runs, and "
-            "is set aside as a slip. Correct it with client.attach_data, or vouch for it with "
-            "botorch_galvanic.ax.confirm_trial.",
-            stacklevel=2,
-        )
+    for found, verdict in (
+        (campaign.suspects(), "and is set aside as a slip"),
+        (campaign.doubtful(), "but is kept, as it may be right"),
+    ):
+        for name, runs in found.items():
+            warnings.warn(
+                f"The {name} of trials {[run.id for run in runs]} disagrees with the other runs, "
+                f"{verdict}. Correct it with client.attach_data, or vouch for it with "
+                "botorch_galvanic.ax.confirm_trial.",
+                stacklevel=2,
+            )
 
 
 def _check_fixed_environment(campaign: Campaign, batch: Batch, fixed: Point) -> None:

@@ -65,7 +65,13 @@ class StageNode(SelfFittingNode):
         return self.front.at(experiment).adapter
 
     def asked_for(self, experiment: Experiment, fixed: Point, count: int) -> AbstractContextManager:
-        return self.front.handing_out(self.front.at(experiment).next_batch(fixed))
+        now = self.front.at(experiment)
+        batch = (
+            now.measurements(fixed, count)
+            if now.parameters.is_real(fixed)
+            else now.next_batch(fixed)
+        )
+        return self.front.handing_out(batch)
 
     def to_dict(self) -> dict[str, Any]:
         saved: dict[str, Any] = {"__type": type(self).__name__, "name": self.name, "settings": {}}

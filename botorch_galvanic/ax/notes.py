@@ -10,7 +10,7 @@ from ax.core.generator_run import GeneratorRun
 
 from botorch_galvanic.ax.parameters import Parameters
 from botorch_galvanic.campaign.records import Records, having
-from botorch_galvanic.campaign.schedule import Batch, Proposal
+from botorch_galvanic.campaign.schedule import MEASUREMENT, Batch, Proposal
 from botorch_galvanic.space import Point
 
 NOTE_KEY = "botorch_galvanic"
@@ -39,6 +39,11 @@ class HandOut:
 
     def next_run(self) -> GeneratorRun:
         proposal, *rest = self.batch.proposals[self.position :]
+        self.position += 1
+        if self.batch.stage == MEASUREMENT:
+            # They are handed out at once, and leave a batch that is under way as it is.
+            arm = self.parameters.arm(proposal.point, real=True)
+            return noted_run(arm, MEASUREMENT, {"round": proposal.round})
         note: dict[str, Any] = {
             "split": sorted(self.parameters.environment),
             "stage": self.batch.stage,
@@ -46,12 +51,11 @@ class HandOut:
             "parent": proposal.environment,
             "left": len(rest),
         }
-        if self.position == 0 and not self.stored:
+        if self.position == 1 and not self.stored:
             note["plan"] = [
                 {"parameters": later.point, "round": later.round, "parent": later.environment}
                 for later in rest
             ]
-        self.position += 1
         return noted_run(self.parameters.arm(proposal.point), self.batch.stage, note)
 
 

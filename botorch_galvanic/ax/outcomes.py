@@ -21,7 +21,7 @@ class Outcomes:
         metrics: Those of which a completed run must report at least one.
         outputs: What the campaign learns.
         further: Those that the settings describe, but do not learn.
-        maximize: The direction of the objective, under the goal "optimum".
+        maximize: The direction of each objective, if the goal seeks the best runs.
     """
 
     def __init__(self, experiment: Experiment, settings: NodeSettings) -> None:
@@ -29,33 +29,41 @@ class Outcomes:
         if (config := experiment.optimization_config) is None:
             raise ValueError("Name the output with client.configure_optimization(objective=...).")
         objective, names = config.objective, list(settings.metric or ())
-        if unknown := [name for name in names if name not in experiment.metrics]:
-            raise ValueError(
-                f"metric={unknown[0]!r} is not among the experiment's metrics, "
-                f"{sorted(experiment.metrics)}. Add it with client.configure_tracking_metrics."
-            )
+        aimed_at = list(settings.target) if isinstance(settings.target, Mapping) else []
+        for option, listed in (("metric", names), ("target", aimed_at)):
+            if unknown := [name for name in listed if name not in experiment.metrics]:
+                raise ValueError(
+                    f"{option}={unknown[0]!r} is not among the experiment's metrics, "
+                    f"{sorted(experiment.metrics)}. Add it with client.configure_tracking_metrics."
+                )
+        names = list(dict.fromkeys([*aimed_at, *names]))
         self.metrics, self.maximize = names or objective.metric_names, {}
-        if settings.goal == "optimum" and not objective.is_multi_objective:
+        follows_objective = settings.seeks and not (names and settings.target is not None)
+        if follows_objective and not objective.is_multi_objective:
             name, weight = self._named(objective)
             names, self.maximize = list(dict.fromkeys([name, *names])), {name: weight > 0}
+        elif follows_objective and settings.target is None:
+            weights = self._weights(objective)
+            self.maximize = {name: weights[name] > 0 for name in self.metrics if name in weights}
+            if not self.maximize:
+                raise ValueError(f"metric={names} has none of the objectives, {list(weights)}.")
         elif not names and len(self.metrics) > 1:
             raise ValueError(
                 f"The objective has {len(self.metrics)} metrics, {self.metrics}. Choose it with "
                 "metric=, or give a list to learn several."
             )
-        elif settings.goal == "optimum":
-            weights = self._weights(objective)
-            self.maximize = {name: weights[name] > 0 for name in names if name in weights}
-            if not self.maximize:
-                raise ValueError(f"metric={names} has none of the objectives, {list(weights)}.")
         fields = settings.outputs or {}
         self.outputs = [Output(name, **fields.get(name, {})) for name in names or self.metrics]
         if unknown := sorted(fields.keys() - experiment.metrics.keys()):
             raise ValueError(f"target_error names {unknown}, but the metrics are {self.metrics}.")
+        bounded = settings.output_bounds if isinstance(settings.output_bounds, Mapping) else ()
+        described = {k: fields.get(k, {}) for k in (*fields, *bounded) if k in experiment.metrics}
         self.further = [
-            Output(k, **v) for k, v in fields.items() if k not in (names or self.metrics)
+            Output(k, **v) for k, v in described.items() if k not in (names or self.metrics)
         ]
-        self._constraints = [(*self._named(each), each) for each in config.outcome_constraints]
+        # Ax files a constraint on one of several objectives apart, as the edge of the front.
+        constraints = config.all_constraints if settings.seeks else config.outcome_constraints
+        self._constraints = [(*self._named(each), each) for each in constraints]
 
     def with_sums(self, results: Mapping[str, Result]) -> Mapping[str, Result]:
         """`results`, and each weighted sum whose terms are all there."""

@@ -1,4 +1,4 @@
-"""An Ax search space as a `Space`. Fixed and derived parameters are no inputs of it."""
+"""An Ax search space as a `Space`. Fixed and derived parameters and the fidelity are no inputs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 from ax.core.parameter import DerivedParameter, FixedParameter, ParameterType, RangeParameter
 from ax.core.search_space import SearchSpace
 
+from botorch_galvanic.ax.fidelity import Fidelity
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.space import ChoiceInput, Input, LinearConstraint, NumberInput, Point, Space
 
@@ -18,8 +19,11 @@ class Parameters:
     def __init__(self, search_space: SearchSpace, settings: NodeSettings) -> None:
         self.declared, self.names = search_space, list(search_space.parameters)
         self.environment = [name for name in self.names if name in settings.environment]
-        _check_split(search_space, settings.environment)
-        tunable, setpoints = search_space.tunable_parameters, settings.setpoints or {}
+        self.fidelity = Fidelity.of(search_space, settings.fidelity) if settings.fidelity else None
+        tunable, setpoints = dict(search_space.tunable_parameters), settings.setpoints or {}
+        if self.fidelity:
+            del tunable[self.fidelity.name]
+        _check_split(search_space, set(tunable), settings.environment)
         self.space = Space(
             [replace(_input(each), **setpoints.get(name, {})) for name, each in tunable.items()],
             [name for name in self.environment if name in tunable],
@@ -29,15 +33,19 @@ class Parameters:
             ],
         )
         self._inputs = {entry.name: entry for entry in self.space.inputs}
-        self._backfill = search_space.backfill_values()
+        self.backfill = search_space.backfill_values()
 
     def point(self, arm: Point, names: Sequence[str]) -> Point | None:
         """The inputs among `names`, or None if the model cannot use this arm."""
         # Trials from before a parameter was added take the value declared for them.
-        arm = self._backfill | arm
+        arm = self.backfill | arm
         if all(self._accepts(name, arm) for name in names):
             return {name: arm[name] for name in names if name in self._inputs}
         return None
+
+    def is_real(self, arm: Point) -> bool:
+        """Whether `arm` is a measurement of the real thing."""
+        return self.fidelity is not None and arm.get(self.fidelity.name) == self.fidelity.real
 
     def checked_point(self, row: Point, inputs: Sequence[str]) -> Point:
         """The `inputs` in a table's row, which must not contradict a fixed parameter."""
@@ -51,10 +59,11 @@ class Parameters:
         whole = self.declared[name].parameter_type is ParameterType.INT
         return self._accepts(name, {name: value}) and (not whole or value % 1 == 0)
 
-    def arm(self, point: Point) -> Point:
-        """A run's or an environment's point in Ax's types, with fixed and derived parameters."""
+    def arm(self, point: Point, real: bool = False) -> Point:
+        """A run's or an environment's point in Ax's types, with all its other parameters."""
         names = self.names if len(point) == len(self._inputs) else self.environment
-        return completed(self.declared, point, names)
+        label = self.fidelity.label(real) if self.fidelity else {}
+        return completed(self.declared, point | label, names)
 
     def _accepts(self, name: str, arm: Point) -> bool:
         if name in self._inputs:
@@ -62,6 +71,8 @@ class Parameters:
         parameter = self.declared[name]
         if isinstance(parameter, FixedParameter):
             return arm.get(name, parameter.value) == parameter.value
+        if self.fidelity and name == self.fidelity.name:
+            return arm.get(name) in (self.fidelity.real, self.fidelity.simulated)
         return True
 
 
@@ -94,7 +105,7 @@ def _input(parameter: Any) -> Input:
     return NumberInput(parameter.name, levels[0], levels[-1], log, values=tuple(levels))
 
 
-def _check_split(space: SearchSpace, environment: Sequence[str]) -> None:
+def _check_split(space: SearchSpace, inputs: set[str], environment: Sequence[str]) -> None:
     if unknown := [name for name in environment if name not in space.parameters]:
         raise ValueError(
             f"environment names {unknown}, but the parameters are {list(space.parameters)}."
@@ -106,12 +117,12 @@ def _check_split(space: SearchSpace, environment: Sequence[str]) -> None:
             "The strategy does not support equality constraints. Make one of the parameters "
             "a DerivedParameterConfig of the others."
         )
-    if space.tunable_parameters.keys() <= set(environment):
+    if inputs <= set(environment):
         raise ValueError(
             f"environment={list(environment)} leaves no geometry parameter to vary. If all "
             "inputs cost the same, use one_stage_strategy()."
         )
-    if environment and space.tunable_parameters.keys().isdisjoint(environment):
+    if environment and inputs.isdisjoint(environment):
         raise ValueError(f"environment={list(environment)} has no parameter that can vary.")
     for name in environment:
         if isinstance(parameter := space[name], DerivedParameter) and (

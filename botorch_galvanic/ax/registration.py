@@ -16,6 +16,7 @@ from torch import Tensor
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 from botorch_galvanic.ax.compat.analyses import skip_environments_in_analyses
+from botorch_galvanic.ax.compat.best import answer_for_the_best_trials
 from botorch_galvanic.ax.compat.digits import store_every_digit
 from botorch_galvanic.ax.compat.environments import allow_for_environments
 from botorch_galvanic.ax.compat.measured import use_measured_values
@@ -87,6 +88,7 @@ def register() -> None:
     allow_for_environments()
     skip_environments_in_analyses()
     use_measured_values()
+    answer_for_the_best_trials()
     tell_nodes_the_request()
     save_without_fitting()
     store_every_digit()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from botorch_galvanic.ax.fidelity import checked_fidelity
 from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.learning.surrogate.trends import trend_from_data, trend_to_data
 
@@ -19,6 +20,7 @@ class NodeSettings(Strategy):
         outputs: Further fields of `space.Output`, by metric.
         setpoints: Further fields of `space.NumberInput`, by parameter.
         limits: The lowest and highest acceptable value, by metric, beside the outcome constraints.
+        fidelity: A choice parameter, and its label for a measurement of the real thing.
     """
 
     environment: Sequence[str] = ()
@@ -26,6 +28,7 @@ class NodeSettings(Strategy):
     outputs: Mapping[str, Mapping[str, Any]] | None = None
     setpoints: Mapping[str, Mapping[str, Any]] | None = None
     limits: Mapping[str, Sequence[float | None]] | None = None
+    fidelity: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +40,9 @@ class NodeSettings(Strategy):
                     raise ValueError(f"{option} must list distinct {kind} names, got {name!r}.")
             # Ax's storage refuses NumPy's strings.
             object.__setattr__(self, option, tuple(map(str, names)))
+        object.__setattr__(self, "fidelity", checked_fidelity(self.fidelity))
+        if both := [name for name in self.fidelity or () if name in self.environment]:
+            raise ValueError(f"{both[0]} is the fidelity, so leave it out of environment.")
 
     def to_data(self) -> dict[str, Any]:
         """Plain values. A trend leaves its name or its data, and never its code."""

@@ -86,6 +86,36 @@ def more_geometries(
         return next_batch(client)
 
 
+def real_runs(client: Client, n_runs: int = 4) -> dict[int, Point]:
+    """Trials to measure on the real thing, where they teach most. No round waits for them.
+
+    Args:
+        client: A client whose strategy has a `fidelity`.
+        n_runs: How many.
+
+    Example:
+        >>> from ax.api.client import Client
+        >>> from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
+        >>> from botorch_galvanic.ax import one_stage_strategy, real_runs
+        >>> client = Client()
+        >>> source = ChoiceParameterConfig("source", ["model", "lab"], "str", is_ordered=False)
+        >>> client.configure_experiment([RangeParameterConfig("gap", (1, 9), "float"), source])
+        >>> client.configure_optimization("current")
+        >>> client.set_generation_strategy(one_stage_strategy(5, fidelity={"source": "lab"}))
+        >>> for trial, run in client.get_next_trials(5).items():
+        ...     _ = client.complete_trial(trial, {"current": 1 / run["gap"]})
+        >>> [run["source"] for run in real_runs(client, n_runs=2).values()]
+        ['lab', 'lab']
+    """
+    if (fidelity := snapshot_of(client).parameters.fidelity) is None:
+        raise ValueError(
+            "real_runs needs a choice parameter that tells a measurement from a simulation. "
+            'Name it in the strategy, as fidelity={"source": "lab"}.'
+        )
+    count = checked_count(n_runs, "n_runs")
+    return client.get_next_trials(count, fidelity.label(real=True))  # type: ignore[return-value]
+
+
 def discard_trial(client: Client, trial_index: int) -> None:
     """Mark a trial failed even if it is completed, which `mark_trial_failed` refuses.
 

@@ -1,6 +1,7 @@
 """Generation strategies for `Client.set_generation_strategy`."""
 
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from typing import Any
 
 import pandas as pd
@@ -9,11 +10,11 @@ from ax.generation_strategy.generation_strategy import GenerationStrategy
 from botorch_galvanic.ax.nodes import StageNode
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, GEOMETRY, ONE_STAGE
+from botorch_galvanic.campaign.strategy import GOAL_OPTIONS
 from botorch_galvanic.checks import checked_count
-from botorch_galvanic.learning.aims import Thresholds
 from botorch_galvanic.learning.surrogate.trends import Trend
 
-_ONE_STAGE_OPTIONS = ("goal", "threshold", "metric", "candidates", "trend", "refine", "method")
+_OF_TWO_STAGES = {"environment", "n_environments", "n_geometries", "revisit"}
 
 
 def staggered_strategy(
@@ -23,9 +24,10 @@ def staggered_strategy(
     seed: int = 0,
     *,
     goal: str = "accuracy",
-    threshold: Thresholds | None = None,
     metric: str | Sequence[str] | None = None,
     target_error: Mapping[str, float] | None = None,
+    output_bounds: Any = None,
+    fidelity: Mapping[str, Any] | None = None,
     revisit: bool = False,
     candidates: pd.DataFrame | None = None,
     trend: Trend | Mapping[str, Trend] | None = None,
@@ -33,6 +35,7 @@ def staggered_strategy(
     refine: bool = True,
     method: str = "default",
     max_pending: int | None = 0,
+    **goal_options: Any,
 ) -> GenerationStrategy:
     """Rounds of `n_environments` costly settings, then `n_geometries` runs in each one measured.
 
@@ -42,11 +45,15 @@ def staggered_strategy(
         n_geometries: Runs in each environment.
         seed: The same seed and trials give the same batch.
         goal: "accuracy" learns the output everywhere, "threshold" learns where it crosses a limit,
-            and "optimum" follows the objective. Outcome constraints count under each.
-        threshold: The limit or limits of the goal "threshold", for the first metric or by metric.
+            and "optimum" follows the objective, or traces the Pareto front of several. Outcome
+            constraints count under each.
         metric: The metric or metrics to learn, if not the objective.
         target_error: The error that is good enough, by metric. Of several metrics, the one that is
             furthest from its target gets most attention.
+        output_bounds: `(low, high)` that the output cannot pass, for the first metric or by metric.
+            Either end may be None.
+        fidelity: A choice parameter and its label for the real thing, as `{"source": "lab"}`.
+            Rounds are simulations, at its other label, and `real_runs` gives measurements.
         revisit: Whether an environment costs each time it is set, as a furnace's temperature does.
             It may then be set again, and a round never has more than `n_environments` settings.
         candidates: The only runs that can be made, with a column for each parameter that varies.
@@ -57,6 +64,9 @@ def staggered_strategy(
         method: "paper" uses linear scales, an RBF kernel fused with the neural ensemble and
             MaxPro candidates, and never refines.
         max_pending: How many trials may still be pending when the next round starts. None: any.
+        **goal_options: `threshold` is the limit or limits to learn, and `target` the value to come
+            near, each for the first metric or by metric. `where` is a frame of the conditions that
+            matter: some or all parameters, and perhaps a column "weight".
 
     Example:
         >>> from ax.api.client import Client
@@ -75,8 +85,9 @@ def staggered_strategy(
             "environment is empty. Name the costly parameters, or use one_stage_strategy()."
         )
     options = dict(locals())
+    _refuse_unknown(options.pop("goal_options"), "A strategy", set())
     outputs = _with_targets(options.pop("target_error"))
-    return strategy_with(NodeSettings(**options, outputs=outputs))
+    return strategy_with(NodeSettings(**options, **goal_options, outputs=outputs))
 
 
 def one_stage_strategy(
@@ -96,16 +107,14 @@ def one_stage_strategy(
         acquisition: "variance" (reduction), "eig" (information gain) or "sd" (predictive SD).
         max_pending: How many trials may still be pending when the next batch starts. None: any.
         target_error: The error that is good enough, by metric.
-        **options: `goal`, `threshold`, `metric`, `candidates`, `trend`, `refine` and `method`, as
-            in `staggered_strategy`.
+        **options: The other keywords of `staggered_strategy`, except `revisit`.
 
     Example:
         >>> from botorch_galvanic.ax import one_stage_strategy
         >>> one_stage_strategy(8, goal="threshold", threshold=0.25).name
         'ActiveLearning'
     """
-    if unknown := options.keys() - _ONE_STAGE_OPTIONS:
-        raise ValueError(f"A one-stage strategy takes {_ONE_STAGE_OPTIONS}, not {sorted(unknown)}.")
+    _refuse_unknown(options, "A one-stage strategy", _OF_TWO_STAGES)
     settings = NodeSettings(
         n_environments=1,
         n_geometries=checked_count(batch_size, "batch_size"),
@@ -122,6 +131,12 @@ def strategy_with(settings: NodeSettings) -> GenerationStrategy:
     stages = [ENVIRONMENT, GEOMETRY] if settings.environment else [ONE_STAGE]
     name = "Staggered" if settings.environment else ONE_STAGE
     return GenerationStrategy(name=name, nodes=[StageNode(stage, settings) for stage in stages])
+
+
+def _refuse_unknown(options: Mapping[str, Any], strategy: str, without: set[str]) -> None:
+    known = {*signature(staggered_strategy).parameters, *GOAL_OPTIONS} - {"goal_options", *without}
+    if unknown := options.keys() - known:
+        raise ValueError(f"{strategy} takes {sorted(known)}, not {sorted(unknown)}.")
 
 
 def _with_targets(targets: Mapping[str, float] | None) -> dict[str, dict[str, float]] | None:

@@ -53,6 +53,11 @@ def attach_tables(
     records = frames.from_frames(
         runs, environments, parameters.space, *metrics, parameters.checked_point
     )
+    if parameters.fidelity and records.runs:
+        if (name := parameters.fidelity.name) not in runs or runs[name].isna().any():
+            raise ValueError(f"runs needs a column {name}, which says of each run what it is.")
+        labelled = zip(records.runs, runs[name] == parameters.fidelity.real, strict=True)
+        records = replace(records, runs=[replace(run, real=real) for run, real in labelled])
     new_runs, new_environments = attach_records(client, records)
     return (
         dict(zip(getattr(runs, "index", ()), new_runs, strict=True)),
@@ -106,7 +111,7 @@ def read_tables(client: Client) -> tuple[pd.DataFrame, pd.DataFrame]:
     now = snapshot_of(client)
     campaign, parameters = now.campaign, now.parameters
     whole: Any = [
-        [replace(record, point=parameters.arm(record.point)) for record in records]
+        [replace(record, point=_arm(parameters, record)) for record in records]
         for records in (campaign.records.environments, campaign.records.runs)
     ]
     limited = [name for name in campaign.limits if name in now.experiment.metrics]
@@ -143,6 +148,10 @@ def attach_records(client: Client, records: Records) -> tuple[list[int], list[in
     return [trial.index for trial in trials], list(parents.values())
 
 
+def _arm(parameters: Parameters, record: Run | Environment) -> Point:
+    return parameters.arm(record.point, real=isinstance(record, Run) and record.real)
+
+
 def _attach(
     experiment: Experiment,
     parameters: Parameters,
@@ -154,7 +163,7 @@ def _attach(
     note: dict[str, Any] = {"parent": parent}
     note |= {"round": record.round} if record.round >= 0 else {}
     note |= {"proposed": proposed} if proposed else {}
-    trial = experiment.new_trial(noted_run(parameters.arm(record.point), stage, note))
+    trial = experiment.new_trial(noted_run(_arm(parameters, record), stage, note))
     trial.mark_running(no_runner_required=True)
     if record.status == "done":
         trial.mark_completed()

@@ -136,7 +136,11 @@ def _read(
     if not is_run:
         return Environment(**shared, proposed=note.get("proposed", asked))
     found = outcomes.with_sums(_results(report.results, known))
-    shared |= {"environment": note.get("parent"), "results": found}
+    shared |= {
+        "environment": note.get("parent"),
+        "results": found,
+        "real": parameters.is_real(parameters.backfill | values),
+    }
     return ArmRun(**shared, arm=arm, measured=frozenset(report.measured))
 
 

@@ -25,12 +25,13 @@ from botorch_galvanic.learning import cross_validate
 
 
 def adapter_of(experiment: Experiment, campaign: Campaign, parameters: Parameters) -> Adapter:
-    """It models each metric that enough runs report."""
+    """It models each metric that enough runs report, measurements aside."""
     reports = {name + SUFFIX for name in parameters.names} - set(campaign.names)
     modelled = {
         metric.signature: name
         for name, metric in experiment.metrics.items()
-        if name not in reports and len(campaign.records.with_result(name)) >= LEAST_RUNS
+        if name not in reports
+        and sum(not run.real for run in campaign.records.with_result(name)) >= LEAST_RUNS
     }
     if modelled:
         return SurrogateAdapter(experiment, campaign, parameters, modelled)
@@ -112,6 +113,7 @@ class SurrogateAdapter(TorchAdapter):
                 if is_in_trial and runs[row].point.items() <= point.parameters.items():
                     return values[row]
             table = self.campaign.space.table([point.parameters])
-            return np.ravel(surrogate.predict(table, return_std=True))
+            real = not self.translation.fidelity or self.translation.is_real(point.parameters)
+            return np.ravel(surrogate.predict(table, return_std=True, real=real))
 
         return np.array(list(map(answer, points)))

@@ -40,10 +40,18 @@ class UserUnitsModel(Model):
         return UserUnitsModel([self.surrogates[index] for index in idcs])
 
     def moments(self, X: Tensor, noise: bool) -> tuple[Tensor, Tensor]:
-        """`n x d` -> the `n x m` predictions and variances."""
-        table = self.surrogates[0].space_.decode(X.detach().numpy())
-        parts = [part.predict(table, return_std=True, noise=noise) for part in self.surrogates]
-        mean, sd = torch.from_numpy(np.stack(parts, axis=-1))
+        """`n x d` -> the `n x m` means and variances. A last column may flag the real thing."""
+        space = self.surrogates[0].space_
+        inputs, flag = np.hsplit(X.detach().numpy(), [len(space.columns)])
+        table, is_real = space.decode(inputs), (flag > 0.5).all(-1)
+        found = np.empty((2, len(X), self.num_outputs))
+        for real in map(bool, np.unique(is_real)):
+            rows = is_real == real
+            for k, part in enumerate(self.surrogates):
+                found[:, rows, k] = part.predict(
+                    table[rows], return_std=True, noise=noise, real=real
+                )
+        mean, sd = torch.from_numpy(found)
         return mean, sd.square()
 
     def posterior(
@@ -58,9 +66,11 @@ class UserUnitsModel(Model):
         points = X.reshape(-1, X.shape[-1])
         mean, variance = model.moments(points, noise=bool(observation_noise))
         if X.requires_grad:
+            points = points[:, : len(self.surrogates[0].space_.columns)]
             latent = torch.stack([part.fit_.process.means(points) for part in model.surrogates], -1)
-            on_log_scale = torch.tensor([part.log_output_ for part in model.surrogates])
-            mean = mean + mean.where(on_log_scale, 1.0) * (latent - latent.detach())
+            scales = zip((part.output_scale_ for part in model.surrogates), mean.T, strict=True)
+            slopes = np.stack([scale.sign * scale.slope(y.numpy()) for scale, y in scales], -1)
+            mean = mean + torch.from_numpy(slopes) * (latent - latent.detach())
         # GPyTorch would apply this floor anyway, with a warning.
         covariance = DiagLinearOperator(variance.clamp_min(1e-10).reshape(*X.shape[:-2], -1))
         mean = mean.reshape(*X.shape[:-1], -1)

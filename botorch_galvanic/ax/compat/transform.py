@@ -16,16 +16,19 @@ from botorch_galvanic.space import Point, Space
 
 
 class ToModelColumns(Transform):
-    """Parameters to the coordinates of the adapter's campaign."""
+    """Parameters to the coordinates of the adapter's campaign, and last a 1 for the real thing."""
 
     def __init__(self, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.space: Space = arguments["adapter"].campaign.space
         self.parameters: Parameters = arguments["adapter"].translation
+        self._flag = [self.parameters.fidelity.name] if self.parameters.fidelity else []
+        self.columns = [*self.space.columns, *self._flag]
         self._originals: dict[tuple, Point] = {}
 
     def transform_search_space(self, search_space: SearchSpace) -> SearchSpace:
-        bounds = zip(self.space.columns, self.space.bounds.T.tolist(), strict=True)
+        boxes = self.space.bounds.T.tolist() + [[0, 1]] * len(self._flag)
+        bounds = zip(self.columns, boxes, strict=True)
         columns = [RangeParameter(name, ParameterType.FLOAT, *ends) for name, ends in bounds]
         return SearchSpace(columns, search_space.parameter_constraints)
 
@@ -35,6 +38,8 @@ class ToModelColumns(Transform):
         points: list[Any] = arms[self.space.names].to_dict("records")
         self._originals = dict(zip(map(tuple, rows), points, strict=True))
         columns = pd.DataFrame(rows, index=arms.index, columns=self.space.columns)
+        for name in self._flag:
+            columns[name] = [self._is_real(label) for label in arms[name]]
         return ExperimentData(
             columns.assign(metadata=arms["metadata"]), experiment_data.observation_data
         )
@@ -47,7 +52,10 @@ class ToModelColumns(Transform):
                 alike = list(group)
                 rows = space.encode([features.parameters for features in alike])
                 for features, row in zip(alike, rows.tolist(), strict=True):
-                    features.parameters = dict(zip(space.columns, row, strict=True))
+                    flag = {
+                        k: self._is_real(features.parameters[k]) for k in self._flag if k in names
+                    }
+                    features.parameters = dict(zip(space.columns, row, strict=True)) | flag
         return observation_features
 
     def untransform_observation_features(
@@ -58,9 +66,13 @@ class ToModelColumns(Transform):
             if features.parameters.keys() >= set(self.space.columns):
                 row = tuple(features.parameters[name] for name in self.space.columns)
                 point = self._originals.get(row) or self.space.points(np.array([row]))[0]
-                features.parameters = self.parameters.arm(point)
+                real = any(features.parameters.get(name) != 0 for name in self._flag)
+                features.parameters = self.parameters.arm(point, real)
         return observation_features
 
     def untransform_observations(self, observations: list[Observation]) -> list[Observation]:
         """Predictions are in the user's units already, and Ax does not read their inputs."""
         return observations
+
+    def _is_real(self, label: Any) -> float:
+        return float(self.parameters.is_real(dict.fromkeys(self._flag, label)))

@@ -30,11 +30,14 @@ from botorch_galvanic.ax.compat.adapter import SurrogateAdapter
 from tests.ax.campaigns import campaign
 
 PACKAGE = Path(botorch_galvanic.__file__).parent
+BEST = "experiment generation_strategy optimization_config trial_indices use_model_predictions"
 WRAPPED = [
     (slice._prepare_data, "experiment"),
     (contour._prepare_data, "experiment"),
     (utility_progression.get_trace, "experiment"),
     (data_utils._extract_arm_data, "experiment"),
+    (BestPointMixin._get_best_trial, BEST),
+    (BestPointMixin._get_pareto_optimal_parameters, BEST),
     (BestPointMixin._to_best_point_tuple, "experiment"),
     (best_point.get_best_parameters_from_model_predictions_with_trial_index, "experiment"),
     (CORE_ENCODER_REGISTRY[GenerationStrategy], "generation_strategy"),
