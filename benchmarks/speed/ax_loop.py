@@ -1,8 +1,6 @@
 """The Ax strategy: a round beside stock Ax, each feature at two sizes, and a large campaign."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ import numpy as np
 import pandas as pd
 from ax.adapter.registry import Generators
 from ax.api.client import Client
-from ax.api.configs import RangeParameterConfig
+from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
 from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.generation_strategy.generator_spec import GeneratorSpec
@@ -24,6 +22,7 @@ from botorch_galvanic.ax import (
     fitted_surrogate,
     load_client,
     next_batch,
+    real_runs,
     save_client,
     staggered_strategy,
 )
@@ -49,28 +48,20 @@ def stock_learning(client: Client) -> None:
     client.set_generation_strategy(GenerationStrategy(nodes=[GenerationNode("Stock", [spec])]))
 
 
-def against_integrated_variance(seed: int) -> Contest:
-    """The peer makes two of its 40 trials. Later ones take longer, as more are pending."""
-    contest = round_on_the_couple(seed, stock_learning, trials=2)
-    return replace(contest, peer_scale=20)
-
-
 def stock_optimization(client: Client) -> None:
     client.configure_generation_strategy(method="fast", initialize_with_center=False)
 
 
-def round_on_the_couple(
-    seed: int, configure: Callable[[Client], None] = stock_optimization, trials: int = 40
-) -> Contest:
+def round_on_the_couple(seed: int) -> Contest:
     ours, stock = (
         demo.starting_client(staggered_strategy(demo.ENVIRONMENT, seed=seed), seed)
         for _ in range(2)
     )
-    configure(stock)
+    stock_optimization(stock)
 
     def peer() -> object:
         with quiet_ax():
-            return stock.get_next_trials(trials)
+            return stock.get_next_trials(40)
 
     return Contest(partial(one_round, ours), peer)
 
@@ -91,10 +82,19 @@ def listed_runs() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=INPUTS)
 
 
+WHERE = pd.DataFrame(np.random.default_rng(98).uniform(0.6, 0.9, (500, 2)), columns=["x0", "x2"])
+# The strategy's options, and Ax's objective with its outcome constraints.
+GOALS: dict[str, tuple[dict[str, Any], tuple]] = {
+    "accuracy": ({}, ("y",)),
+    "accuracy where it matters": ({"where": WHERE}, ("y",)),
+    "threshold": ({"goal": "threshold", "threshold": 1.5}, ("y",)),
+    "optimum": ({"goal": "optimum"}, ("y",)),
+    "optimum within a limit": ({"goal": "optimum"}, ("y", ["y1 <= 2"])),
+    "Pareto front": ({"goal": "optimum"}, ("y, y1",)),
+    "target": ({"goal": "optimum", "target": 1.5}, ("y",)),
+}
 FEATURES: dict[str, dict[str, Any]] = {
-    "accuracy": {},
-    "threshold": {"goal": "threshold", "threshold": 1.5},
-    "optimum": {"goal": "optimum"},
+    **{name: options for name, (options, _) in GOALS.items()},
     "three metrics": {"metric": METRICS},
     "a trend, and 1% slips": {"trend": cheap_model},
     "revisit": {"revisit": True},
@@ -102,20 +102,75 @@ FEATURES: dict[str, dict[str, Any]] = {
 }
 
 
-def scattered_client(feature: str, n: int, seed: int) -> Client:
-    """Synthetic runs, ten in each environment, with errors of their own and shared ones."""
-    rng, options = np.random.default_rng(seed), FEATURES[feature]
+def scattered_runs(n: int, seed: int, each: int = 10) -> pd.DataFrame:
+    """Synthetic runs, `each` in an environment, with errors of their own and shared ones."""
+    rng = np.random.default_rng(seed)
     X = rng.random((n, len(INPUTS)))
-    X[:, :2] = X[::10, :2].repeat(10, axis=0)
+    X[:, :2] = X[::each, :2].repeat(each, axis=0)
     runs = simulated(pd.DataFrame(X, columns=INPUTS))
-    runs[METRICS] += rng.normal(0, 0.03, (n // 10, 3)).repeat(10, 0) + rng.normal(0, 0.01, (n, 3))
+    shared = rng.normal(0, 0.03, (n // each, 3)).repeat(each, 0)
+    runs[METRICS] += shared + rng.normal(0, 0.01, (n, 3))
+    return runs
+
+
+def scattered_client(feature: str, n: int, seed: int, sizes: tuple[int, int] = (4, 10)) -> Client:
+    options, runs = FEATURES[feature], scattered_runs(n, seed, sizes[1])
     if "trend" in options:
         runs.loc[::100, "y"] *= 10
-    client = unit_client(INPUTS)
+    client = unit_client(INPUTS, *GOALS.get(feature, GOALS["accuracy"])[1])
     client.configure_tracking_metrics(options.get("metric", [])[1:])
-    client.set_generation_strategy(staggered_strategy(INPUTS[:2], seed=seed, **options))
+    client.set_generation_strategy(staggered_strategy(INPUTS[:2], *sizes, seed, **options))
     attach_tables(client, runs)
     return client
+
+
+def stock_client(goal: str, runs: pd.DataFrame) -> Client:
+    """Stock Ax at its nearest to `goal`. It has no goal for a threshold, so it learns everywhere.
+
+    For a target it minimizes the squared miss.
+    """
+    options, optimization = GOALS[goal]
+    client = unit_client(INPUTS, *(("-y",) if "target" in options else optimization))
+    if "target" in options:
+        runs = runs.assign(y=(runs["y"] - options["target"]) ** 2)
+    metrics = [name for name in METRICS if name in repr(optimization)]
+    for run in runs.to_dict("records"):
+        trial = client.attach_trial({name: run[name] for name in INPUTS})
+        client.complete_trial(trial, {name: run[name] for name in metrics})
+    (stock_optimization if options.get("goal") == "optimum" else stock_learning)(client)
+    return client
+
+
+def goal_round(goal: str, n: int, sizes: tuple[int, int], seed: int) -> Contest:
+    """Both sides with their fits. Where stock Ax would take minutes, it makes two of its trials.
+
+    Those come after its fit, and later ones take longer, so the sample favours it.
+    """
+    ours, total = scattered_client(goal, n, seed, sizes), sizes[0] * sizes[1]
+    trials = total if GOALS[goal][0].get("goal") == "optimum" else 2
+    with quiet_ax():
+        stock = stock_client(goal, scattered_runs(n, seed, sizes[1]))
+        if trials < total:
+            stock.get_next_trials(1)
+
+    def peer() -> object:
+        with quiet_ax():
+            return stock.get_next_trials(trials)
+
+    return Contest(partial(one_round, ours), peer, peer_scale=total / trials)
+
+
+def measuring(n: int, seed: int) -> Contest:
+    """`real_runs`, with its fit, after six measurements."""
+    runs = scattered_runs(n, seed).assign(source="model")
+    real = scattered_runs(6, seed + 1, each=1).assign(source="lab", y=lambda runs: 1.3 * runs["y"])
+    client = Client()
+    source = ChoiceParameterConfig("source", ["model", "lab"], "str", is_ordered=False)
+    client.configure_experiment([*unit_ranges(INPUTS), source])
+    client.configure_optimization("y")
+    client.set_generation_strategy(staggered_strategy(INPUTS[:2], fidelity={"source": "lab"}))
+    attach_tables(client, pd.concat([runs, real], ignore_index=True))
+    return Contest(partial(real_runs, client, 4))
 
 
 def feature_round(feature: str, n: int, seed: int) -> Contest:
@@ -142,10 +197,14 @@ def fitting(n: int, seed: int) -> Contest:
     return Contest(partial(fitted_surrogate, scattered_client("accuracy", n, seed)))
 
 
-def unit_client(names: list[str]) -> Client:
+def unit_ranges(names: list[str]) -> list[Any]:
+    return [RangeParameterConfig(name, (0, 1), "float") for name in names]
+
+
+def unit_client(names: list[str], objective: str = "y", limits: list[str] | None = None) -> Client:
     client = Client()
-    client.configure_experiment([RangeParameterConfig(name, (0, 1), "float") for name in names])
-    client.configure_optimization("y")
+    client.configure_experiment(unit_ranges(names))
+    client.configure_optimization(objective, limits)
     return client
 
 
@@ -190,11 +249,15 @@ def saving(n: int, seed: int, load: bool = False) -> Contest:
 
 JOBS = [
     Job("Ax round, 4 + 40 trials, on 200", round_on_the_couple, "get_next_trials(40)", target=10),
-    Job(
-        "Ax round, 4 + 40 trials, on 200",
-        against_integrated_variance,
-        "A stock node with qNegIntegratedPosteriorVariance",
-        repeats=1,
+    *(
+        Job(
+            f"Ax round beside stock Ax, {sizes[0]} x {sizes[1]} on {n}, {goal}",
+            partial(goal_round, goal, n, sizes),
+            "Stock Ax on the same goal",
+            target=10,
+        )
+        for n, sizes in ((200, (4, 10)), (40, (1, 5)))
+        for goal in GOALS
     ),
     *(
         Job(f"{name}, on {n:,} scattered trials", partial(prepare, n), repeats=1)
@@ -202,6 +265,7 @@ JOBS = [
             *((f"Ax round, 4 + 40, {each}", partial(feature_round, each)) for each in FEATURES),
             ("Ax round, 4 + 40, one trial at a time", trial_by_trial),
             ("`fitted_surrogate`", fitting),
+            ("`real_runs`", measuring),
         )
         for n in (200, 2000)
     ),
