@@ -122,7 +122,7 @@ def test_skewed_outputs_are_neither_clipped_nor_smoothed():
 
 @pytest.mark.parametrize("staggered", [True, False])
 def test_predict_follows_each_new_result(staggered):
-    """An exact run is reproduced more closely than an ammeter would read it, which is to 2%."""
+    """A run given as exact is reproduced more closely than an ammeter's 2%."""
     client = campaign(12)
     if staggered:
         measure(client, client.get_next_trials(2))
@@ -130,7 +130,8 @@ def test_predict_follows_each_new_result(staggered):
         client.set_generation_strategy(one_stage_strategy(6))
     runs = frame(geometries := client.get_next_trials(6))
     before = predictions(client, runs)[1]
-    simulate(client, geometries)
+    for trial, point in geometries.items():
+        client.complete_trial(trial, {"current": (float(current(**point)), 0.0)})
     mean, sem = predictions(client, runs)
     assert mean == pytest.approx(current(**runs).to_numpy(), rel=0.02)
     # What is left of the doubt in two stages is that of the specimens, which no run removes.
