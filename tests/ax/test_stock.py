@@ -103,8 +103,7 @@ def test_a_stock_node_maximizes_each_acquisition_function_after_a_load(acquisiti
     assert len(load_client(tmp_path / "again.json").get_next_trials(1)) == 1
 
 
-# Stock Ax standardizes a metric that only environments report, and which it does not model.
-@pytest.mark.filterwarnings("ignore:Mean of empty slice", "ignore:invalid value encountered")
+@pytest.mark.filterwarnings("error:Mean of empty slice")
 def test_an_optimization_switches_to_ours_and_back(tmp_path):
     client, test = configured(), random_runs(100, seed=1)
     client.configure_generation_strategy(initialization_budget=8, initialization_random_seed=0)

@@ -1,4 +1,4 @@
-"""Lets Ax take a trial that has no result: in its log, in a user's runner and in a user's metric.
+"""Lets Ax take a trial that has no result: in its log and its models, and in a user's runner.
 
 Only environment trials see a change, and only our strategies make those.
 """
@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from ax.api.protocols.utils import _APIMetric, _APIRunner
+from ax.core import data_utils
 from ax.core.base_trial import BaseTrial
 from ax.core.data import Data, DataRow
 from ax.utils.common.result import Ok
@@ -28,6 +29,7 @@ def allow_for_environments() -> None:
         (BaseTrial, "mark_completed", _completing),
         (_APIRunner, "run", _running),
         (_APIMetric, "fetch_trial_data", _fetching),
+        (data_utils, "_extract_observation_data", _observing),
     ):
         setattr(holder, name, wrapped(getattr(holder, name), around))
     logging.getLogger("ax.api.client").addFilter(_is_news)
@@ -63,3 +65,13 @@ def _fetching(fetch: Callable, metric: Any, trial: BaseTrial, **options: Any) ->
         names = trial.arms[0].name, metric.name, metric.signature
         return Ok(Data(data_rows=[DataRow(trial.index, *names, math.nan, math.nan, step=0)]))
     return fetch(metric, trial, **options)
+
+
+def _observing(
+    extract: Callable, experiment: Any, data_loader_config: Any, data: Any = None
+) -> Any:
+    """A stock model would standardize a metric that only environments report, over no rows."""
+    runs = [i for i, trial in experiment.trials.items() if not is_environment_trial(trial)]
+    if len(runs) < len(experiment.trials):
+        data = (experiment.lookup_data() if data is None else data).filter(trial_indices=runs)
+    return extract(experiment=experiment, data_loader_config=data_loader_config, data=data)

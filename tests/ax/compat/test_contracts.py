@@ -47,6 +47,7 @@ WRAPPED = [
     (Encoder.data_to_sqa, "self data"),
     (Decoder.experiment_from_sqa, "self experiment_sqa"),
     (GenerationStrategy.gen, "self experiment data n fixed_features num_trials"),
+    (data_utils._extract_observation_data, "experiment data_loader_config data"),
     (BaseTrial.mark_completed, "self"),
     (_APIRunner.run, "self trial"),
     (_APIMetric.fetch_trial_data, "self trial"),
