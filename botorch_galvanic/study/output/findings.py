@@ -43,7 +43,7 @@ def measurements(learner: Learner, assessment: Assessment) -> list[Section]:
         by_number = dict(zip(rows["measurement"], estimates, strict=True))
         at = list(record).index(label := settings.label(str(name))) + 1
         record.insert(at, f"{name} predicted without it", record.iloc[:, 0].map(by_number))
-        blocks.append(parity_plot(*rows[["measured", *ESTIMATE]].to_numpy().T, label=label))
+        blocks.append(parity_plot(rows["measured"], **rows[ESTIMATE], label=label))
     record = record.drop(columns="status").replace("", None).dropna(axis="columns", how="all")
     return [Section("Measurements", [blocks[0], record, *blocks[1:]])]
 

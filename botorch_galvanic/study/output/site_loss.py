@@ -10,7 +10,7 @@ from botorch_galvanic.report.design import band_plot
 from botorch_galvanic.report.page import Block
 from botorch_galvanic.study.output import axes, exposure
 from botorch_galvanic.study.output.conditions import Situation, Typed
-from botorch_galvanic.study.output.display import in_column_units, labels
+from botorch_galvanic.study.output.display import duration, in_column_units, labels
 from botorch_galvanic.study.output.losses import losses
 from botorch_galvanic.study.output.quantities import MEAN_RATE, quantities
 from botorch_galvanic.study.plan.correction import ESTIMATE
@@ -76,7 +76,8 @@ def _curves(
         x=in_column_units(settings, points)[size] if size else times,
         group=[", ".join(own.values()) for own, _ in cases],
     )
-    title = f"{exposure.TRENCH if has_trench else exposure.MEAN} (mm)"
+    after = f" in {duration(years)}" * bool(size)
+    title = f"{exposure.TRENCH if has_trench else exposure.MEAN}{after} (mm)"
     log = ["x"] * (size in axes.log_inputs(settings))
     return band_plot(
         drawn, "x", "group", title, log, {"x": labels(settings)[size] if size else "years"}
