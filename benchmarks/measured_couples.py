@@ -60,7 +60,7 @@ def one_lab(kind: str, seed: int, folder: Path) -> Iterator[dict]:
             else:
                 rows = in_box(random.random((max(COUNTS), len(LARGE_BOX))), LARGE_BOX)
             rows["current (mA/m)"] = real(rows) * (1 + NOISE * random.standard_normal(len(rows)))
-            for count in COUNTS:
+            for count in COUNTS if arm == "chosen" and kind == "offset" else COUNTS[-1:]:
                 study.record(rows[:count], measured=True)
                 yield {"arm": arm, "measurements": count} | scores(study.predict(test), truth)
 

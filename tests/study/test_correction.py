@@ -131,6 +131,22 @@ def test_a_threshold_of_the_junction_rate_is_that_of_the_real_couple(study):
     assert ((rows["probability_below"] > 0.5) == (rows[JUNCTION] < 3)).all()
 
 
+def test_fasteners_of_either_sign_are_corrected_in_proportion(tmp_path):
+    factors = {"steel": 1, "titanium": 0.05, "zinc": -0.2}
+
+    def runs(count, seed, factor=1):
+        rows = earlier_runs(count, seed).assign(cathode=[*factors] * (count // 3))
+        return rows.assign(**{CURRENT: factor * rows[CURRENT] * rows["cathode"].map(factors)})
+
+    study = Study.create(tmp_path, runs(90, 0), cathode=list(factors))
+    test = runs(60, 1, FACTOR)
+    before = study.predict(test.drop(columns=CURRENT))[PREDICTED]
+    study.record(runs(6, 2, FACTOR), measured=True)
+    after = study.predict(test.drop(columns=CURRENT))[PREDICTED]
+    growth = (after / before).groupby(test["cathode"]).median()
+    assert growth.to_numpy() == pytest.approx([FACTOR] * 3, rel=0.2)
+
+
 def test_doubts_of_lognormal_factors_add_in_quadrature():
     def table(value, reach):
         return pd.DataFrame([value * np.exp([0, -reach, reach])], columns=correction.ESTIMATE)

@@ -1,5 +1,7 @@
 """A study that starts from a site's weather, which is SYNTHETIC here."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.store.site import service_site
-from tests.study.lab import INPUTS, earlier_runs, edit_settings, small_rounds
+from tests.study.lab import INPUTS, add_settings, earlier_runs, edit_settings, small_rounds
 
 LOAD = ("--set", "salt load=1")
 
@@ -50,6 +52,12 @@ def test_the_first_scans_reach_the_ends_of_the_sites_brines(tmp_path, weather, s
     scanned = study.next().environments[INPUTS[1]]
     met = service_site(study.folder, study.settings.service).wet.conditions()["chloride"]
     assert scanned.min() <= met.min() and scanned.max() >= met.max()
+
+
+def test_a_site_that_is_added_later_asks_for_wider_bounds(tmp_path, weather):
+    study = Study.create(tmp_path)
+    add_settings(tmp_path, '[service]\nweather = "coast.csv"\nsalt_load = 1')
+    assert re.search(r"`expand` temperature=2\.?\d*:50\.", str(study.next()))
 
 
 def test_a_chamber_at_one_setting_still_gets_ranges(tmp_path):

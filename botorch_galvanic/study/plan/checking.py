@@ -15,7 +15,7 @@ def check_measurements(folder: Path) -> list[str]:
         from botorch_galvanic.study.plan.learner import Learner  # It imports torch.
 
         learner, basis = Learner(book), fingerprint(book)
-    assessment = learner.assess()
+    assessment = learner.assess(advise=False)
     with open_book(folder, write=True) as book:
         keep_assessment(book, assessment, basis)
     return assessment.check_lines()

@@ -29,7 +29,7 @@ def campaign_of(book: Book, scans: Sequence[StudyScan]) -> Campaign:
     rounds, (trend_basis, trends) = settings.rounds, _trends(book, scans)
     options = {name: getattr(settings.goal, name) for name in GOALS[settings.goal.kind].options}
     if "where" in options:
-        options["where"] = conditions_that_matter(book.folder, settings)
+        options["where"] = conditions_that_matter(book)
     return Campaign(
         settings.space,
         [outputs[name] for name in settings.steering],

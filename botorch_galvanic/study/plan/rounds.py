@@ -132,7 +132,8 @@ def _plan(book: Book, *, geometries_only: bool, anyway: bool) -> None:
         return Learner(book, limited=limited)
 
     assessment = last_assessment(book)
-    if has_results and (assessment is None or assessment.stale):
+    is_complete = assessment and (assessment.advice or assessment.stop or owed)
+    if has_results and (assessment is None or assessment.stale or not is_complete):
         assessment = learner(not unlimited).assess(advise=not owed)
         keep_assessment(book, assessment, fingerprint(book))
     if has_results and assessment and assessment.stop and not (owed or anyway):
