@@ -7,8 +7,7 @@ mark: with its decimal point or its sign put right, the value is the one that th
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
-from scipy.special import ndtri
+from scipy.special import beta, ndtri
 
 from botorch_galvanic.learning.surrogate.calibration import flattery
 from botorch_galvanic.learning.surrogate.fit import Fit
@@ -58,7 +57,7 @@ def verdicts(fit: Fit) -> Verdicts:
         holds = scale.holds(values)
         values = np.where(holds, values, scale.sign)
         z = (scale.forward(values) - centre) / sd
-        return holds * stats.t.pdf(z, TAIL_FREEDOM) / (sd * scale.slope(values))
+        return holds * _student(z) / (sd * scale.slope(values))
 
     expected, scatter = scale.unbounded.inverse(centre), honest(y) + 1e-300
     slip = sum(rate * honest(y / f) / abs(f) for f, rate in SLIPS.items()) / 1000 * (y != 0)
@@ -76,6 +75,11 @@ def verdicts(fit: Fit) -> Verdicts:
     others = np.maximum(PEAKS, (peaks.sum() - peaks) / len(y))
     odds = (PEAKS + sum(SLIPS.values()) / 1000) * gross / scatter, slip / (scatter + others * peak)
     return Verdicts(rows, *(values[rows] for values in odds))
+
+
+def _student(z: np.ndarray) -> np.ndarray:
+    nu = TAIL_FREEDOM
+    return (1 + z**2 / nu) ** (-(nu + 1) / 2) / (np.sqrt(nu) * beta(0.5, nu / 2))
 
 
 def _far(residual: np.ndarray, typical: np.ndarray | float) -> np.ndarray:

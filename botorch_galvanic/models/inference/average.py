@@ -81,7 +81,6 @@ def estimated(
             chosen, field = 0, [maximize(sample, at, max_steps)]
         else:
             chosen, field = race(views, kernel)
-        field.sort(key=lambda fit: -fit.evidence)
         return chosen, averaged(_weighted(field) if kernel == "oblique" else [(1.0, field[0])])
 
 

@@ -15,8 +15,6 @@ from botorch_galvanic.progress import progress
 # The fit stops when the next step, or the last three, gain less log likelihood than this a point.
 TOLERANCE = 3e-3
 LONGEST_STEP = 2.0
-# A fit may yet gain this many times what its next Newton step promises.
-OPTIMISM = 4.0
 # The prior SD of the log of the closed-form variance, which is flat over any likely value.
 VARIANCE_SD = 8.0
 
@@ -96,7 +94,7 @@ class Evaluation:
         pinned = float(np.linalg.slogdet(self.curvature * sd * sd[:, None])[1])
         return -self.value - pinned / 2 + self.constant
 
-    @property
+    @cached_property
     def constant(self) -> float:
         """What takes minus `value` to the log density of the outputs in the user's units.
 
@@ -125,12 +123,9 @@ class Evaluation:
         return float(self._settled @ np.isin(inputs, self.data.environment)) * self.data.grouped
 
 
-def maximize(
-    data: Observations, start: Hyperparameters, max_steps: int = 30, bar: float = -math.inf
-) -> Evaluation:
+def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) -> Evaluation:
     """The best hyperparameters near `start`, by damped Newton steps.
 
-    It gives up once it has no prospect of an evidence above `bar`.
     SciPy's trust region would double the time of a small fit, and take slopes at rejected points.
     """
     best, damping = Evaluation(data, start), 0.0
@@ -143,8 +138,7 @@ def maximize(
             step = -dposv(curvature, gradient)[1]
             # On nearly exact data the curvature promises gains that no step delivers.
             stalled = len(reached) > 3 and reached[-4] - reached[-1] < least
-            gain = -gradient @ step / 2
-            if stalled or gain < least or best.constant - best.value + OPTIMISM * gain < bar:
+            if stalled or -gradient @ step / 2 < least:
                 break
             if damping:
                 step = -dposv(curvature + damping * eye, gradient)[1]
