@@ -207,7 +207,8 @@ def undoing(file: Path) -> Iterator[None]:
         write_file(before, file.read_bytes())
     try:
         yield
-    except BaseException:
+    except Exception:
         before.replace(file) if existed else file.unlink(missing_ok=True)
         raise
-    before.unlink(missing_ok=True)
+    finally:
+        before.unlink(missing_ok=True)
