@@ -14,7 +14,8 @@ Merit = Callable[[Sequence[Tensor]], Tensor]
 # So that a batch which no draw favours still feels a pull, a gain is smoothed over this share of
 # the regret, and a limit over this share of an SD.
 GAIN_SMOOTHING, LIMIT_SMOOTHING = 0.01, 0.1
-FLOOR, POWER, MULT = 0.01, 1, 1
+# A draw with next to no regret counts as having this share of the mean.
+LEAST_REGRET = 0.01
 
 
 class RegretScore:
@@ -58,7 +59,7 @@ class RegretScore:
         self.top, winners = counted.max(1)
         regrets = self.top[:, None] - self.bar
         usual = regrets.mean() + 1e-9 * self.merits.std() + 1e-300
-        self.unit = MULT * usual * (regrets / usual + FLOOR) ** POWER
+        self.unit = regrets + LEAST_REGRET * usual
         masses = winners.bincount((regrets / self.unit)[:, 0], len(self.points)) + 1e-300
         self.masses = masses / masses.sum()
 
