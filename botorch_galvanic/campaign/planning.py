@@ -28,6 +28,7 @@ from botorch_galvanic.campaign.schedule import (
 from botorch_galvanic.campaign.state import Campaign
 from botorch_galvanic.checks import checked_count
 from botorch_galvanic.design import Aim, Belief, CostComparison, Evidence, StaggeredPlanner
+from botorch_galvanic.design.stages.allowed import SAME
 from botorch_galvanic.models.methods import method_named
 from botorch_galvanic.space import Point
 
@@ -189,6 +190,8 @@ class Planning:
             chosen = self.planner.environments(
                 self._evidence, count, self.strategy.n_geometries, **self._known_environments()
             )
+        if self._repeats_in_vain(chosen):
+            return Batch(ENVIRONMENT, [])
         proposals = self._proposals(chosen, self.space.costly, Proposal({}, round_))
         is_listed = self.strategy.candidates is not None or self.campaign.pool is not None
         if self.strategy.where and not (is_listed or self.space.constraints):
@@ -196,6 +199,17 @@ class Planning:
             free = self.space.only([name for name in self.space.costly if name not in self.fixed])
             proposals = reaching(proposals, known, self.strategy.where, free)
         return Batch(ENVIRONMENT, proposals)
+
+    def _repeats_in_vain(self, chosen: Tensor) -> bool:
+        """Whether the `chosen` environments were all measured, and specimens may well be alike."""
+        if self.strategy.revisit or len(chosen) == 0:
+            return False
+        columns, region = self.planner.environment, self.planner.region
+        done = self._points(self.records.simulations, "done")[:, columns]
+        tried = torch.cat([done, self._known_environments()["measured"]])
+        return bool((region.distance(chosen, tried, columns) <= SAME).all()) and not any(
+            map(self.campaign.specimens_differ, self.campaign.surrogates())
+        )
 
     def _one_stage(self, count: int, round_: int) -> Batch:
         chosen = self.planner.batch(self._evidence, count)

@@ -103,15 +103,19 @@ class Campaign:
 
         A few environments cannot tell their own errors from their effects. Intervals must allow
         for both, but a search that did would put each good result down to luck, and never close
-        in. So it takes such errors as nil, unless they are stated or the evidence is strong.
+        in. So it takes such errors as nil, unless `specimens_differ`.
         """
         found = self.surrogates(least)
-        for name, shown in found.items() if self.strategy.seeks and self.space.costly else ():
-            if all(run.results[name].shared_sd is None for run in self.records.with_result(name)):
-                plain = self._fit(name, grouped=False)
-                lead = shown.fit_.estimate.log_evidence - plain.fit_.estimate.log_evidence
-                found[name] = shown if lead > STRONG_EVIDENCE else plain
+        if self.strategy.seeks and self.space.costly:
+            found |= {k: self._fit(k, grouped=False) for k in found if not self.specimens_differ(k)}
         return found
+
+    def specimens_differ(self, name: str) -> bool:
+        """Whether an error of each environment is stated for this result, or strongly evident."""
+        if any(run.results[name].shared_sd is not None for run in self.records.with_result(name)):
+            return True
+        shown, plain = self.surrogate(name), self._fit(name, grouped=False)
+        return shown.fit_.estimate.log_evidence > plain.fit_.estimate.log_evidence + STRONG_EVIDENCE
 
     def suspects(self) -> dict[str, list[Run]]:
         """By output, the runs whose results are set aside as slips."""

@@ -71,7 +71,7 @@ class Conditions:
         return points[feasible] if feasible.any() else points
 
     def survey(self, region: Region, n: int, seed: int) -> tuple[Tensor, Tensor]:
-        """Up to `n` distinct points and their weights, given `region` and `seed` as for `sample`."""
+        """Up to `n` distinct points and their weights; `region` and `seed` as for `sample`."""
         if len(self.columns) == region.d and len(self.values) <= n:
             order = torch.tensor(self.columns).argsort()
             return self.values[:, order].to(region.bounds), self._shares.to(region.bounds.device)

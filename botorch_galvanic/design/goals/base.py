@@ -169,7 +169,7 @@ class Goal(ABC):
         return points, points.new_zeros(len(points), dtype=torch.float64)
 
     def counted(self, region: Region, seed: int) -> tuple[Tensor, Tensor]:
-        """The `survey` of `region` with `seed`, weighted too by the chance of meeting the limits."""
+        """The `survey` of `region` with `seed`, weighted too by the chance of being allowed."""
         points, log_weights = self.survey(region, seed)
         return points, log_weights + log_feasible(self.limits, points)
 

@@ -38,12 +38,16 @@ def checked_where(where: Any) -> dict[Any, list] | None:
     for name, cells in table.items():
         if cells.isna().any():
             raise ValueError(f"`where` has no {name} in row {cells.index[cells.isna()][0]}.")
-    return {name: cells.tolist() for name, cells in table.items()}
+    return {_plain(name): cells.tolist() for name, cells in table.items()}
+
+
+def _plain(name: Any) -> Any:
+    return name.item() if isinstance(name, np.generic) else name
 
 
 def _each(option: Any, check: Callable[[Any], Any]) -> Any:
     if isinstance(option, Mapping) and option:
-        return {name: check(value) for name, value in option.items()}
+        return {_plain(name): check(value) for name, value in option.items()}
     return check(option)
 
 

@@ -19,7 +19,7 @@ LEAST_REGRET = 0.01
 
 
 class RegretScore:
-    """In a draw of the outputs, the regret is the merit of the best point less that of the best run.
+    """In a draw of the outputs, the regret is the best point's merit less the best run's.
 
     A batch scores the mean of 1 - exp(-gain / regret) over the draws. So a draw whose optimum is
     just beside the best run counts as much as one with a high peak in a far corner.

@@ -14,7 +14,7 @@ from botorch_galvanic.design.goals.regret import Merit, RegretScore
 from botorch_galvanic.design.goals.variance import VarianceScore
 from botorch_galvanic.design.region import Region, distinct, first_occurrences
 
-# So many points from all over contend to be the best, as many from close searches, and as many runs.
+# So many points from all over contend to be best, as many from close searches, and as many runs.
 CONTENDERS = 96
 CLOSE_SEARCHES, CLOSE_POINTS = 3, 256
 # Each output's draws at a single point, by which contenders are ranked.

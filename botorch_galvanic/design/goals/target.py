@@ -62,12 +62,9 @@ class Target(Search):
 
         def nearness(drawn: Sequence[Tensor]) -> Tensor:
             misses = zip(drawn, self.values, sizes, strict=True)
-            return (
-                -(
-                    (sum(((y - wanted) / size).square() for y, wanted, size in misses) + 1e-30)
-                    ** 0.5
-                )
-            )  # type: ignore[return-value]
+            return -(
+                (sum(((y - wanted) / size).square() for y, wanted, size in misses) + 1e-30) ** 0.5
+            )
 
         return nearness
 
