@@ -55,7 +55,8 @@ class Aim:
 
         Outputs with one kind of goal count by the square of their error over their target, so
         the one that is furthest behind leads. Different kinds count equally. Each limit adds the
-        goal of finding its own boundary, for as long as that is in doubt.
+        goal of finding its own boundary, for as long as that is in doubt. A search needs none, as
+        it draws the limited outputs along with its own.
         """
         goals = list({id(goal): goal for goal in self.goals.values()}.values())
         parts = []
@@ -63,7 +64,8 @@ class Aim:
             alike = [goal for goal in goals if type(goal) is kind]
             lags = [_lag(goal, region) for goal in alike] if len(alike) > 1 else [1.0]
             parts += [(lag / sum(lags), goal) for lag, goal in zip(lags, alike, strict=True)]
-        parts += [self._boundary(limit, region) for limit in self.limits if limit.ends]
+        if not all(goal.seeks for goal in goals):
+            parts += [self._boundary(limit, region) for limit in self.limits if limit.ends]
         total = sum(share for share, _ in parts)
         return [(share / total, goal) for share, goal in parts if share > 1e-3 * total]
 
