@@ -20,6 +20,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         scratch.replace(target)
+    except OSError as error:
+        if error.errno and not error.filename:  # A full disk names no file.
+            error.filename = str(target)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

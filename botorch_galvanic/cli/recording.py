@@ -26,10 +26,10 @@ def record(
     values: Annotated[
         Texts, repeatable("--set", "A value really used, or a run's result", "NAME=VALUE")
     ] = None,
-    area_cm2: Annotated[float | None, SCAN["area_cm2"]] = None,
+    area_cm2: Annotated[Text, SCAN["area_cm2"]] = None,
     reference: Annotated[Text, SCAN["reference"]] = None,
-    resistance_ohm: Annotated[float | None, SCAN["resistance_ohm"]] = None,
-    rpm: Annotated[float | None, SCAN["rpm"]] = None,
+    resistance_ohm: Annotated[Text, SCAN["resistance_ohm"]] = None,
+    rpm: Annotated[Text, SCAN["rpm"]] = None,
     diffusion_layer: Annotated[Text, SCAN["diffusion_layer"]] = None,
     run: Annotated[Text, option("--run", "Run numbers, such as 7 or 1-5,9.", "N")] = None,
     measured: Annotated[

@@ -12,7 +12,6 @@ from numpy.lib import NumpyVersion
 
 from botorch_galvanic.io.files import (
     HEAD_ROWS,
-    MAX_CELLS,
     MAX_COLUMNS,
     FileError,
     check_shape,
@@ -24,6 +23,7 @@ from botorch_galvanic.io.numbers import GAPS, is_number, marks_shown
 SPACES = " "
 ASK_FOR_MARK = "Say which mark is decimal with `decimal=`."
 _ENOUGH_ROWS = 30
+_PIECE = 2_000_000  # characters
 _BESIDE_NUMBER = re.compile(r'\t|\d"? *[;|,]|[;|,] *"?[-+−]?[.\d]')
 _LONG_NUMBER = re.compile(r"\d[.\d]\d")
 _GROUPED, _HUNDREDS = re.compile(r"-?\d{1,3}\.\d\d0"), re.compile(r"-?\d{3}")
@@ -138,19 +138,30 @@ def _first_rows(lines: list[str], separator: str) -> Rows:
 
 def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFrame:
     """The cells below the header, by row number. Columns of plain numbers are already parsed."""
-    layout, separator = reading.layout, reading.separator
-    body = text[end_of_line(text, layout.start - 1) :].encode()
-    count, start = count_lines(body) + (body[-1:] not in b"\n"), layout.start + offset
-    columns = list(zip(*layout.sample, strict=True))
+    layout, parts = reading.layout, []
+    start, row = end_of_line(text, layout.start - 1), layout.start + offset
+    width = max(len(layout.names), len(layout.sample[0]))
+    end = len(text)
+    if end - start > _PIECE and text[-2] in f"\n{reading.separator}":
+        end = len(text.rstrip(f"\n{reading.separator}"))  # Rows that were only formatted.
+    # Pieces take half the time and memory of the whole, but a quoted cell must not be cut.
+    size = end if '"' in text else _PIECE
+    while start < end or not parts:
+        stop = text.find("\n", start + size, end) + 1 or end
+        parts.append(_split(name, text[start:stop].encode(), reading, row, width))
+        row, start, width = row + len(parts[-1]), stop, parts[-1].shape[1]
+    return pd.concat(parts) if parts[1:] else parts[0]
+
+
+def _split(name: str, body: bytes, reading: Reading, start: int, width: int) -> pd.DataFrame:
+    """The rows in `body`, numbered from `start`, in at least `width` columns."""
+    separator, count = reading.separator, count_lines(body) + (body[-1:] not in b"\n")
     # Between spaces, only a cell that is truly absent may be empty: it shifts its row.
     gaps = [""] if separator == SPACES else GAPS
-    texts = [at for at, c in enumerate(columns) if not all(x in gaps or is_number(x) for x in c)]
-    width = max(len(layout.names), len(columns))
-    if count * width > MAX_CELLS // 10:  # Rows that were only formatted need no room.
-        body = body.rstrip(f"\n{separator}".encode())
-        count = body.count(b"\n") + 1
+    columns = enumerate(zip(*reading.layout.sample, strict=True))
+    texts = [at for at, cells in columns if not all(c in gaps or is_number(c) for c in cells)]
     while True:
-        check_shape(name, count, width)
+        check_shape(name, start + count, width)
         try:
             cells = pd.read_csv(
                 # pandas takes the width from the first row, so it gets a full one.
@@ -182,4 +193,5 @@ def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFr
         swallowed = cells.map(lambda cell: "\n" in str(cell) and cell.endswith(separator))
         for row in rows[swallowed.any(axis=1)]:
             raise FileError(name, "a quotation mark is not closed within its row.", row)
-    return cells.set_axis(rows)
+    cells.index = pd.Index(rows)
+    return cells

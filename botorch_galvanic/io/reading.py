@@ -176,7 +176,8 @@ def _plain(column: pd.Series, marks: set[str]) -> np.ndarray | None:
     filled = ~(column.isna() | column.isin(GAPS)).to_numpy()
     cells, values = column.to_numpy(object)[filled], np.full(len(column), np.nan)
     with suppress(TypeError, ValueError):
-        if marks == {"."} and re.fullmatch(r"[-+\d eE]*\.[-+\d eE.]*", "".join(cells)):
+        written = "".join([cell for cell in cells.tolist() if type(cell) is not float])
+        if marks == {"."} and re.fullmatch(r"[-+\d eE]*\.[-+\d eE.]*", written):
             values[filled] = cells.astype(float)
             return values
     return None

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from botorch_galvanic.io import (
     FileError,
     Table,
+    delimited,
     files,
     load_table,
     read_table,
@@ -257,7 +258,11 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path):
 @pytest.mark.parametrize(
     ("separator", "decimal"), [(",", "."), (";", ","), (" ", "."), ("\t", ",")]
 )
-def test_an_odd_row_far_down_a_long_file(tmp_path, separator, decimal, line, row):
+@pytest.mark.parametrize("piece", [delimited._PIECE, 9_000])
+def test_an_odd_row_far_down_a_long_file(
+    tmp_path, monkeypatch, piece, separator, decimal, line, row
+):
+    monkeypatch.setattr(delimited, "_PIECE", piece)
     values = np.random.default_rng(0).normal(size=1200).tolist()
     rows = [f"{n}~{x}~ok".replace(".", decimal) for n, x in enumerate(values)]
     rows.insert(1100, line)

@@ -225,3 +225,8 @@ def test_comsol_gets_corrected_curves_with_their_interval_even_without_an_anode(
     study.withdraw(environment="all")
     assert plateau("-low") < plateau("") < plateau("-high") < 0
     assert not any("anode" in path.name for path in study.next().files)
+
+
+def test_a_cells_numbers_take_units_and_must_be_possible(scan, record, refused):
+    assert "1.6 rpm is no possible" in refused(scan(), *WAITING, "--rpm", 1.6)
+    assert "0.9 cm²" in record(scan(), *WAITING, "--area", "90 mm2", "--accept")

@@ -80,7 +80,7 @@ def _damp_rows(table: Table, settings: Settings, column: str, level: float) -> M
             salt, names = salt_named(kinds[0]), SALT_NAMES[:2]
     load = np.full(len(humidity), service.salt_load if service else None, dtype=float)
     if table.find(*names) or np.isnan(load).any():
-        load = table.numbers(load_column := table.require(*names), "g/m2")
+        load = table.numbers(load_column := table.require(*names), "g/m2", name="salt load")
         for bare in np.flatnonzero(load <= 0):
             raise table.error("the salt load must be above 0.", bare, load_column)
     with table.blaming(column=column):

@@ -77,7 +77,9 @@ def record_bench_sheet(
     names = {metal: entries.read_texts(table, column) for metal, column in columns.items()}
     cells = _read_cells(table, settings)
     salt = table.find("NaCl") if settings.solver.has_brine else None
-    grams = table.numbers(salt, "g/L", blanks=True) if salt else np.full(len(used), np.nan)
+    grams = (
+        table.numbers(salt, "g/L", name="NaCl", blanks=True) if salt else np.full(len(used), np.nan)
+    )
     notes = entries.read_texts(table, table.find(*entries.NOTE_NAMES))
     statuses, untouched = entries.read_statuses(table), 0
     for at, number in enumerate(entries.read_ids(table, table.find("environment"))):

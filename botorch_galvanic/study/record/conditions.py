@@ -10,11 +10,15 @@ from typing import Any
 from botorch_galvanic.corrosion import REFERENCE_ELECTRODES, Cell, reference_potential
 from botorch_galvanic.io import FileError, Scan, read_polarization
 from botorch_galvanic.io.files import Source
+from botorch_galvanic.io.quantities import QUANTITIES, require_possible
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.study.record.entries import typed_number
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.edits import cell_values
 from botorch_galvanic.study.store.records import Role, ScanEntry
+
+# The options that may be typed with a unit, and their quantities.
+_NUMBERS = {"area_cm2": "area", "rpm": "rpm", "resistance_ohm": "resistance"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Conditions:
 
     def __post_init__(self) -> None:
         inspect.signature(read_polarization).bind("", **self.reading)  # Catches a misspelt option.
+        for option, name in _NUMBERS.items():
+            if (typed := getattr(self, option)) is not None:
+                value = typed_number(f"`{option}=`", typed, QUANTITIES[name].unit)
+                require_possible(name, value)
+                object.__setattr__(self, option, value)
 
     @property
     def cell(self) -> Cell | None:
