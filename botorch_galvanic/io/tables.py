@@ -157,7 +157,7 @@ class Table:
         return unit if 2 * fitting > len(cells) else None
 
     def stated_unit(self, column: str, name: str, unit: str) -> str:
-        """The unit in the header of the quantity `name`, once every word of it is accounted for."""
+        """The unit that a `column` states for the quantity `name`, which is wanted in `unit`."""
         if column in self.units:
             return self.units[column]
         # A name may end like a unit, as "param_a" does. Brackets or a % still make one.
@@ -214,7 +214,7 @@ class Table:
         return np.where(own, values, convert_as(name, values, stated, unit, column))
 
     def require_possible(self, column: str, name: str, values: np.ndarray, unit: str) -> None:
-        """Refuse the first of the `values` of a `column` that the quantity `name` cannot have."""
+        """Refuse those `values` in `unit`, of a `column`, that the quantity `name` cannot have."""
         if found := impossible(name, values, unit):
             raise self.error(found[1], found[0], column)
 
