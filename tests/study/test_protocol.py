@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from botorch_galvanic.io import read_table
+from botorch_galvanic.study import Study
 from tests.study.lab import CURRENT, INPUTS, earlier_runs, edit_settings, gamry_file, true_current
 
 
@@ -158,7 +159,9 @@ def test_other_inputs_taken_from_the_data(tmp_path, terminal, costly):
     )
     data.assign(**{"mass change (mg)": loss(data)}).to_csv(tmp_path / "old.csv", index=False)
     terminal("init", folder, "--data", tmp_path / "old.csv", *costly)
-    terminal("next", folder)
+    if "Environments to measure" in terminal("next", folder):
+        Study(folder).record(read_table(newest(folder, "*-bench.csv")).assign(status="done"))
+        terminal("next", folder)
     sheet = read_table(newest(folder, "*-runs.csv"))
     sheet.assign(**{"mass change (mg)": loss(sheet)}).to_csv(tmp_path / "new.csv", index=False)
     terminal("record", folder, tmp_path / "new.csv")

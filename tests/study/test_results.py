@@ -173,7 +173,7 @@ def test_too_many_runs_are_refused(study):
 
 
 def test_a_workbook_is_refused_as_soon_as_it_passes_the_limit(saved):
-    source = Source.read(saved(pd.DataFrame({"x": range(200)}), "long.xlsx"), max_rows=50)
+    source = Source.read(saved(pd.DataFrame({"x": range(700)}), "long.xlsx"), max_rows=50)
     with pytest.raises(ValueError, match="limit of 50 rows"):
         load_table(source)
 

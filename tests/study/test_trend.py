@@ -34,7 +34,9 @@ def test_an_odd_specimen_does_not_help_to_predict_itself(tmp_path):
     study.record_scans(
         gamry_file(tmp_path / "al", "anode", 25, 1), environment="all", metal="anode"
     )
-    films = [{"film_thickness": film, "cathode_length": 0.02} for film in (5e-4, 1e-3, 2e-3, 4e-3)]
+    # Films thicker than any still layer, and sizes far enough apart for the trend to be of use.
+    sizes = zip((1e-3, 8e-3, 2e-3, 4e-3), (0.01, 0.02, 0.04, 0.08), strict=True)
+    films = [{"film_thickness": film, "cathode_length": length} for film, length in sizes]
     # The last specimen passes 1.6 times the current of the others.
     for number, (temperature, area) in enumerate([(25, 1), (30, 1), (55, 1 / 1.6)], 1):
         scan = gamry_file(

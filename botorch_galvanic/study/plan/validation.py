@@ -72,5 +72,5 @@ def _following(surrogate: Surrogate, function: SolverTrend) -> Surrogate:
         # Whether a trend is followed in logs depends on its signs, so they must stay.
         values = np.where(np.sign(values) == np.sign(data.trend), values, data.trend)
     other = copy(surrogate)
-    other.fit_ = replace(fit, data=replace(data, trend=values), trend=trend)
+    other.fit_ = replace(fit, data=replace(data, trend=values), trend=trend, longer=None)
     return other
