@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from scipy.stats import qmc
 
 from benchmarks.weather_year import OUTDOORS, direct_losses
-from botorch_galvanic.corrosion import assumed_couple
+from botorch_galvanic.corrosion import assumed_couple, salt_named
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from tests.comparison.test_comparison import DATA, needs_data
@@ -120,7 +120,13 @@ def test_a_loss_matches_solving_each_wet_hour(fasteners, weather, terminal, tmp_
     assert found["junction_loss_mm"] == pytest.approx(junction, rel=0.1)
     assert found["wet_hours"] == len(weather)
     assert found["cold_hours"] > 0 < found["saturated_hours"]
-    assert 0 < found["share_beyond_data"] < 0.7
+    # The share decides whether to widen the study, so it is needed to a few points.
+    steel = fasteners.results().query("cathode == 'steel'").rename(columns=lambda c: c.split()[0])
+    chloride, film, _ = salt_named("sea salt").film(weather["humidity"], 1)
+    hours = weather.assign(chloride=chloride, film_thickness=film)[[*OUTDOORS]]
+    within = (hours.ge(steel[[*OUTDOORS]].min()) & hours.le(steel[[*OUTDOORS]].max())).all(axis=1)
+    beyond = direct_losses(weather[~within])[0] / mean
+    assert 0 < found["share_beyond_data"] == pytest.approx(beyond, abs=0.05)
     assert found["suggested_bounds"] == {"temperature": [0, 25]}
 
     # Twice the hours give twice the interval: nothing averages out. A gap adds nothing.

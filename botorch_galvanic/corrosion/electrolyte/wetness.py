@@ -1,6 +1,7 @@
 """How long a salted surface spends under each film, over a weather series or a test cycle."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,15 +39,21 @@ class Wetness:
     def hours(self) -> float:
         return float(self.states["hours"].sum())
 
-    def conditions(self, salt: Salt | None = None) -> pd.DataFrame:
+    def conditions(
+        self, salt: Salt | None = None, ranges: Iterable[tuple[str, float, float]] = ()
+    ) -> pd.DataFrame:
         """A few rows of `temperature`, `chloride` and `film_thickness` that stand for the series.
 
         The charge over the series is the sum of each row's current times its `weight`, in hours.
+        No row mixes hours from inside and outside any of the `ranges`: a name and its two ends.
         """
         films = self._films(salt or self.salt)
         place, weight = films[CONDITIONS].to_numpy(copy=True), films["weight"].to_numpy()
         place[:, 1:] = np.log(place[:, 1:])
         cell = pd.factorize(np.floor(place / _CELL) @ (1e6, 1e3, 1), sort=True)[0]
+        for name, low, high in ranges:
+            values = films[name].to_numpy()
+            cell = pd.factorize(3 * cell + (values >= low) + (values > high), sort=True)[0]
         total = np.bincount(cell, weight)
         means = np.column_stack([np.bincount(cell, weight * x) / total for x in place.T])
         means[:, 1:] = np.exp(means[:, 1:])

@@ -15,10 +15,11 @@ from botorch_galvanic.io.quantities import spans
 from botorch_galvanic.io.tables import name_key
 from botorch_galvanic.io.weather import HUMIDITY_NAMES
 from botorch_galvanic.space import Point, Value
-from botorch_galvanic.study.output.axes import numeric_inputs
+from botorch_galvanic.study.output.axes import choice_inputs, numeric_inputs
 from botorch_galvanic.study.output.mixture import Mixture
 from botorch_galvanic.study.record import entries
 from botorch_galvanic.study.record.intake import TableLike
+from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import SOLVER_UNITS
 from botorch_galvanic.study.store.sections import ServiceSection
 from botorch_galvanic.study.store.settings import Settings
@@ -156,7 +157,7 @@ class Typed:
 
     def weathered(
         self,
-        folder: Path,
+        book: Book,
         weather: TableLike | None,
         level: float,
         sized: Collection[str] = (),
@@ -177,14 +178,14 @@ class Typed:
         if weather is None:
             if settings.service is None:
                 raise ValueError("Name a weather file, or add [service] to study.toml.")
-            service, weather = settings.service, folder / settings.service.weather
+            service, weather = settings.service, book.folder / settings.service.weather
         changes = {key: value for key, value in reading.items() if value not in (None, {})}
         changes |= {"salt": self.salt.name, "salt_load": self.load}
         series = weather if isinstance(weather, pd.DataFrame) else Path(weather)
         site = read_site(series, service.model_copy(update=changes))
 
         def under(salt: Salt) -> Mixture:
-            rows = site.wet.conditions(salt)
+            rows = site.wet.conditions(salt, _covered(book) if salt is site.wet.salt else ())
             inputs = settings.solver.as_inputs({name: rows[name].to_numpy() for name in CONDITIONS})
             shares = rows["weight"].to_numpy() / site.wet.hours
             return Mixture.of_rows(pd.DataFrame(inputs), shares).summed()
@@ -224,6 +225,21 @@ class Typed:
     def _take(self, names: Collection[str], unit: str) -> float | None:
         key = self._key(names, self.values)
         return entries.typed_number(key, self.values.pop(key), unit) if key else None
+
+
+def _covered(book: Book) -> list[tuple[str, float, float]]:
+    """The weather's conditions that the runs span, in all and for each choice, such as a metal."""
+    settings, ledger = book.settings, book.ledger
+    done = [*ledger.runs_with("done"), *ledger.measurements_with("done")]
+    runs = settings.space.table(
+        [run.point for run in done if settings.solver.current in run.results]
+    )
+    numbers = settings.solver.arguments(runs).filter(CONDITIONS)
+    groups = [
+        numbers,
+        *(own for name in choice_inputs(settings) for _, own in numbers.groupby(runs[name])),
+    ]
+    return sorted({(name, own[name].min(), own[name].max()) for own in groups for name in numbers})
 
 
 def _combinations(settings: Settings, names: list[str]) -> pd.DataFrame:

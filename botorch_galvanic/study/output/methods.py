@@ -147,7 +147,7 @@ class OutputMethods:
         with open_book(self.folder, write=False) as book:
             require_loss(book, years)
             asked = Typed(book.settings, values).weathered(
-                self.folder,
+                book,
                 weather,
                 level,
                 cycles=cycles,

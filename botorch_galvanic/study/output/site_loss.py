@@ -27,7 +27,7 @@ def own_situation(book: Book) -> Situation | None:
         return None
     centre = axes.middle(book.settings)
     values = {name: centre[name] for name in _open_sizes(book)}
-    return Typed(book.settings, values).weathered(book.folder, None, LEVEL)
+    return Typed(book.settings, values).weathered(book, None, LEVEL)
 
 
 def site_loss(learner: Learner, asked: Situation, joint: list[Block]) -> list[Block]:

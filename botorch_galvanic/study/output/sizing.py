@@ -126,7 +126,7 @@ class Question:
             settings.service and is_rate and not given.sets_conditions
         )
         if in_weather:
-            self.asked = given.weathered(book.folder, weather, self.level, [self.input], **reading)
+            self.asked = given.weathered(book, weather, self.level, [self.input], **reading)
         elif any(reading.values()):
             raise ValueError(f"`{next(k for k in reading if reading[k])}=` needs `weather=`.")
         else:
