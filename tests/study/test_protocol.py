@@ -64,7 +64,11 @@ def test_two_rounds_with_scans_and_the_built_in_solver(tmp_path, terminal):
 
     terminal("export", folder, "--out", tmp_path / "results.xlsx")
     results = read_table(tmp_path / "results.xlsx")
-    assert results[CURRENT].to_numpy() == pytest.approx(true_current(results), rel=0.1)
+    # Good scans should cost less than an ammeter's 5%, and no run may leave its own interval.
+    truth = true_current(results)
+    assert (results[CURRENT] / truth - 1).abs().quantile(0.9) < 0.05
+    assert (results["current 95% low (mA/m)"] < truth).all()
+    assert (truth < results["current 95% high (mA/m)"]).all()
     assert_predicts(terminal, folder, 0.15)
 
 
