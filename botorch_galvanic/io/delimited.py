@@ -70,7 +70,8 @@ class Reading:
 
 def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
     lines = _head(text)
-    head, readings = "".join(lines), []
+    head = "".join(lines)
+    readings: list[Reading] = []
     for line in (lines[0], lines[-1]):
         bare = re.sub(r'"[^"]*"', "", line) if len(line) > MAX_COLUMNS else ""
         check_shape(name, 1, 1 + (max(map(bare.count, "\t;|,")) or len(bare.split()) - 1))
@@ -138,7 +139,8 @@ def _first_rows(lines: list[str], separator: str) -> Rows:
 
 def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFrame:
     """The cells below the header, by row number. Columns of plain numbers are already parsed."""
-    layout, parts = reading.layout, []
+    layout = reading.layout
+    parts: list[pd.DataFrame] = []
     start, row = end_of_line(text, layout.start - 1), layout.start + offset
     width = max(len(layout.names), len(layout.sample[0]))
     end = len(text)

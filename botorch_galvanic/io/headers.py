@@ -45,11 +45,15 @@ _ALTERING = re.compile(
 )
 _LONGEST = 200  # Anything longer is a sentence, which would only be slow to search.
 _BRACKETS = re.compile(r"\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\]|\{([^{}]*)\}")
+ASIDE = re.compile(r"\s*\([^()]*(?:: |\d:\d)[^()]*\)")  # A logger's "(LGR S/N: 1234)".
 # Per cent needs no gap before it, may come first, and may name its basis: "wt.%", "% w/v".
 _PER_CENT = re.compile(r"(?:(?<![a-z])(?:wt|vol|at|mol|mass)[-. ]*)?%(?: ?[wvm]/[wvm])?", re.I)
 _GAP = re.compile(r"\s+in\s+|_in_|\s*[/,;:_]\s*|\s+-\s+|\s+|(?<=\w)(?=°)")
 _UNMISTAKABLE = re.compile(r"°|deg|[µμΩ]|\w/\w|celsius|fahrenheit|kelvin", re.IGNORECASE)
 _WORD = re.compile(r"NaCl|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_ANNOUNCED = re.compile(
+    r"(?:\bin +|\bunits?\b[ \t:=,;\"]+)(?=((?:[^\s,;()\[\]\"]{1,20} ?){1,3}))", re.IGNORECASE
+)
 _ELECTRODE = re.compile(rf"(?<=.)(?<![a-z]){ELECTRODE}.*", re.IGNORECASE)
 
 
@@ -132,6 +136,9 @@ def read_header(text: str) -> Header:
     text = text.strip().translate(str.maketrans("（）［］", "()[]"))
     if len(text) > _LONGEST:
         return Header(text)
+    if aside := ASIDE.search(text):
+        rest = read_header(text[: aside.start()] + text[aside.end() :])
+        return Header(f"{rest.name} {aside[0].strip()}".strip(), rest.unit)
     brackets = list(_BRACKETS.finditer(text))[::-1]
     for found in brackets:
         inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
@@ -148,7 +155,7 @@ def read_header(text: str) -> Header:
     # A unit that we do not know still stands in the last brackets, as in "stress (MPa) mean".
     for found in brackets:
         inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
-        is_remark = ": " in inside or (bool(_words(inside)) and _are_remarks(inside, within=False))
+        is_remark = _words(inside) and _are_remarks(inside, within=False)
         is_electrode = not Header(f"E {inside}")._split_name()[0][1:].strip()
         has_degrees = "°" in text[: found.start()]
         if _are_remarks(tail) and not (is_remark or has_degrees or (inside and is_electrode)):
@@ -176,6 +183,16 @@ def split_header(header: str) -> tuple[str, str]:
     """
     found = read_header(header)
     return found.name, found.unit
+
+
+def units_announced(text: str) -> Iterator[str]:
+    """The units in lines such as "All lengths in mm" or "Units: °F"."""
+    for found in _ANNOUNCED.finditer(text):
+        words = found[1].split()
+        for unit in (" ".join(words[:count]).rstrip(".") for count in range(len(words), 0, -1)):
+            if is_unit(unit) and unit != "a" and not unit.isdigit():
+                yield unit
+                break
 
 
 def name_key(name: str) -> str:
@@ -226,6 +243,7 @@ def _loose_unit(text: str, first: int) -> tuple[int, int] | None:
             unit, tail = text[start:end], text[end:]
             if is_unit(unit) and not re.fullmatch(r"-?\d*", unit):
                 is_closed = not tail or (len(unit) > 1 and _are_remarks(tail, within=False))
+                is_closed |= text[:start].rstrip().endswith(",") and tail.startswith(",")
                 if (is_closed and not (tail and unit in ("in", "min"))) or _UNMISTAKABLE.search(
                     unit
                 ):

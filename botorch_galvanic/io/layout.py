@@ -85,7 +85,7 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
         stated = {split_header(name)[1] for name in names}
         known = sum(is_unit(u) or u in stated or bool(_UNIT_LIKE.fullmatch(u)) for u in units)
         fit = all(name or not cell for name, cell in zip_longest(names, cells))
-        if "-" in cells and all(map(is_missing, cells)):
+        if cells[:2] == ["TS", "RN"] or ("-" in cells and all(map(is_missing, cells))):
             return True
         # Year, Day and Hour are units, but beside Month they are names.
         if not fit or any(map(is_number, (*cells, *names))) or "month" in map(str.lower, cells):

@@ -10,13 +10,13 @@ from botorch_galvanic.io.headers import read_header
 from botorch_galvanic.io.instruments import Export
 from botorch_galvanic.io.statements import OPEN_CIRCUIT
 
-_RELATIVE = re.compile(r"overpotential|polari[sz]ation|\beta\b|[ηΔ∆]", re.IGNORECASE)
+_RELATIVE = re.compile(r"overpotential|polari[sz]ation|\beta\b|[ηΔ∆]|^dE\b", re.IGNORECASE)
 _REST = "e ?oc[pv]?|oc[pv]|e ?corr|(open circuit|rest|(free )?corrosion)( potential| voltage)?"
 _RESISTANCE = (
     "r ?[usΩω]|r ?(sol|ohm|el)|"
     "(r ?[us] )?(uncompensated|solution|ohmic|electrolyte|cell) resistance( r ?[us])?"
 )
-_CORRECTED = re.compile(r"(?<![a-z])(iR|corrected|compensated)(?![a-z])", re.IGNORECASE)
+_CORRECTED = re.compile(r"(?<![a-z])(iR|corrected(?!.to\b)|compensated)(?![a-z])", re.IGNORECASE)
 _UNCORRECTED = re.compile(
     r"(?<![a-z])(un(corr|comp)|(no[nt]?|without|before|with)[\W_])", re.IGNORECASE
 )
@@ -116,4 +116,4 @@ def _corrected_share(export: Export, column: str) -> float:
     drop = table.find("Vu") if column == table.find("Vf") else None
     if _CORRECTED.search(column) or (drop and table.frame[drop].fillna(0).ne(0).any()):
         return 1.0
-    return (export.is_free_form and export.statements.corrected_share()) or 0.0
+    return export.statements.corrected_share() if export.is_free_form else 0.0

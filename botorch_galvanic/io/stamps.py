@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 _HOUR, _EPOCH = pd.Timedelta(hours=1), pd.Timestamp(0)
-_HALF = r"\s*(?:(?P<half>[ap])\.?\s?m\b\.?)?"
+_HALF = r"\s*(?:(?P<half>[ap])(?:\.?\s?m)?\b\.?)?"
 _ZONE = r"\s*\(?(?P<zone>(?:[a-z]{1,5}(?![a-z./]))?(?:\s?[-+]\d\d?(?::?\d\d)?(?![-/.\d]))?)\)?"
 # A clock with colons may stand anywhere. Any other follows its date: 13-05-00, 1305, 13h05, 1 PM.
 _WITH_COLONS = re.compile(

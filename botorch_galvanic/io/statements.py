@@ -4,39 +4,44 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
-from botorch_galvanic.io.headers import NEUTRAL, read_header
+from botorch_galvanic.io.headers import NEUTRAL, name_key, read_header
 from botorch_galvanic.io.numbers import parse_number
 from botorch_galvanic.io.quantities import QUANTITIES, convert_as, impossible, words_for
-from botorch_galvanic.io.units import ELECTRODE, VERSUS
+from botorch_galvanic.io.units import ELECTRODE, VERSUS, split_reference
 
 OPEN_CIRCUIT = re.compile(
-    r"e?_?oc[pv]?\b|e_?corr|open.circuit|rest|(free )?corrosion", re.IGNORECASE
+    r"e?_?oc[pv]?\b|e?_?corr\b|open.circuit|rest|(free )?corrosion", re.IGNORECASE
 )
 
 # A label with its unit, then a number with whatever follows it up to the next label.
 _STATEMENT = re.compile(
+    r"(?<!\d )(?<!\d)"
     r"(?P<label>[^\W\d](?:[^\n\t:=,;|()\[\]]|\([^()\n]*\)|\[[^\]\n]*\]){0,80}?)(?:\tI?QUANT)?"
     r"(?:[ \t]*[:=,;|\t][ \t:=,;]*| +)[~≈]?"
     r"(?P<number>[-+−]?\.?\d(?:[.,]?\d|[ ']\d{3}\b)*(?:e[-+]?\d+)?)"
+    r"(?: ?(?:±|\+/?-) ?[\d.,]*\d)?"
     r"[ \t,;]*(?P<unit>(?:(?![^\n\t:=,;|]*[:=])[^\n\t,;|]+|\S+(?= ))?)",
     re.IGNORECASE,
 )
 _REFERENCE = re.compile(
     r"^\W*(?:(ref(?:erence|\.)?[ _]?electrode|(?:bezugs|referenz)elektrode)|ref(?:erence|\.)?|RE)"
     r"(?: type| used)?[ \t:=,;|]+(\w[^\n\t;|]*)",
-    re.IGNORECASE | re.MULTILINE,
+    re.IGNORECASE,
 )
+_LONGEST = 400
+_UNSET = re.compile(r"none|n/?a|unknown|unspecified|other", re.IGNORECASE)
 # In prose, "she" is no electrode.
 _MENTION = re.compile(
-    rf"(?:{VERSUS}|(?<![a-z])(?-i:(?=[A-Z]{{3}}|[AHC][gu]|[Ss]at|[Cc]alomel)))"
+    rf"(?:{VERSUS}|(?<![a-z])(?-i:(?=[A-Z]{{3}}|[AHC][gu]|[Ss]at|[Cc]alomel|[Ss]tandard|[Nn]ormal)))"
     rf"({ELECTRODE}(?: ?\([^()\n]*\)|,? (?:sat\w*|\d[.,\d]* ?M))?)",
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(
-    r"(?P<no>(?:\bno[nt]?|without)[\s-]*)?(?:\biR|ohmic)[\s_-]*(?:drop[\s_-]*)?"
-    r"(?P<verb>comp(?:ensat\w+|\b\.?)|corr(?:ect\w+|\b\.?)|free)(?P<how>[^\n]*)"
-    r"|(?P<not>not )?(?:corrected|compensated) for (?:the )?(?:iR|ohmic)",
+    r"(\biR|ohmic)[\s_-]*(drop[\s_-]*)?(comp|corr|free)"
+    r"|(corrected|compensated) for (the )?(iR|ohmic)"
+    r"|current.interrupt|positive.feedback|(ohms?|Ω)\b.*\b(compensated|corrected)",
     re.IGNORECASE,
 )
 
@@ -52,13 +57,19 @@ class Statements:
     marks: str = ""
     free_form: bool = True
 
+    @cached_property
+    def lines(self) -> list[str]:
+        """Less any that is too long for a statement. CS Studio's coded one could spell anything."""
+        text = re.sub(r'[^\S\t\n]|"', " ", self.text)
+        return [line for line in text.split("\n") if len(line) <= _LONGEST]
+
     def number(self, label: str, name: str, unit: str = "", *, bare: bool = True) -> float | None:
         """The quantity `name`, from the first statement that fits `label`; None if there is none.
 
         A statement that is not understood is an error. Unless `bare`, it must have a unit.
         """
         unit = unit or QUANTITIES[name].unit
-        for found in _STATEMENT.finditer(re.sub(r'[^\S\t\n]|"', " ", self.text)):
+        for found in _STATEMENT.finditer("\n".join(self.lines)):
             header = read_header(found["label"])
             words = " ".join(word for word in header.words if word not in NEUTRAL)
             if re.fullmatch(label, words, re.IGNORECASE):
@@ -86,11 +97,16 @@ class Statements:
         return values[problems.index(None)]
 
     def electrode(self) -> str | None:
-        """The reference electrode that a line names as such, or else the only one mentioned."""
-        for is_sure, value in _REFERENCE.findall(self.text.replace('"', "")):
-            if is_sure or re.search(ELECTRODE, value, re.IGNORECASE):
-                return value.strip(" ,")
-        mentioned = {name.casefold(): name for name in self._mentions()}
+        """The reference electrode that the lines mention. Two different ones are an error."""
+        named, others = [], []
+        for line in self.lines:
+            found = _REFERENCE.match(line)
+            if found and (found[1] or re.search(ELECTRODE, found[2], re.IGNORECASE)):
+                named.append(split_reference(f"vs {found[2]}")[1])
+            else:
+                others += _mentions(line)
+        names = [name for name in (*others, *named) if not _UNSET.fullmatch(name)]
+        mentioned = {name_key(name)[:3]: name for name in names}
         if len(mentioned) > 1:
             raise ValueError(
                 f"it mentions {' and '.join(mentioned.values())}. Say which the potentials are "
@@ -98,26 +114,24 @@ class Statements:
             )
         return next(iter(mentioned.values()), None)
 
-    def _mentions(self) -> Iterator[str]:
-        for line in self.text.split("\n"):
-            for found in _MENTION.finditer(line):
-                # "From -0.25 V vs OCP" sets up a scan, and says nothing of how it is written down.
-                is_scale = re.match(VERSUS, found[0], re.IGNORECASE) and not re.search(r"\d", line)
-                if is_scale or not OPEN_CIRCUIT.match(found[1]):
-                    yield found[1]
-
-    def corrected_share(self) -> float | None:
+    def corrected_share(self) -> float:
         """How much of the ohmic drop is said to be taken out: 0 to 1, or NaN if that is unclear."""
-        if not (found := _CORRECTION.search(self.text)):
-            return None
-        how = (found["how"] or "").lower()
-        if found["no"] or found["not"] or re.search(r"\b(no|not|none|off|false|disabled)\b", how):
+        line = next(filter(_CORRECTION.search, map(str.lower, self.lines)), "none")
+        if re.search(r"\b(no[nt]?|none|off|false|disabled|without)\b", line):
             return 0.0
-        if share := re.search(r"(\d+(?:\.\d+)?) ?%|%\W*(\d+(?:\.\d+)?)", how):
+        if share := re.search(r"(\d+(?:\.\d+)?) ?%|%\W*(\d+(?:\.\d+)?)", line):
             return min(float(share[1] or share[2]) / 100, 1.0)
-        is_done = not found["verb"] or found["verb"].lower().endswith(("ed", "free"))
-        is_on = re.search(r"\b(yes|on|true|enabled|applied|full|interrupt)\b", how)
-        return 1.0 if is_on or (is_done and not re.search(r"[:=]\s*\w", how)) else float("nan")
+        is_on = re.search(r"\b(yes|on|true|enabled|applied|full|interrupt)\b", line)
+        is_done = re.search(r"(corrected|compensated|free)\b(?!\s*[:=])", line)
+        return 1.0 if is_done or (is_on and "feedback" not in line) else float("nan")
+
+
+def _mentions(line: str) -> Iterator[str]:
+    for found in _MENTION.finditer(line):
+        # "From -0.25 V vs OCP" sets up a scan, and says nothing of how it is written down.
+        is_scale = re.match(VERSUS, found[0], re.IGNORECASE) and not re.search(r"\d", line)
+        if is_scale or not OPEN_CIRCUIT.match(found[1]):
+            yield found[1]
 
 
 def _converted(name: str, value: float, found: re.Match[str], own: str, unit: str) -> float:

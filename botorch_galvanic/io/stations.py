@@ -18,6 +18,7 @@ _SERVICES = (
     ("YYYYMMDD U", "T", "TD", "U", "0.1 °C"),
     ("MESS_DATUM", "TT_TU TT_10 TT_STD TT", "TD_10 TD_STD TD", "RF_TU RF_10 RF_STD", "°C"),  # DWD
     ("WND", "TMP", "DEW", "", "0.1 °C"),  # NOAA's global hourly data.
+    ("", "HOURLYDRYBULBTEMPC DryBulbCelsius", "", "HOURLYRelativeHumidity", "°C"),  # Its oldest.
     ("WSPD", "ATMP", "DEWP", "", "°C"),  # NOAA's buoys.
     ("", "tmpc", "dwpc", "relh", "°C"),  # Airports, through Iowa State University.
     ("", "tmpf", "dwpf", "relh", "°F"),

@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.io.files import FileError
-from botorch_galvanic.io.headers import Header, UnclearHeader, name_key, read_header
+from botorch_galvanic.io.headers import (
+    Header,
+    UnclearHeader,
+    name_key,
+    read_header,
+    units_announced,
+)
 from botorch_galvanic.io.numbers import is_number, parse_number, split_quantity
 from botorch_galvanic.io.quantities import convert_as, impossible, words_for
 from botorch_galvanic.io.units import is_convertible, is_same_unit, is_unit
@@ -160,16 +166,10 @@ class Table:
         """The unit that a `column` states for the quantity `name`, which is wanted in `unit`."""
         if column in self.units:
             return self.units[column]
-        # A name may end like a unit, as "param_a" does. Brackets or a % still make one.
-        if name_key(column) == name_key(name) and not column.endswith(tuple(")]）］%")):
-            return "%" * ("%" in column and "%" not in name)
-        if name_key((header := read_header(column)).name) == name_key(name):
-            return header.unit
         try:
-            return header.unit_as(words_for(name), unit)
+            return self._own_unit(column, name, unit) or self._unannounced(unit)
         except UnclearHeader as doubt:
-            is_typed = self.frame[column].dropna().map(lambda c: split_quantity(str(c))[1]).all()
-            if is_typed and "no unit" in str(doubt):
+            if "no unit" in str(doubt) and self._has_units_in_cells(column):
                 return ""
             example = f"{column} ({unit or '1'})"
             raise self.error(
@@ -177,6 +177,27 @@ class Table:
                 f"name in the option that chooses it, as in {example!r}.",
                 column=column,
             ) from None
+
+    def _own_unit(self, column: str, name: str, unit: str) -> str:
+        # A name may end like a unit, as "param_a" does. Brackets or a % still make one.
+        if name_key(column) == name_key(name) and not column.endswith(tuple(")]）］%")):
+            return "%" * ("%" in column and "%" not in name)
+        if name_key((header := read_header(column)).name) == name_key(name):
+            return header.unit
+        return header.unit_as(words_for(name), unit)
+
+    def _unannounced(self, unit: str) -> str:
+        """No unit, unless a title or a column of units names another than the usual `unit`."""
+        lines = self.titles.split("\n")[:-1]
+        for listed in (name for name in self.frame if name_key(name) in ("unit", "units")):
+            lines += [f"unit {cell}" for cell in self.frame[listed].dropna().unique()[:20]]
+        for other in units_announced("\n".join(lines)):
+            if unit and is_convertible(other, unit) and not is_same_unit(other, unit):
+                raise UnclearHeader(f"it states no unit, and the file mentions {other}")
+        return ""
+
+    def _has_units_in_cells(self, column: str) -> bool:
+        return all(split_quantity(str(cell))[1] for cell in self.frame[column].dropna())
 
     def numbers(
         self,

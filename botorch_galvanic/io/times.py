@@ -14,8 +14,8 @@ from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_convertible
 
 _PARTS = {
-    "stamp": "date(and)?(time|heure)|timestamp|valid(time)?|messdatum|dt(iso)?|zeitstempel|epoch"
-    "|datum(uhr)?zeit|(unix|epoch)(time(stamp)?)?|(observation|ob)time|yyyymmddhh(mm(ss)?)?",
+    "stamp": "date(and)?(time|heure)|timestamp(for.*)?|valid(time)?|messdatum|dt(iso)?|epoch"
+    "|zeitstempel|datum(uhr)?zeit|(unix|epoch)(time(stamp)?)?|(observation|ob)time|yyyymmddhh(mm(ss)?)?",
     "date": "date|datum|yyyymmdd",
     "year": "year|yr|yyyy|yy|jahr",
     "month": "month|mo|mon|monat",

@@ -100,7 +100,7 @@ VERSUS = r"(?<![a-z])(?:v\.?s|versus|against|w\.?r\.?t|rel(?:ative|\.)? to|gegen
 # What a potential may be measured against, where no "vs" announces it.
 ELECTRODE = (
     r"(?:S[CHS]E|[NR]HE|[CM]SE|SSCE?|MMO|Ag\W?AgCl|Hg\W?Hg\w+|Cu\W?CuSO4|(?:sat\w*\W+)?calomel"
-    r"|E_?OC[PV]?|OC[PV]|E_?corr)(?![a-z])"
+    r"|(?:standard|normal).hydrogen(?:.electrode)?|open.circuit|E_?OC[PV]?|OC[PV]|E_?corr)(?![a-z])"
 )
 _AGAINST = re.compile(rf"[\s_,(]*{VERSUS}(.*)|(?<=V)[\s_,/(]*({ELECTRODE}.*)", re.IGNORECASE)
 
@@ -156,7 +156,7 @@ def split_reference(text: str) -> tuple[str, str]:
     """What stands before the reference electrode in "mV vs. SCE" or "V(SHE)", and the electrode."""
     if not (found := _AGAINST.search(text)):
         return text, ""
-    name = (found[1] or found[2] or "").strip(" _,/")
+    name = re.split(r"[,;] *(?:iR|\w+:)", found[1] or found[2] or "")[0].strip(" _,/")
     return text[: found.start()], name[:-1] if name.count(")") > name.count("(") else name
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.corrosion.electrolyte.wetness import vapour_pressure
 from botorch_galvanic.io.files import Source
-from botorch_galvanic.io.headers import NEUTRAL, Header, name_key
+from botorch_galvanic.io.headers import ASIDE, NEUTRAL, Header, name_key, read_header
 from botorch_galvanic.io.quantities import spans
 from botorch_galvanic.io.stations import decoded, load_weather, without_codes
 from botorch_galvanic.io.tables import Table
@@ -20,7 +20,10 @@ from botorch_galvanic.io.units import convert, is_convertible
 from botorch_galvanic.saving import PathLike
 
 HUMIDITY_NAMES = ("relative humidity", "humidity", "RH", "RHum", "relative humidity 2m")
-_AIR, _HEAT = "(air|ambient|amb|out(door|side)?|luft)?", "(t|ta|tc|tf|tmp|temp([eé]ratuu?r[ea]?)?)"
+_AIR, _HEAT = (
+    "(air|ambient|amb|out(door|side)?|luft)?",
+    "(t|ta|tc|tf|tmp|celsius|fahrenheit|temp([eé]ratuu?r[ea]?)?)",
+)
 # For each reading: its quantity, its unit, and its names without their neutral words.
 _READINGS = {
     "temperature": ("air temperature", "°C", f"{_AIR}({_HEAT}|drybulb{_HEAT}?){_AIR}"),
@@ -151,7 +154,7 @@ def _columns(table: Table, coded: dict[str, str], named: dict[str, str]) -> dict
 
 def _key(table: Table, column: str, unit: str) -> str:
     """A name less its neutral words, a height in m, a serial number, and any word for its unit."""
-    name = re.sub(r"\([^()]*: [^()]*\)", "", table.header(column).name)
+    name = read_header(ASIDE.split(column)[0]).name
     first, *others = [word for word in Header(name).words if word not in NEUTRAL] or [""]
     aside = ("m", "deg", "degree", "degrees")
     return first + "".join(w for w in others if w not in aside and not is_convertible(w, unit))

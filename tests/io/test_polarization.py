@@ -425,6 +425,7 @@ def test_the_electrode_is_found_wherever_it_is_named(tmp_path, lines, header):
         *[("", h) for h in ("E (V vs Eoc)", "E - Ecorr (V)", "Overpotential (V)", "η / V")],
         ("", "Potential (V) versus open circuit"),
         ("Potentials are vs. OCP", "E (V)"),
+        ("Potential relative to open circuit", "E (V)"),
     ],
 )
 def test_potentials_against_the_open_circuit_need_the_rest_potential(tmp_path, lines, header):
@@ -448,6 +449,9 @@ def test_potentials_against_the_open_circuit_need_the_rest_potential(tmp_path, l
         ("Ru = 100 ohm\niR compensation: 85 %", "E (V)", 15),
         ("Ru = 12 ohm\niR-corrected data", "E (V)", 0),
         ("Ru = 12 ohm\nNot iR corrected", "E (V)", 12),
+        ("Ru = 12 ± 1 ohm, 75% compensated", "E (V)", 3),
+        ("Ru = 12 ohm\nCurrent interrupt: on", "E (V)", 0),
+        ("Ru = 12 ohm", "E corrected to SHE (V)", 12),
         ("Ru = 12 ohm", "E - iR (V)", 0),
         ("Ru = 12 ohm", "E uncorrected (V)", 12),
     ],
@@ -469,6 +473,7 @@ def test_a_disks_speed_has_thousands(tmp_path, line):
         ({"lines": "Rotation rate: 1.6 rpm"}, "1.6 rpm is no possible rpm"),
         ({"lines": "Ru = 12 furlongs"}, "it says 'Ru = 12 furlongs'"),
         ({"lines": "Ru = 12 ohm\niR compensation: manual"}, "not of how much"),
+        ({"lines": "Reference electrode: SCE\nConverted to SHE"}, "mentions SHE and SCE"),
         ({"potential": "E (V) MSRE"}, "may name an electrode"),
         ({"potential": "E (V vs SHE)", "reference": "SCE"}, "against SHE, but"),
         ({"current": "I (mA) x 10"}, "current_unit="),
@@ -493,7 +498,7 @@ def test_a_corrected_potential_that_turns_back_keeps_its_sweep(tmp_path):
     "text",
     [
         CORRWARE.replace("ASCII", "ASCII\nCorrTest for Windows").replace(")\t", ")\t\t"),
-        f"CSStudioFile,ID_PotDynamic,{'H4sIA+9/' * 500}\nE(V)\ti(A/cm²)\tT(s)\n"
+        f"CSStudioFile,ID_PotDynamic,{'H4sIA+SHE/SCE9' * 500}\nE(V)\ti(A/cm²)\tT(s)\n"
         + rows("{E}\t{j}\t{n}"),
         "04/03/2021 19:42:30\ntime/s   I/A   E/V\n" + rows(" {n:.5E}  {A:.5E}  {E:.5E}  9"),
         "E /V\tI /mA\n" + rows("{E}\t{mA}"),

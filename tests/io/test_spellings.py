@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from botorch_galvanic.io import FileError, Table, read_weather
+from botorch_galvanic.io import FileError, Table, load_table, read_weather, write_file
 from botorch_galvanic.io.quantities import require_possible, spans, typed_quantity
 
 # For each quantity: its unit, a value in it, its names, and that value in each other spelling.
@@ -148,6 +148,14 @@ def test_a_question_is_answered_by_naming_the_column_with_its_unit(header):
         table.numbers(table.require(header), "°C", name="temperature")
     table = table.told([named := f"{header} (°F)"])
     assert table.numbers(table.require(named), "°C", name="temperature") == pytest.approx([25])
+
+
+@pytest.mark.parametrize("title", ["All lengths in mm", "Units: inches", "film (in 0.1 mm)"])
+def test_a_unit_above_the_table_is_not_passed_over(tmp_path, title):
+    table = load_table(write_file(tmp_path / "a.csv", f"{title}\n\nfilm,T\n3,25\n4,30\n"))
+    assert table.numbers("T", "°C", name="temperature").tolist() == [25, 30]
+    with pytest.raises(FileError, match="the file mentions"):
+        table.numbers("film", "m", name="film")
 
 
 def test_a_unit_that_contradicts_the_header_or_goes_unheeded_is_refused():

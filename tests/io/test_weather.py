@@ -152,6 +152,8 @@ DOWNLOADS = {
     '"RH, % (LGR S/N: 12, SEN S/N: 12)","End Of File (LGR S/N: 12)"\n'
     + lines("{n},{t:%m/%d/%y %I:%M:%S %p},{F:.3f},{RH:.3f},")
     + "73,01/03/21 11:20:10 PM,,,Logged",
+    "HOBOlink": 'Line#,Date,"Temperature (S-THB 12:34-1), *F, Pier","RH (S-THB 12:34-2), %, Pier"\n'
+    + lines("{n},{t:%m/%d/%y %H:%M:%S},{F},{RH}"),
     "HOBOconnect": "#,Date-Time (CDT),Ch:1 - Temperature   (°C),Ch:2 - RH   (%),Dew Point   (°C)\n"
     + lines("{n},{t:%m/%d/%Y %H:%M:%S},{C},{RH},{dew:.2f}"),
     "Campbell": '"TOA5","Pier","CR1000","1234","CR1000.Std.32","CPU:w.CR1","5555","Hourly"\n'

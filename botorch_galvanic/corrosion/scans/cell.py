@@ -23,6 +23,7 @@ REFERENCE_ELECTRODES = {
     "Cu/CuSO4": 0.316,
 }
 _OTHER_NAMES = {"NHE": "SHE", "saturated calomel": "SCE", "CSE": "Cu/CuSO4"}
+_OTHER_NAMES |= {"standard hydrogen": "SHE", "normal hydrogen": "SHE"}
 
 
 @dataclass(frozen=True)
@@ -117,4 +118,4 @@ def convert_reference(curve: PolarizationCurve, source: str, target: str) -> Pol
 def _letters(name: str) -> str:
     """What is left of a name without its case, punctuation and optional words."""
     text = str(name).casefold().replace("₄", "4").replace(",5", ".5")
-    return re.sub(r"kcl|urated|'d|\.0|\.(?!\d)|[^a-z0-9.]", "", text)
+    return re.sub(r"kcl|electrode|urated|'d|\.0|\.(?!\d)|[^a-z0-9.]", "", text)
