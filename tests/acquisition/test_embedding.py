@@ -28,6 +28,12 @@ from botorch_galvanic.models import StaggeredModel
 from tests import gps
 from tests.gps import brute_gain, brute_reduction, close, joint, points, response, stock
 
+# Some of these stock models are left unscaled or transformed on purpose, and BoTorch says so.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::botorch.exceptions.warnings.InputDataWarning",
+    "ignore:Using an input transform with `SingleTaskVariationalGP`",
+)
+
 BOUNDS = gps.BOUNDS[:, :2]
 X, TARGETS, CANDIDATES = points(15, BOUNDS), points(40, BOUNDS, 2), points(6, BOUNDS, 1)[:, None]
 Y = response(X, BOUNDS)
