@@ -48,12 +48,16 @@ def test_the_best_run_on_a_narrow_peak_stays_in(seed):
     assert len(Surrogate().fit(X, y).suspects_) == 0
 
 
-@pytest.mark.parametrize("factor", [0, 3])
-def test_a_row_that_may_be_real_is_named_and_kept(factor):
+@pytest.mark.parametrize("factor", [0, 3, 20])
+def test_a_row_that_may_be_real_is_named_and_kept_and_spoils_no_other(factor):
     X, y = power_law(80)
     row = int(np.argsort(y)[60])
     surrogate = Surrogate().fit(X, y * np.where(np.arange(80) == row, factor, 1))
     assert surrogate.doubtful_.tolist() == [row] and surrogate.fit_.kept.all()
+    assert surrogate.predict(X[row : row + 1]) == pytest.approx(factor * y[row], abs=0.01 * y[row])
+    test, truth = power_law(200, seed=1)
+    assert np.median(np.abs(surrogate.predict(test) / truth - 1)) < 0.05
+    assert surrogate.gp_.posterior(surrogate.scaled_inputs(test)).variance.isfinite().all()
 
 
 def test_failed_runs_of_any_small_size_are_no_slips():

@@ -63,6 +63,10 @@ class ScaledData:
         return np.zeros(len(self.y), dtype=bool) if self.fidelity is None else self.fidelity
 
     @property
+    def is_confirmed(self) -> np.ndarray:
+        return np.zeros(len(self.y), dtype=bool) if self.confirmed is None else self.confirmed
+
+    @property
     def inputs(self) -> Inputs:
         """The columns of each input."""
         every = (tuple(self.space.positions([name])) for name in self.space.names)

@@ -1,8 +1,8 @@
 """The steps of a surrogate's fit: the best view, slips, calibration and the measurements."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,11 +15,14 @@ from botorch_galvanic.learning.surrogate.slips import FAR_LIKELIER, verdicts
 from botorch_galvanic.learning.surrogate.trends import TableTrend
 from botorch_galvanic.learning.surrogate.views import views_of
 from botorch_galvanic.models import NeuralEnsemble
+from botorch_galvanic.models.covariance.peaks import Peaks
 from botorch_galvanic.models.covariance.total import Hyperparameters
-from botorch_galvanic.models.inference.average import estimated
+from botorch_galvanic.models.inference.average import Estimate, estimated
 from botorch_galvanic.models.methods import Method
 
 FOLDS = 5
+
+Rows = frozenset[int]
 
 
 def calibrated_fit(
@@ -31,20 +34,44 @@ def calibrated_fit(
     open_output: bool,
     start: Hyperparameters | None = None,
 ) -> Fit:
-    """The method's GP, without the slips, on the best of the scales that are open to choice."""
+    """The method's GP, without the slips, on the best of the scales that are open to choice.
 
-    def without(aside: Collection[int]) -> Fit:
-        suspects = np.array(sorted(aside), dtype=int)
-        views = views_of(seen, trend, suspects, inputs=open_inputs, output=open_output)
+    Doubtful rows stay in. If the table is predicted better without them, each gets a peak of its
+    own, so that it shapes the predictions only as far as the next row.
+    """
+
+    @cache
+    def without(aside: Rows, scaled: Rows = frozenset()) -> Fit:
+        """The scales must suit the rows `scaled`, even though they are set aside."""
+        held, fitted = (~np.isin(range(len(data.y)), [*rows]) for rows in (aside - scaled, aside))
+        views = views_of(
+            seen, trend, held, fitted & ~data.measured, inputs=open_inputs, output=open_output
+        )
         chosen, estimate = estimated([view.observations for view in views], method.kernel, start)
         best = replace(views[chosen].data, groups=data.groups, shared_sd=data.shared_sd)
-        return Fit(best, estimate, views[chosen].trend, suspects)
+        return Fit(best, estimate, views[chosen].trend, _positions(aside))
 
     seen = data if method.lab_errors else replace(data, groups=None, shared_sd=None)
-    fit = _without_slips(without) if method.lab_errors else without([])
+    slips, doubtful = _tried(without) if method.lab_errors else (Rows(), Rows())
+    fit = without(slips)
+    if doubtful:
+        apart = without(slips | doubtful)
+        if not apart.data.output.holds(data.y[[*doubtful]]).all():
+            apart = without(slips | doubtful, doubtful)
+        fit = min(fit, apart, key=partial(_held_out_error, skipped=_positions(slips)))
     groups = fit.groups[fit.kept]
     sd_scale = calibration(fit.precision.held_out(groups), groups) * flattery(fit.estimate, groups)
-    return replace(fit, sd_scale=sd_scale, longer=fit)
+    named = _positions(Rows(row for row in doubtful if not data.is_confirmed[row]))
+    if len(peaks := np.setdiff1d(fit.suspects, _positions(slips))):
+        return Fit(
+            fit.data,
+            _with_peaks(fit, peaks),
+            fit.trend,
+            _positions(slips),
+            sd_scale,
+            doubtful=named,
+        )
+    return replace(fit, sd_scale=sd_scale, doubtful=named, longer=fit)
 
 
 def add_ensemble(fit: Fit, seed: int, *, always: bool) -> None:
@@ -58,18 +85,33 @@ def add_ensemble(fit: Fit, seed: int, *, always: bool) -> None:
         fit.ensemble = NeuralEnsemble(*data.tensors(), seed=seed)
 
 
-def _without_slips(without: Callable[[Collection[int]], Fit]) -> Fit:
-    """Sets rows aside on trial, and takes back each that the fit without them does not convict.
+def _tried(without: Callable[[Rows], Fit]) -> tuple[Rows, Rows]:
+    """The slips, and the doubtful rows. Each is set aside on trial, and judged by the others.
 
     A slip blurs the fit that holds it, so there it need not be likely to get a trial.
     """
-    fits, aside, tried = cache(without), frozenset[int](), set[int]()
-    while True:
-        fit = fits(aside)
-        judged = verdicts(fit)
-        untried = judged.slips(FAR_LIKELIER**-2) - tried
-        tried |= untried
-        if (following := (aside & judged.slips(FAR_LIKELIER)) | untried) == aside:
-            fit.doubtful = np.setdiff1d(judged.doubtful, fit.suspects)
-            return fit
-        aside = following
+    slips = tried = doubtful = Rows()
+    # One slip can hide another, so the search goes on in the fit without it.
+    while rows := verdicts(without(slips)).standing_out(FAR_LIKELIER**-2) - tried:
+        judged = verdicts(without(slips | rows))
+        tried, doubtful = tried | rows, doubtful | (rows & judged.standing_out(1))
+        slips |= rows & judged.slips
+    return slips, doubtful - slips
+
+
+def _held_out_error(fit: Fit, skipped: np.ndarray) -> float:
+    """The mean absolute error in the user's units, when each row is predicted by the others."""
+    data = fit.data
+    predicted = data.output.inverse(data.latent - fit.held_out(np.arange(len(data.y))).residual)
+    return float(np.abs(np.delete(predicted - data.y, skipped)).mean())
+
+
+def _with_peaks(fit: Fit, rows: np.ndarray) -> Estimate:
+    """The estimate with a peak at each of the `rows`, which were left out of `fit`."""
+    estimate, residuals = fit.estimate, fit.held_out(np.arange(len(fit.kept))).residual
+    peaks = Peaks.on(fit.data.observations(), rows, residuals[rows] / estimate.spread)
+    return replace(estimate, covariance=Hyperparameters((*estimate.covariance.terms, peaks)))
+
+
+def _positions(rows: Rows) -> np.ndarray:
+    return np.array(sorted(rows), dtype=int)

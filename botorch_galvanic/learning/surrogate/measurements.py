@@ -22,7 +22,9 @@ from botorch_galvanic.models.posterior.discrepancy import Discrepancy
 from botorch_galvanic.models.posterior.process import Process
 
 # The typical SD of each part, as a share of the output. A slope is over an input's whole range.
-LEVEL, SLOPE, SMOOTH, GAIN, NOISE = 0.4, 0.2, 0.04, 0.06, 0.06
+LEVEL, SLOPE, SMOOTH, NOISE = 0.4, 0.2, 0.04, 0.06
+# The same, as a share of the simulation's variation: a gain on that, and an offset.
+GAIN, OFFSET = 0.06, 0.3
 DRAWS, MOST_WEIGHED = 2048, 48
 
 
@@ -54,7 +56,7 @@ class Correction:
         return process.extended(view, corner, surprises)
 
     def variances(self) -> np.ndarray:
-        """Of the level, each slope, the smooth part, the gain and the noise: posterior means."""
+        """Of the level, each slope, the smooth part, the gain, the offset and the noise."""
         draws = self._draws()
         if not self.data.measured.any():
             return draws.mean(0).numpy()
@@ -65,10 +67,10 @@ class Correction:
         view = base.at(self._points[rows])
         fixed = base.covariance(view, view) + known.nan_to_num().diag()
         unit = view.sites.points[:, 0]
-        size, gain, _ = self._amplitudes(unit).T
+        size, gain, offset, _ = self._amplitudes(unit).T
         shapes = [part(unit, unit) for part in self._shapes()]
         parts = [size[:, None] * size * shape for shape in shapes]
-        parts += [gain[:, None] * gain, (size.square() * known.isnan()).diag()]
+        parts += [gain.outer(gain), offset.outer(offset), (size.square() * known.isnan()).diag()]
         total = fixed + torch.tensordot(draws, torch.stack(parts), 1)
         total.diagonal(0, 1, 2).mul_(1 + 1e-10)
         normal = torch.distributions.MultivariateNormal(0 * surprises, total, validate_args=False)
@@ -102,7 +104,9 @@ class Correction:
         shares = simulated.latent.std() / self._size(simulated.latent).mean()
         varying = min(shares, 1.0) or 1.0
         sds = varying * np.array([*[SLOPE] * len(self.data.space.inputs), SMOOTH])
-        draws = np.square([LEVEL, *sds, GAIN]) * generator.chisquare(1, (DRAWS, len(sds) + 2))
+        draws = np.square([LEVEL, *sds, GAIN, OFFSET]) * generator.chisquare(
+            1, (DRAWS, len(sds) + 3)
+        )
         draws *= 4 / generator.chisquare(4, (DRAWS, 1))
         noise = (varying * NOISE * generator.lognormal(0, 0.7, DRAWS)) ** 2
         return torch.tensor(np.column_stack([draws, noise]))
@@ -117,15 +121,19 @@ class Correction:
         return Summed([Radial.at(inputs, log_lengths=lengths)])
 
     def _discrepancy(self, variances: np.ndarray) -> Discrepancy:
-        *sizes, gain, noise = variances.tolist()
+        *sizes, gain, offset, noise = variances.tolist()
         terms = [part.terms[0].scaled(v) for part, v in zip(self._shapes(), sizes, strict=True)]
-        parts = Summed(terms), Summed([Level({}).scaled(gain)]), self._smooth(1.0)
+        levels = (Summed([Level({}).scaled(variance)]) for variance in (gain, offset))
+        parts = Summed(terms), *levels, self._smooth(1.0)
         return Discrepancy(self._amplitudes, parts, noise)
 
     def _amplitudes(self, unit: Tensor) -> Tensor:
-        """The output's own size, the simulation's variation, and the doubt: `m x 3`."""
+        """The output's own size, the simulation's variation and its SD, and the doubt: `m x 4`."""
         latent = self.simulation.means(self._from_unit(unit)).numpy()
-        sizes = self._size(latent), latent - self.data.latent[~self.data.measured].mean()
+        simulated = self.data.latent[~self.data.measured]
+        # On logs an offset is the level over again.
+        offset = np.full_like(latent, 0 if self.data.output.log else simulated.std())
+        sizes = self._size(latent), latent - simulated.mean(), offset
         own = torch.tensor(np.column_stack(sizes)) / self.simulation.scale
         return torch.cat([own, self._doubts(unit)], 1)
 

@@ -30,51 +30,58 @@ class Verdicts:
     gross: np.ndarray
     slipped: np.ndarray
 
-    @property
-    def doubtful(self) -> np.ndarray:
-        return self.rows[self.gross > 1]
+    def standing_out(self, odds: float) -> frozenset[int]:
+        return frozenset(self.rows[self.gross > odds].tolist())
 
-    def slips(self, odds: float) -> set[int]:
-        return set(self.rows[(self.slipped > odds) & (self.gross > min(odds, 1))].tolist())
+    @property
+    def slips(self) -> frozenset[int]:
+        return frozenset(self.rows[(self.gross > 1) & (self.slipped > FAR_LIKELIER)].tolist())
 
 
 def verdicts(fit: Fit) -> Verdicts:
     """On the suspects of `fit`, and on those of its own rows that stand out."""
-    data, scale, kept = fit.data, fit.data.output, np.flatnonzero(fit.kept)
-    free = np.ones(len(data.y), dtype=bool) if data.confirmed is None else ~data.confirmed
-    found, usual = _standing_out(fit.precision, free[kept])
-    rows = np.append(fit.suspects, kept[found])
+    found, usual = _standing_out(fit.precision)
+    rows = np.append(fit.suspects, np.flatnonzero(fit.kept)[found])
     if not len(rows):
         return Verdicts(rows, rows, rows)
-    folds = np.arange(len(data.y))
+    folds = np.arange(len(fit.kept))
     folds[rows] = rows[0]
-    held = fit.held_out(folds)
-    centre, y = data.latent - held.residual, data.y
-    sd = held.sd * max(usual, 1e-3) * flattery(fit.estimate, np.arange(len(kept)))
-
-    def honest(values: np.ndarray) -> np.ndarray:
-        """The density of each row's value, in the user's units."""
-        holds = scale.holds(values)
-        values = np.where(holds, values, scale.sign)
-        z = (scale.forward(values) - centre) / sd
-        return holds * _student(z) / (sd * scale.slope(values))
-
-    expected, scatter = scale.unbounded.inverse(centre), honest(y) + 1e-300
-    slip = sum(rate * honest(y / f) / abs(f) for f, rate in SLIPS.items()) / 1000 * (y != 0)
-    spread = float(np.ptp(np.quantile(data.latent, [0.16, 0.84]))) / 2 or fit.estimate.spread
-    reach = spread * scale.slope(expected)
-    # A feature is gross in the output's units, or in its order of magnitude.
-    gross = _far(y - expected, reach / 3)
-    sizes = np.maximum(np.abs([y, expected]), 1e-9 * reach)
-    peak = (gross + _far(np.log(sizes[0] / sizes[1]), 1.0) / sizes[0]) / 2
+    scatter, gross, peak, slip = _densities(fit, folds, usual)
     share = PEAKS
     for _ in range(5):
         # Where many rows are far off and bear no mark, one more is no surprise.
         peaks = share * peak / (scatter + slip + share * peak)
         share = max(PEAKS, peaks.mean())
-    others = np.maximum(PEAKS, (peaks.sum() - peaks) / len(y))
-    odds = (PEAKS + sum(SLIPS.values()) / 1000) * gross / scatter, slip / (scatter + others * peak)
-    return Verdicts(rows, *(values[rows] for values in odds))
+    others = np.maximum(PEAKS, (peaks.sum() - peaks) / len(folds))
+    against_scatter = (PEAKS + sum(SLIPS.values()) / 1000) * gross / scatter
+    return Verdicts(rows, against_scatter[rows], (slip / (scatter + others * peak))[rows])
+
+
+def _densities(fit: Fit, folds: np.ndarray, usual: float) -> tuple[np.ndarray, ...]:
+    """Of each row's value, without its fold: as scatter, a gross residual, a peak and a slip."""
+    data, scale, y = fit.data, fit.data.output, fit.data.y
+    held = fit.held_out(folds)
+    centre = data.latent - held.residual
+    sd = held.sd * max(usual, 1e-3) * flattery(fit.estimate, np.flatnonzero(fit.kept))
+
+    def honest(values: np.ndarray) -> np.ndarray:
+        holds = scale.holds(values)
+        values = np.where(holds, values, scale.sign)
+        return holds * _student((scale.forward(values) - centre) / sd) / (sd * scale.slope(values))
+
+    slip = sum(rate * honest(y / factor) / abs(factor) for factor, rate in SLIPS.items()) / 1000
+    spread = float(np.ptp(np.quantile(data.latent, [0.16, 0.84]))) / 2 or fit.estimate.spread
+    expected = scale.unbounded.inverse(centre)
+    reach = spread * scale.slope(expected) / 3
+    # A feature is far off on the model's scale, or in its order of magnitude.
+    gross = np.where(
+        scale.holds(y),
+        _far(held.residual, spread / 3) / scale.slope(scale.unbounded.inverse(data.latent)),
+        _far(y - expected, reach),
+    )
+    sizes = np.maximum(np.abs([y, expected]), 1e-9 * reach)
+    peak = (gross + _far(np.log(sizes[0] / sizes[1]), 1.0) / sizes[0]) / 2
+    return honest(y) + 1e-300, gross, peak, slip * ((y != 0) & ~data.is_confirmed)
 
 
 def _student(z: np.ndarray) -> np.ndarray:
@@ -88,13 +95,14 @@ def _far(residual: np.ndarray, typical: np.ndarray | float) -> np.ndarray:
     return 8 / (3 * np.pi * typical) * (u2 / (1 + u2)) ** 2 / (1 + u2)
 
 
-def _standing_out(precision: Precision, free: np.ndarray) -> tuple[list[int], float]:
-    """Those `free` rows whose residuals chance does not explain, and the usual size of the others'.
+def _standing_out(precision: Precision) -> tuple[list[int], float]:
+    """The rows whose residuals chance does not explain, and the usual size of the others'.
 
     A slip spoils the predictions of its neighbours too. So the worst row is taken out at each
     step, by a rank-one update of the precision matrix, before the next is judged.
     """
-    alpha, diagonal, n = precision.alpha.copy(), precision.diagonal.copy(), len(free)
+    alpha, diagonal, n = precision.alpha.copy(), precision.diagonal.copy(), len(precision.alpha)
+    free = np.ones(n, dtype=bool)
     found: list[int] = []
     updates = np.zeros((0, n))
     while True:

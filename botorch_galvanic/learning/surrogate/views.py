@@ -28,16 +28,22 @@ class View(NamedTuple):
 
 
 def views_of(
-    data: ScaledData, trend: TableTrend | None, aside: np.ndarray, *, inputs: bool, output: bool
+    data: ScaledData,
+    trend: TableTrend | None,
+    held: np.ndarray,
+    fitted: np.ndarray,
+    *,
+    inputs: bool,
+    output: bool,
 ) -> list[View]:
-    """Those of the rows that are not `aside`. `inputs` and `output` say which scales are open."""
-    rest = np.delete(np.arange(len(data.y)), aside)
+    """Those of the `fitted` rows, on scales that suit the `held` ones. Both are masks.
+
+    `inputs` and `output` say which scales are open to choice.
+    """
     return [
         view
-        for space, scale in _scales(data.rows(rest), inputs=inputs, output=output)
-        for view in _with_trends(
-            replace(data, space=space, output=scale), trend, rest[~data.measured[rest]]
-        )
+        for space, scale in _scales(data.rows(held), inputs=inputs, output=output)
+        for view in _with_trends(replace(data, space=space, output=scale), trend, fitted)
     ]
 
 

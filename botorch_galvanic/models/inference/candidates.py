@@ -11,7 +11,7 @@ import numpy as np
 from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.models.covariance.additive import Additive
 from botorch_galvanic.models.covariance.errors import Known, Noise
-from botorch_galvanic.models.covariance.groups import group_terms
+from botorch_galvanic.models.covariance.groups import Offset, group_terms
 from botorch_galvanic.models.covariance.radial import Detail, Radial
 from botorch_galvanic.models.covariance.stationary import RBF
 from botorch_galvanic.models.covariance.term import Term
@@ -20,8 +20,8 @@ from botorch_galvanic.models.observations import Inputs, Observations
 
 # Shears are d (d - 1) parameters, and an additive term keeps an n x n matrix for each input.
 MOST_SHEARED, MOST_ADDED = 8, 40
-# The log odds that groups are of exact runs, which share no more than a level.
-LEVEL_ONLY = -1.5
+# The log odds that groups are of exact runs, which share next to no error.
+EXACT_GROUPS = -2.5
 
 Kernel = Callable[[Inputs], list[Term]]
 """Gives the function's terms and then its noise, or nothing if it cannot take these inputs."""
@@ -92,16 +92,15 @@ KERNELS: dict[str, Sequence[Kernel]] = {
 
 
 def candidates(data: Observations, kernel: str) -> list[Hyperparameters]:
-    """Each kernel. With groups, each with all that they may share, and then with a level only."""
+    """Each kernel. With groups, each with all that they may share, and then as if exact."""
     makers = KERNELS[checked_choice(kernel, "kernel", list(KERNELS))]
     kernels = [terms for make in makers if (terms := make(data.inputs))]
-    readings: list[tuple[list[Term], float]] = [([], 0.0)]
-    if data.grouped:
-        readings = [(shared := group_terms(data), 0.0), (shared[:1], LEVEL_ONLY)]
+    if not data.grouped:
+        return [Hyperparameters(_completed(terms, [], data)) for terms in kernels]
+    shared, slight = group_terms(data), [Offset.at(log_share=-9.0)]
     return [
-        Hyperparameters(_completed(terms, shared, data), log_odds)
-        for shared, log_odds in readings
-        for terms in kernels
+        *(Hyperparameters(_completed(_held_back(terms, data), shared, data)) for terms in kernels),
+        *(Hyperparameters(_completed(terms, slight, data), EXACT_GROUPS) for terms in kernels),
     ]
 
 
@@ -115,6 +114,14 @@ def continued(start: Hyperparameters, data: Observations) -> Hyperparameters | N
     return next((at.moved(start.vector) for at in every if shape(at) == shape(start)), None)
 
 
+def _held_back(kernel: list[Term], data: Observations) -> list[Term]:
+    """`kernel`, with priors that keep it from explaining the groups' own errors away."""
+    if len(data.environment) == data.X.shape[1]:
+        return kernel
+    costly, scope = tuple(data.environment), math.log(data.unexplained)
+    return [replace(t, costly=costly, scope=scope) if t.PART == "function" else t for t in kernel]
+
+
 def _completed(kernel: list[Term], shared: list[Term], data: Observations) -> tuple[Term, ...]:
     """`kernel` and `shared`, with the errors of single rows that `data` call for."""
     *function, noise = kernel
@@ -123,7 +130,4 @@ def _completed(kernel: list[Term], shared: list[Term], data: Observations) -> tu
     if further:
         # Those terms have sizes, or priors, in the output's own units.
         function[0] = function[0].scaled(1.0)
-    if shared and len(data.environment) < data.X.shape[1]:
-        costly, scope = tuple(data.environment), math.log(data.unexplained)
-        function = [replace(term, costly=costly, scope=scope) for term in function]
     return (*function, *further, noise) if unknown.any() else (*function, *further)
