@@ -98,7 +98,8 @@ class Statements:
 
     def electrode(self) -> str | None:
         """The reference electrode that the lines mention. Two different ones are an error."""
-        named, others = [], []
+        named: list[str] = []
+        others: list[str] = []
         for line in self.lines:
             found = _REFERENCE.match(line)
             if found and (found[1] or re.search(ELECTRODE, found[2], re.IGNORECASE)):
