@@ -19,16 +19,13 @@ DIRECT_ADVANTAGE = 0.7
 class LogRatio:
     """A sum of independent GPs: of log Kc and of -log Kw, or one of the whole log ratio.
 
-    `scatter` is the relative standard deviation of one loss.
+    `scatter` is the relative standard deviation of one loss. The `suspects` are the positions of
+    the tests that were set aside as slips.
     """
 
     terms: Sequence[Surrogate]
     scatter: float
-
-    @property
-    def suspects(self) -> np.ndarray:
-        """The positions of the tests that any term set aside."""
-        return np.unique(np.concatenate([term.suspects_ for term in self.terms])).astype(int)
+    suspects: np.ndarray
 
     def mean(self, conditions: pd.DataFrame) -> np.ndarray:
         return np.sum([term.predict(conditions) for term in self.terms], axis=0)
@@ -40,9 +37,10 @@ class LogRatio:
         return means.sum(axis=0), np.linalg.norm(sds, axis=0)
 
     def held_out(self) -> np.ndarray:
-        """Each test's log ratio, predicted without it or its replicates."""
+        """Each test's log ratio, predicted without it or its replicates; NaN for the suspects."""
         parts = [cross_validate(term, folds="loo").predictions["predicted"] for term in self.terms]
-        return np.sum(parts, axis=0)
+        places = self.suspects - np.arange(len(self.suspects))
+        return np.insert(np.sum(parts, axis=0), places, np.nan)
 
 
 def fit_log_ratio(
@@ -75,10 +73,15 @@ def _fitted(
 ) -> LogRatio:
     sd_per_scatter = np.sqrt(2 / len(parts)) / np.log(10)
     least = LEAST_SCATTER * sd_per_scatter
-    terms, noises = zip(
-        *(fit_noisy(template, tests, values, least, confirmed) for values in parts), strict=True
-    )
-    return LogRatio(terms, float(np.sqrt(np.mean(np.square(noises))) / sd_per_scatter))
+    # A misplaced decimal point leaves its mark on the loss, and not on its logarithm.
+    judge = clone(template).set_params(log_output=True)
+    found = [judge.fit(tests, 10**values, confirmed=confirmed).suspects_ for values in parts]
+    suspects = np.unique(np.concatenate(found)).astype(int)
+    kept = np.delete(np.arange(len(tests)), suspects)
+    sure = np.ones(len(kept), dtype=bool)
+    fits = [fit_noisy(template, tests.iloc[kept], values[kept], least, sure) for values in parts]
+    terms, noises = zip(*fits, strict=True)
+    return LogRatio(terms, float(np.sqrt(np.mean(np.square(noises))) / sd_per_scatter), suspects)
 
 
 def fit_noisy(
