@@ -103,10 +103,11 @@ class Campaign:
 
         A few environments cannot tell their own errors from their effects. Intervals must allow
         for both, but a search that did would put each good result down to luck, and never close
-        in. So it takes such errors as nil, unless `specimens_differ`.
+        in. So it takes such errors as nil, unless `specimens_differ`. So does a plan whose settings
+        are revisited, since they rest on no specimen.
         """
         found = self.surrogates(least)
-        if self.strategy.seeks and self.space.costly:
+        if (self.strategy.seeks or self.strategy.revisit) and self.space.costly:
             found |= {k: self._fit(k, grouped=False) for k in found if not self.specimens_differ(k)}
         return found
 
