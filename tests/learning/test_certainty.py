@@ -35,7 +35,7 @@ def test_a_limit_is_declared_and_never_guessed(tmp_path):
     assert Surrogate(output_bounds=(None, 2)).fit(X, y).predict(corners)[0] < 0
 
 
-@pytest.mark.parametrize("bounds", [(1, 0), (0,), 5, ("a", 1), (0, np.nan)])
+@pytest.mark.parametrize("bounds", [(1, 0), (0,), 5, ("a", 1), (0, np.nan), (5, 6)])
 def test_bad_output_bounds_are_named(bounds):
     with pytest.raises(ValueError, match="output_bounds"):
         Surrogate(output_bounds=bounds).fit(*wave(5))

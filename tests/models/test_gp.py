@@ -84,7 +84,7 @@ def test_every_likelihood_is_gpytorchs_with_the_mean_integrated_out(errors):
         model = assembled(estimate, data, inputs, cube, lambda X: ((X[:, 0] + 0.1) / 1.2).sin())
         normal = model.train().likelihood(model(inputs))
         volume = (basis.T @ torch.linalg.solve(normal.covariance_matrix, basis)).logdet() / 2
-        expected = volume - normal.log_prob(model.train_targets) - 40 * np.log(2 * np.pi)
+        expected = volume - normal.log_prob(torch.tensor(data.targets)) - 40 * np.log(2 * np.pi)
         prior = (((at.vector - at.prior[0]) / at.prior[1]) ** 2).sum() / 2
         assert found.value - prior == pytest.approx(expected.item(), abs=1e-4)
 

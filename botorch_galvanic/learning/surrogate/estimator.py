@@ -403,6 +403,16 @@ class Surrogate(RegressorMixin, BaseEstimator):
             if (value := getattr(self, name)) not in (True, False, "auto"):
                 raise ValueError(f"{name} must be True, False or 'auto', not {value!r}.")
         low, high = checked_output_bounds(self.output_bounds)
+        # Noise may carry a result past a bound, but not most of them past the bounds' own width.
+        if (
+            low is not None
+            and high is not None
+            and np.mean((y < 2 * low - high) | (y > 2 * high - low)) > 0.5
+        ):
+            raise ValueError(
+                f"`output_bounds` are {low:g} to {high:g}, but the results run from {y.min():g} "
+                f"to {y.max():g}. Are they in another unit?"
+            )
         if self.nonnegative and not is_auto(self.nonnegative):
             low = max(low or 0.0, 0.0)
         linear = OutputScale(low=low, high=high)
