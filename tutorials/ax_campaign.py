@@ -22,14 +22,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from ax.api.client import Client
-from ax.api.configs import RangeParameterConfig
+from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
 from ax.exceptions.core import DataRequiredError
 
 from botorch_galvanic.ax import (
+    attach_tables,
     compare_costs,
     error_history,
     more_geometries,
     read_tables,
+    real_runs,
     save_client,
     staggered_strategy,
     stop_reason,
@@ -40,7 +42,7 @@ from botorch_galvanic.learning import StopRule
 SMOKE_TEST = os.environ.get("SMOKE_TEST")
 N_GEOMETRIES, BUDGET = (3, 20) if SMOKE_TEST else (10, 230)
 
-# Ax logs every trial, and warns that an environment has no current, which is as it should be.
+# Ax logs every trial.
 logging.getLogger("ax.api.client").setLevel(logging.ERROR)
 
 # %% [markdown]
@@ -54,13 +56,12 @@ logging.getLogger("ax.api.client").setLevel(logging.ERROR)
 # difference.
 
 # %%
+ranges = [
+    RangeParameterConfig(name, bounds, "float", scaling="log" if name in LOG_INPUTS else None)
+    for name, bounds in LARGE_BOX.items()
+]
 client = Client()
-client.configure_experiment(
-    [
-        RangeParameterConfig(name, bounds, "float", scaling="log" if name in LOG_INPUTS else None)
-        for name, bounds in LARGE_BOX.items()
-    ]
-)
+client.configure_experiment(ranges)
 client.configure_optimization(objective="-current")
 client.set_generation_strategy(
     staggered_strategy(["temperature", "chloride"], n_environments=4, n_geometries=N_GEOMETRIES)
@@ -88,8 +89,8 @@ except DataRequiredError as waiting:
 # ## Save while the lab is busy
 #
 # Scans take days, so you will want to close Python in the meantime. `save_client` writes Ax's own
-# format, but keeps every digit of the outcomes and never leaves half a file. The stock loader reads
-# it in any process that has imported `botorch_galvanic.ax`.
+# format, and never leaves half a file. The stock loader reads it in any
+# process that has imported `botorch_galvanic.ax`.
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
@@ -205,4 +206,40 @@ left.legend()
 right.loglog(truth, predicted, ".")
 right.axline((1, 1), (10, 10), color="grey", linestyle="--")
 right.set(xlabel="Simulated current (mA/m)", ylabel="Predicted current (mA/m)")
+plt.show()
+
+# %% [markdown]
+# ## Correct it with a few real couples
+#
+# More simulations cannot remove an error that they all share. Suppose that real couples draw more
+# current than the simulator says, most of all when warm, and that an ammeter reads them to 5%.
+# A choice parameter tells the two sources apart, and `real_runs` says which couples to build.
+
+
+# %%
+def real_current(temperature, **others):
+    return 1e3 * assumed_current(temperature, **others) * (1.2 + (temperature - 20) / 50)
+
+
+both = Client()
+source = ChoiceParameterConfig("source", ["simulator", "lab"], "str", is_ordered=False)
+both.configure_experiment([*ranges, source])
+both.configure_optimization(objective="-current")
+both.set_generation_strategy(
+    staggered_strategy(["temperature", "chloride"], fidelity={"source": "lab"})
+)
+attach_tables(both, runs.assign(source="simulator"), environments)
+
+errors, in_the_lab = [], test.assign(source="lab").to_dict("records")
+for measured in range(3 if SMOKE_TEST else 7):
+    for index, couple in real_runs(both, n_runs=1).items() if measured else ():
+        del couple["source"]
+        reading = real_current(**couple) * generator.normal(1, 0.05)
+        both.complete_trial(index, {"current": float(reading)})
+    predicted = [answer["current"][0] for answer in both.predict(in_the_lab)]
+    errors.append(100 * np.abs(predicted / real_current(**test) - 1).mean())
+
+figure, axis = plt.subplots(figsize=(6, 3.5), layout="constrained")
+axis.plot(errors, "o-")
+axis.set(xlabel="Couples measured", ylabel="Error against real couples (%)", ylim=(0, None))
 plt.show()

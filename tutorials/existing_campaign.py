@@ -96,12 +96,18 @@ stages = {"After optimizing": predicted()}
 # `switch_strategy` returns the old strategy, so that we can go back. All trials stay, and the new
 # strategy plans around them. An "environment" is whatever is costly to change, here a catalyst at a
 # temperature. A round has two stages: first the environments, and then the runs in each.
-# `next_batch` gives all the trials of the stage that is due.
+# `next_batch` gives all the trials of the stage that is due. `output_bounds` keeps the predicted
+# yield between 0 and 100%.
 
 # %%
 optimizer = switch_strategy(
     client,
-    staggered_strategy(["catalyst", "temperature"], n_environments=3, n_geometries=N_GEOMETRIES),
+    staggered_strategy(
+        ["catalyst", "temperature"],
+        n_environments=3,
+        n_geometries=N_GEOMETRIES,
+        output_bounds=(0, 100),
+    ),
 )
 for _ in range(N_ROUNDS):
     for index, setup in next_batch(client).items():

@@ -9,7 +9,8 @@
 #
 # 1. *Accuracy:* what is the quality for any recipe?
 # 2. *Threshold:* which recipes score at least 60?
-# 3. *Optimum:* which recipe is best, if the loaf must keep 36% moisture?
+# 3. *Optimum:* which recipe is best, if the loaf must keep 36% moisture? What does more
+#    moisture cost? And which recipe gives exactly the loaf that a customer wants?
 #
 # This tutorial asks each of them through Ax. The oven is a made-up formula, so **the data are
 # synthetic**.
@@ -17,6 +18,7 @@
 # %%
 import logging
 import os
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -33,8 +35,10 @@ from botorch_galvanic.ax import (
 )
 from botorch_galvanic.learning import StopRule
 
-# Ax warns of each oven trial, which has no quality of its own.
+# Ax logs every trial.
 logging.getLogger("ax.api.client").setLevel(logging.ERROR)
+# The formula makes no typing mistakes, so a loaf that stands out needs no second look.
+warnings.filterwarnings("ignore", message=".* is kept, as it may be right")
 ROUNDS = 3 if os.environ.get("SMOKE_TEST") else 7
 
 
@@ -59,7 +63,7 @@ truth = pd.DataFrame(bake(**grid))
 
 
 # %%
-def campaign(constraints=None, **goal):
+def campaign(objective="quality", constraints=None, **goal):
     client = Client()
     client.configure_experiment(
         [
@@ -67,7 +71,7 @@ def campaign(constraints=None, **goal):
             RangeParameterConfig("time", (12, 60), "float"),
         ]
     )
-    client.configure_optimization("quality", outcome_constraints=constraints)
+    client.configure_optimization(objective, outcome_constraints=constraints)
     client.set_generation_strategy(
         staggered_strategy(["temperature"], n_environments=1, n_geometries=4, revisit=True, **goal)
     )
@@ -105,6 +109,18 @@ print(f"Mean error of the map: {np.abs(predicted - truth['quality']).mean():.2f}
 draw(loaves, predicted, "Predicted quality")
 
 # %% [markdown]
+# If only the hot, quick bakes will ever be sold, say so with `where`: a table of the recipes that
+# matter. The same number of loaves then gives a better map there.
+
+# %%
+quick = grid.query("temperature >= 220 and time <= 30")
+focused, loaves = campaign(where=quick)
+for name, client in {"the whole map": accurate, "the quick bakes": focused}.items():
+    miss = fitted_surrogate(client).predict(quick) - truth["quality"][quick.index]
+    print(f"Learning {name} leaves an error of {miss.abs().mean():.2f} points in the quick bakes.")
+draw(loaves, fitted_surrogate(focused).predict(grid), "Predicted quality")
+
+# %% [markdown]
 # ## A threshold
 #
 # For a shop it is enough to know which recipes score 60. Now the later loaves go to the edge of
@@ -133,7 +149,7 @@ error_history(passing)[["round", "runs", "error"]].tail(4)
 # above the red line are too dry. The best allowed one lies on that line, beside the peak.
 
 # %%
-best, loaves = campaign(["moisture >= 36"], goal="optimum")
+best, loaves = campaign(constraints=["moisture >= 36"], goal="optimum")
 print(f"The best allowed quality on the grid: {truth.query('moisture >= 36')['quality'].max():.1f}")
 draw(loaves, truth["quality"], "True quality", truth["moisture"], 36)
 loaves.query("moisture >= 36").nlargest(3, "quality")
@@ -144,6 +160,34 @@ loaves.query("moisture >= 36").nlargest(3, "quality")
 
 # %%
 error_history(best)[["round", "runs", "error"]].tail(4)
+
+# %% [markdown]
+# ## A trade-off
+#
+# With two objectives, the same goal traces the Pareto front: the loaves that cannot gain quality
+# without losing moisture. A constraint on an objective says where the front stops to matter.
+
+# %%
+trading, loaves = campaign("quality, moisture", ["quality >= 30", "moisture >= 33"], goal="optimum")
+front = truth.sort_values("moisture", ascending=False)
+front = front[front["quality"] == front["quality"].cummax()]
+_, axes = plt.subplots(figsize=(6.5, 4), layout="constrained")
+axes.plot("moisture", "quality", "r-", data=front, label="True front")
+axes.plot("moisture", "quality", "ko", data=loaves, fillstyle="none", label="Loaves")
+axes.set(xlabel="Moisture (%)", ylabel="Quality")
+axes.legend()
+plt.show()
+
+# %% [markdown]
+# ## A target
+#
+# To match a rival's loaf, give its values. The best trial is then the one that comes nearest.
+
+# %%
+rival = {"quality": 60, "moisture": 37}
+matching, _ = campaign("quality, moisture", goal="optimum", target=rival)
+((recipe, *_),) = matching.get_pareto_frontier()
+pd.Series(recipe | bake(**recipe)).round(1)
 
 # %% [markdown]
 # ## Which to choose
