@@ -26,11 +26,12 @@ class Summed:
         """`... x p x d` and `... x q x d` points of the unit cube -> `... x p x q`."""
         if (key := (A.dtype, A.device)) not in self._forms:
             self._forms[key] = [term.form(A) for term in self.terms]
-        batch = torch.broadcast_shapes(A.shape[:-2], B.shape[:-2])
-        total = A.new_zeros(*batch, A.shape[-2], B.shape[-2])
+        shape = (*torch.broadcast_shapes(A.shape[:-2], B.shape[:-2]), A.shape[-2], B.shape[-2])
+        total = A.new_zeros(())
         for form in self._forms[key]:
-            total += form(A, B)
-        return total
+            # The first sum is a tensor of its own, to which the others can be added in place.
+            total = total.add_(form(A, B)) if total.shape == shape else total + form(A, B)
+        return total.expand(shape)
 
     def __reduce__(self) -> tuple:
         return Summed, (self.terms,)
