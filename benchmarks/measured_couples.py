@@ -81,7 +81,8 @@ def main() -> None:
                 print(kind, seed, *figures, file=sys.stderr)
     table = pd.DataFrame(rows).pivot_table(["error", "coverage"], ["lab", "arm"], "measurements")
     print(f"Mean relative error, and coverage of 95% intervals, over {options.seeds} labs each.\n")
-    print(table.to_markdown(floatfmt=".3f"))
+    for figure in ("error", "coverage"):
+        print(table[figure].reset_index().to_markdown(floatfmt=".3f", index=False), end="\n\n")
 
 
 if __name__ == "__main__":
