@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.labs import Lab
@@ -22,3 +23,15 @@ def play_rounds(lab: Lab, study: Study, rounds: int) -> Study:
         study.next()
         study.simulate()
     return study
+
+
+def scores(predictions: pd.DataFrame, truth: np.ndarray) -> dict[str, float]:
+    """The mean relative error of a study's predicted currents, and their intervals' coverage."""
+    predicted, low, high = (
+        predictions.filter(regex=rf"{word}.*\(mA/m\)").iloc[:, 0]
+        for word in ("predicted", "low", "high")
+    )
+    return {
+        "error": float(np.mean(np.abs(predicted / truth - 1))),
+        "coverage": float(np.mean((low <= truth) & (truth <= high))),
+    }

@@ -16,9 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.lab_study import play_rounds
+from benchmarks.lab_study import play_rounds, scores
 from benchmarks.labs import Lab
-from benchmarks.study_from_scans import scores
 from botorch_galvanic.corrosion import LARGE_BOX
 from botorch_galvanic.demo.campaign import in_box
 from botorch_galvanic.study import Study

@@ -4,9 +4,11 @@ The quick ones are timed as whole processes. The others are timed in this proces
 memory shows. Against version 0.1.0, both sides are whole processes on the same results.
 """
 
+import io
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any
 
@@ -17,7 +19,7 @@ from benchmarks.release import released_environment
 from benchmarks.speed.files import gamry_file, scratch
 from benchmarks.speed.harness import Contest, Job
 from benchmarks.speed.scanned import scanned_study
-from benchmarks.study_from_scans import run
+from botorch_galvanic.cli import main as command_line
 from botorch_galvanic.corrosion import LARGE_BOX, assumed_current, synthetic_scans
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
@@ -27,6 +29,15 @@ GOALS = {
     "a threshold": '[goal]\nkind = "threshold"\nthreshold = 20',
     "an optimum": '[goal]\nkind = "optimum"\ndirection = "maximize"',
 }
+
+
+def run(*arguments: object) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as complaint:
+        try:
+            command_line([str(argument) for argument in arguments])
+        except SystemExit as end:
+            if end.code:
+                raise RuntimeError(complaint.getvalue()) from None
 
 
 def _conditions(n: int, seed: int, shared: int = 1) -> pd.DataFrame:
