@@ -1,4 +1,4 @@
-"""The peers: stock Ax on functions, and BoTorch's qLogNEI on a pool."""
+"""The peers: stock Ax on functions, and BoTorch's qLogNEI and BayBE on a pool."""
 
 import time
 from collections.abc import Callable
@@ -27,6 +27,14 @@ def timed(make: Callable[[], pd.DataFrame], seed: int, path: Path | None = None)
     if path:
         runs.to_csv(path, index=False)
     return runs
+
+
+def compared(
+    loss: Callable[[pd.DataFrame], float], arms: dict[str, pd.DataFrame]
+) -> dict[str, float]:
+    """The `loss` of each arm's runs, and their seconds."""
+    seconds = {f"{arm}, s": runs["seconds"].iloc[0] for arm, runs in arms.items()}
+    return {arm: loss(runs) for arm, runs in arms.items()} | seconds
 
 
 def stock_runs(
@@ -73,4 +81,31 @@ def qlognei_rows(
             qLogNoisyExpectedImprovement(model, X[rows]), each, X[free]
         )
         rows += free[(batch[:, None] - X[free]).abs().sum(-1).argmin(1).numpy()].tolist()
+    return rows
+
+
+def baybe_rows(
+    pool: pd.DataFrame, y: np.ndarray, start: np.ndarray, budget: int, each: int
+) -> list[int]:
+    """The rows that a default BayBE campaign picks to maximize `y`. It needs `baybe`."""
+    from baybe import Campaign
+    from baybe.parameters import CategoricalParameter, NumericalDiscreteParameter
+    from baybe.searchspace import SearchSpace
+    from baybe.targets import NumericalTarget
+
+    numbers = pool.select_dtypes("number").columns
+    parameters = [
+        (NumericalDiscreteParameter if name in numbers else CategoricalParameter)(
+            name, cells.unique().tolist()
+        )
+        for name, cells in pool.items()
+    ]
+    campaign = Campaign(SearchSpace.from_dataframe(pool, parameters), NumericalTarget("y"))
+    rows = batch = start.tolist()
+    while len(rows) < budget:
+        campaign.add_measurements(pool.iloc[batch].assign(y=y[batch]))
+        campaign.toggle_discrete_candidates(pool.iloc[batch], exclude=True)
+        batch = campaign.recommend(each).index.tolist()
+        rows = rows + batch
+    assert len(set(rows)) == budget
     return rows
