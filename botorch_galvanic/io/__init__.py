@@ -8,8 +8,8 @@ from botorch_galvanic.io.comsol import (
 )
 from botorch_galvanic.io.files import FileError
 from botorch_galvanic.io.headers import split_header
-from botorch_galvanic.io.polarization import Scan, read_polarization
-from botorch_galvanic.io.reading import load_table, read_table
+from botorch_galvanic.io.parsing.reading import load_table, read_table
+from botorch_galvanic.io.scans.polarization import Scan, read_polarization
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import convert
 from botorch_galvanic.io.weather import read_weather

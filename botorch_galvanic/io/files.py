@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from charset_normalizer import from_bytes
 
-from botorch_galvanic.io.containers import container_advice
 from botorch_galvanic.saving import PathLike
 
 MAX_BYTES = 250_000_000
@@ -21,6 +20,19 @@ MAX_LINE = 100_000  # bytes
 HEAD_ROWS = 500  # Titles and names lie within this many rows of a table's start.
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# Files that hold their data in a program's own form, and what to export in their place.
+# The pattern of a file's first bytes, its endings, what it is, and the way out.
+_CONTAINERS = (
+    (rb"BIO-LOGIC MODULAR FILE", ".mpr", "an EC-Lab file", "Export it as text (.mpt) in EC-Lab"),
+    (rb"\W*\{.*PalmSens", ".pssession", "a PSTrace session", "Export the curve as CSV in PSTrace"),
+    (None, ".idf .ids", "an IviumSoft file", "Export the scan as text in IviumSoft"),
+    (None, ".nox", "a NOVA file", "Export the scan's data as ASCII in NOVA"),
+    (None, ".hobo .hproj", "a HOBOware file", "Export its table as CSV in HOBOware"),
+    (rb"\x89HDF|CDF[\x01\x02]|GRIB", "", "a NetCDF or GRIB file", "Download the series as CSV"),
+    (rb"\xd0\xcf\x11\xe0", "", "a binary file, such as an old Excel's", "Save it as xlsx or CSV"),
+    (rb"\x1f\x8b", "", "a compressed file", "Unpack it first"),
+    (rb'[\s\xef\xbb\xbf\xff\xfe]*\[?\s*\{\s*"', "", "a JSON file", "Export the table as CSV"),
+)
 
 
 class FileError(ValueError):
@@ -57,9 +69,7 @@ class Source:
         file = Path(path)
         if not file.is_file():
             raise FileError(str(file), "this is a folder." if file.is_dir() else "no such file.")
-        with file.open("rb") as start:
-            if advice := container_advice(str(file), start.read(2000)):
-                raise FileError(str(file), advice)
+        _refuse_container(file)
         check_size(str(file), file.stat().st_size)
         return cls(str(file), file.read_bytes(), max_rows)
 
@@ -91,6 +101,15 @@ class Source:
             # Spreadsheets save rows that were only formatted, as separators alone.
             filled = sum(1 for _ in islice(re.finditer(rb"\w[^\n\r]*", content), most + 1))
             check_shape(self.name, filled, 1, self.max_rows)
+
+
+def _refuse_container(file: Path) -> None:
+    with file.open("rb") as stream:
+        start = stream.read(2000).replace(b"\0", b"")
+    for pattern, endings, what, advice in _CONTAINERS:
+        if file.suffix.lower() in endings.split() or (pattern and re.match(pattern, start, re.S)):
+            problem = f"this is {what}, which cannot be read. {advice}, and give that file."
+            raise FileError(str(file), problem)
 
 
 def count_lines(content: bytes) -> int:

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from botorch_galvanic.io import (
     FileError,
     Table,
-    delimited,
     files,
     load_table,
     read_table,
     write_table,
 )
-from botorch_galvanic.io.workbooks import read_sheet
+from botorch_galvanic.io.parsing import delimited
+from botorch_galvanic.io.parsing.workbooks import read_sheet
 from botorch_galvanic.saving import replacing
 
 CLEAN = pd.DataFrame(

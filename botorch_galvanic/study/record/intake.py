@@ -9,7 +9,7 @@ import pandas as pd
 
 from botorch_galvanic.io import Table
 from botorch_galvanic.io.files import Source
-from botorch_galvanic.io.instruments import read_export
+from botorch_galvanic.io.scans.instruments import read_export
 from botorch_galvanic.saving import PathLike
 from botorch_galvanic.space import Value
 from botorch_galvanic.study.record import entries

@@ -5,10 +5,10 @@ import re
 from contextlib import suppress
 
 from botorch_galvanic.corrosion import reference_potential
-from botorch_galvanic.io.columns import POTENTIAL
 from botorch_galvanic.io.headers import read_header
-from botorch_galvanic.io.instruments import Export
-from botorch_galvanic.io.statements import OPEN_CIRCUIT
+from botorch_galvanic.io.scans.columns import POTENTIAL
+from botorch_galvanic.io.scans.instruments import Export
+from botorch_galvanic.io.scans.statements import OPEN_CIRCUIT
 
 _RELATIVE = re.compile(r"overpotential|polari[sz]ation|\beta\b|[ηΔ∆]|^dE\b", re.IGNORECASE)
 _REST = "e ?oc[pv]?|oc[pv]|e ?corr|(open circuit|rest|(free )?corrosion)( potential| voltage)?"

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from botorch_galvanic.io.headers import NEUTRAL, Header, name_key
-from botorch_galvanic.io.stamps import BadStamp, calendar_hours, midnights, split_stamps
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_convertible
+from botorch_galvanic.io.weather.stamps import BadStamp, calendar_hours, midnights, split_stamps
 
 _PARTS = {
     "stamp": "date(and)?(time|heure)|timestamp(for.*)?|valid(time)?|messdatum|dt(iso)?|epoch"

@@ -13,11 +13,11 @@ import pandas as pd
 
 from botorch_galvanic.corrosion import PolarizationCurve
 from botorch_galvanic.corrosion.scans.sweeps import SIGNS, anodic_positive, sweep_of
-from botorch_galvanic.io.columns import CURRENT, POTENTIAL, find_column
 from botorch_galvanic.io.files import Source
-from botorch_galvanic.io.instruments import Export, read_export
 from botorch_galvanic.io.quantities import QUANTITIES, require_possible, spans, typed_quantity
-from botorch_galvanic.io.scales import resistance_of, scale_of
+from botorch_galvanic.io.scans.columns import CURRENT, POTENTIAL, find_column
+from botorch_galvanic.io.scans.instruments import Export, read_export
+from botorch_galvanic.io.scans.scales import resistance_of, scale_of
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import convert, is_convertible
 from botorch_galvanic.saving import PathLike

@@ -4,10 +4,10 @@ import math
 import re
 from dataclasses import dataclass
 
-from botorch_galvanic.io.columns import is_gamrys
 from botorch_galvanic.io.files import FileError, Source
-from botorch_galvanic.io.reading import load_table, parse_text
-from botorch_galvanic.io.statements import Statements
+from botorch_galvanic.io.parsing.reading import load_table, parse_text
+from botorch_galvanic.io.scans.columns import is_gamrys
+from botorch_galvanic.io.scans.statements import Statements
 from botorch_galvanic.io.tables import Table
 
 # EC-Lab writes this area until someone enters the real one.

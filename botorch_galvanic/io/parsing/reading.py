@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.io.delimited import (
+from botorch_galvanic.io.files import HEAD_ROWS, FileError, Source
+from botorch_galvanic.io.headers import split_header
+from botorch_galvanic.io.numbers import GAPS, MISSING, is_number, marks_shown, parse_number
+from botorch_galvanic.io.parsing.delimited import (
     ASK_FOR_MARK,
     Reading,
     choose_reading,
     end_of_line,
     split_body,
 )
-from botorch_galvanic.io.files import HEAD_ROWS, FileError, Source
-from botorch_galvanic.io.headers import split_header
-from botorch_galvanic.io.layout import without_apostrophe
-from botorch_galvanic.io.numbers import GAPS, MISSING, is_number, marks_shown, parse_number
-from botorch_galvanic.io.rows import check_width, other_rows, texts
+from botorch_galvanic.io.parsing.layout import without_apostrophe
+from botorch_galvanic.io.parsing.rows import check_width, other_rows, texts
+from botorch_galvanic.io.parsing.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_same_unit, is_unit, with_unit
-from botorch_galvanic.io.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.saving import PathLike
 
 # A line that may be a number, a gap or a formula, or that has space or an apostrophe to lose.

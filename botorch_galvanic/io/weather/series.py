@@ -13,10 +13,10 @@ from botorch_galvanic.corrosion.electrolyte.wetness import vapour_pressure
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.headers import ASIDE, NEUTRAL, Header, name_key, read_header
 from botorch_galvanic.io.quantities import spans
-from botorch_galvanic.io.stations import decoded, load_weather, without_codes
 from botorch_galvanic.io.tables import Table
-from botorch_galvanic.io.times import read_times
 from botorch_galvanic.io.units import convert, is_convertible
+from botorch_galvanic.io.weather.stations import decoded, load_weather, without_codes
+from botorch_galvanic.io.weather.times import read_times
 from botorch_galvanic.saving import PathLike
 
 HUMIDITY_NAMES = ("relative humidity", "humidity", "RH", "RHum", "relative humidity 2m")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from botorch_galvanic.io.files import Source
 from botorch_galvanic.io.headers import name_key
-from botorch_galvanic.io.reading import load_table, parse_text
+from botorch_galvanic.io.parsing.reading import load_table, parse_text
 from botorch_galvanic.io.tables import Table
 
 # A column that gives the service away, if one is needed, and the codes of its temperature, its

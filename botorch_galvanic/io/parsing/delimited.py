@@ -17,8 +17,8 @@ from botorch_galvanic.io.files import (
     check_shape,
     count_lines,
 )
-from botorch_galvanic.io.layout import VALUE_LIKE, Layout, Rows, find_layout, is_comment
 from botorch_galvanic.io.numbers import GAPS, is_number, marks_shown
+from botorch_galvanic.io.parsing.layout import VALUE_LIKE, Layout, Rows, find_layout, is_comment
 
 SPACES = " "
 ASK_FOR_MARK = "Say which mark is decimal with `decimal=`."

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.io.delimited import SPACES, Reading
 from botorch_galvanic.io.files import FileError
-from botorch_galvanic.io.layout import VALUE_LIKE, is_comment
 from botorch_galvanic.io.numbers import is_number
-from botorch_galvanic.io.workbooks import UNSAVED
+from botorch_galvanic.io.parsing.delimited import SPACES, Reading
+from botorch_galvanic.io.parsing.layout import VALUE_LIKE, is_comment
+from botorch_galvanic.io.parsing.workbooks import UNSAVED
 
 # A sample or a setting may be called "SD" or "max", so those count only beside others or last.
 _STATISTIC = re.compile(
