@@ -38,11 +38,11 @@ def started(arm: str, weather: Path, folder: Path, seed: int) -> Study:
     return study
 
 
-def one_lab(seed: int, weather: Path, folder: Path, arms: list[str]) -> Iterator[dict]:
-    lab, hours = Lab(seed), wetness(read_weather(weather), SALT["salt load"]).conditions()
+def one_lab(lab: Lab, weather: Path, folder: Path, arms: list[str]) -> Iterator[dict]:
+    hours = wetness(read_weather(weather), SALT["salt load"]).conditions()
     *conditions, weights = hours.to_numpy().T
     for number, arm in enumerate(arms):
-        study = play_rounds(lab, started(arm, weather, folder / str(number), seed), 2)
+        study = play_rounds(lab, started(arm, weather, folder / str(number), lab.seed), 2)
         for length in CATHODES:
             rates = corrosion_rate(lab.truth(*conditions, length).current / ANODE)
             truth = rates @ weights / HOURS_PER_YEAR
@@ -61,10 +61,15 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=8, help="how many")
     parser.add_argument("--first-seed", type=int, default=2600)
     parser.add_argument("--arms", nargs="+", default=ARMS, choices=ARMS)
+    parser.add_argument("--scatter", type=float, default=1.0, help="0 makes all specimens alike")
     options, rows = parser.parse_args(), []
     for seed in range(options.first_seed, options.first_seed + options.seeds):
         with tempfile.TemporaryDirectory() as folder:
-            found = list(one_lab(seed, options.weather, Path(folder), options.arms))
+            found = list(
+                one_lab(
+                    Lab(seed, scatter=options.scatter), options.weather, Path(folder), options.arms
+                )
+            )
         means = pd.DataFrame(found).groupby("arm", sort=False).mean()
         print(seed, np.round(means.to_numpy(), 3).tolist(), file=sys.stderr)
         rows += found
