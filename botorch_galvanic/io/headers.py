@@ -37,7 +37,7 @@ _LABELS = word_set(
 # Words and signs that make a column something else than its unit says.
 _ALTERING = re.compile(
     r"(?<![a-z])(?:log(?:10|e)?|ln|lg|sqrt|squared|inverse|reciprocal|(?:ten|hundred|thousand)ths?"
-    r"|zehntel|hundreds?|thousands?|millions?|scaled|normali[sz]ed|times|divided|multiplied"
+    r"|zehntel|hundreds?|thousands?|millions?|scaled|norm(?:ali[sz]ed)?|times|divided|multiplied"
     r"|milli|micro|kilo|anomaly|difference|diff|ratio)(?![a-z])"
     r"|(?:(?<![a-z])x|[×*·/÷]) ?(?:10+|1e-?\d+)(?![\d.])|(?<![\d.])(?:10+ ?[x×*]|0[.,]0*1(?!\d))"
     r"|(?<![\d.])(?:10 ?(?:\^|[-−]\d)|1e[-+]?\d|1 ?/ ?[a-z])|(?<![a-z])e[-+]\d|[Δ∆√]",
@@ -52,8 +52,12 @@ _GAP = re.compile(r"\s+in\s+|_in_|\s*[/,;:_]\s*|\s+-\s+|\s+|(?<=\w)(?=°)")
 _UNMISTAKABLE = re.compile(r"°|deg|[µμΩ]|\w/\w|celsius|fahrenheit|kelvin", re.IGNORECASE)
 _WORD = re.compile(r"NaCl|[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _ANNOUNCED = re.compile(
-    r"(?:\bin +|\bunits?\b[ \t:=,;\"]+)(?=((?:[^\s,;()\[\]\"]{1,20} ?){1,3}))", re.IGNORECASE
+    r"(?:\bin +|(?:units?|scale)\b[ \t:=,;\"]+|[(\[]"
+    r"|(?<![\d ]) (?=°|deg|fahrenheit|kelvin|inches))(?=((?:[^\s,;()\[\]\"]{1,20} ?){1,3}))",
+    re.IGNORECASE,
 )
+_IMPERIAL = re.compile(r"imperial|customary|(english|US) units|units\W+(english|US)\b", re.I)
+_LOG_OF = re.compile(r"(log(?:10)?|lg|ln) ?\((.+)\)", re.IGNORECASE)  # As in "log(i/A)".
 _ELECTRODE = re.compile(rf"(?<=.)(?<![a-z]){ELECTRODE}.*", re.IGNORECASE)
 
 
@@ -139,6 +143,8 @@ def read_header(text: str) -> Header:
     if aside := ASIDE.search(text):
         rest = read_header(text[: aside.start()] + text[aside.end() :])
         return Header(f"{rest.name} {aside[0].strip()}".strip(), rest.unit)
+    if (log := _LOG_OF.fullmatch(text)) and (rest := read_header(log[2].replace("|", ""))).unit:
+        return Header(f"{log[1]} {rest.name}", rest.unit)
     brackets = list(_BRACKETS.finditer(text))[::-1]
     for found in brackets:
         inside, tail = "".join(found.groups("")).strip(), text[found.end() :]
@@ -186,7 +192,9 @@ def split_header(header: str) -> tuple[str, str]:
 
 
 def units_announced(text: str) -> Iterator[str]:
-    """The units in lines such as "All lengths in mm" or "Units: °F"."""
+    """The units in lines such as "All lengths in mm" or "Logger 3 (°F)", but not in "at 77 °F"."""
+    if _IMPERIAL.search(text):
+        yield from ("°F", "inches")
     for found in _ANNOUNCED.finditer(text):
         words = found[1].split()
         for unit in (" ".join(words[:count]).rstrip(".") for count in range(len(words), 0, -1)):

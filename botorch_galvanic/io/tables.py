@@ -35,6 +35,7 @@ class Table:
         left_out: What each row that was left out is, by its number. `notes` puts that in words.
         marks: The decimal marks that the file's numbers show.
         units: The units that the user has stated for columns, through `told`.
+        remarks: The file's titles, comments and footer, without the names of the columns.
 
     Example:
         >>> from botorch_galvanic.io import load_table, write_file
@@ -50,6 +51,7 @@ class Table:
     left_out: Mapping[int, str] = field(default_factory=dict)
     marks: str = ""
     units: Mapping[str, str] = field(default_factory=dict)
+    remarks: str = ""
 
     @property
     def notes(self) -> list[str]:
@@ -187,14 +189,20 @@ class Table:
         return header.unit_as(words_for(name), unit)
 
     def _unannounced(self, unit: str) -> str:
-        """No unit, unless a title or a column of units names another than the usual `unit`."""
-        lines = self.titles.split("\n")[:-1]
-        for listed in (name for name in self.frame if name_key(name) in ("unit", "units")):
-            lines += [f"unit {cell}" for cell in self.frame[listed].dropna().unique()[:20]]
-        for other in units_announced("\n".join(lines)):
+        """No unit, unless a remark or a column of units names another than the usual `unit`."""
+        for other in units_announced(self.remarks + self.listed("units?|scale")):
             if unit and is_convertible(other, unit) and not is_same_unit(other, unit):
                 raise UnclearHeader(f"it states no unit, and the file mentions {other}")
         return ""
+
+    def listed(self, words: str) -> str:
+        """Lines such as "Unit: mm", from the columns of text that have one of `words` in a name."""
+        return "".join(
+            f"{column}: {cell}\n"
+            for column, cells in self.frame.items()
+            if cells.dtype.kind == "O" and re.search(rf"(?i)(?<![a-z])({words})(?![a-z])", column)
+            for cell in cells.dropna().unique()[:20]
+        )
 
     def _has_units_in_cells(self, column: str) -> bool:
         return all(split_quantity(str(cell))[1] for cell in self.frame[column].dropna())

@@ -87,6 +87,9 @@ _SPELLINGS = [
         (r"_?per_|\sper\s", "/"),
         (r"\b(?:square |sq\b\.? ?)([a-z]+)", r"\g<1>2"),
         (r"^[ru](?=/min$)", "rev"),
+        (r"^r\.p\.m\.?$", "rpm"),
+        (r"(?<=A)[_ ](?=[cdm]?m\^?2$)", "/"),  # As in "i_mA_cm2".
+        (r"(?<=A)(?=[cdm]?m\^?-2$)", " "),
         (r"^tenths? (of )?(an? )?|^1/10 ", "0.1 "),
         (r"−", "-"),
         (r"\*\*", "^"),
@@ -96,13 +99,17 @@ _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _POWER_OF_TEN = re.compile(r"(?:10(?:\^|(?=-))|1e)([-+]?\d\d?)[\s*·]+|0[.,](0*)1\s*", re.IGNORECASE)
 _FACTOR = re.compile(r"(/?)[\s*.·_]*([A-Za-z%]+|^1(?!\d)|^-$)\^?(-?\d)?[\s*.·_]*")
 
-VERSUS = r"(?<![a-z])(?:v\.?s|versus|against|w\.?r\.?t|rel(?:ative|\.)? to|gegen)(?![a-z])[._\s]*"
+VERSUS = (
+    r"(?<![a-z])(?:v\.?s|versus|against|w\.?r\.?t|(?:rel(?:ative|\.)?|with respect) to|gegen)"
+    r"(?![a-z])[._\s]*"
+)
 # What a potential may be measured against, where no "vs" announces it.
 ELECTRODE = (
-    r"(?:S[CHS]E|[NR]HE|[CM]SE|SSCE?|MMO|Ag\W?AgCl|Hg\W?Hg\w+|Cu\W?CuSO4|(?:sat\w*\W+)?calomel"
-    r"|(?:standard|normal).hydrogen(?:.electrode)?|open.circuit|E_?OC[PV]?|OC[PV]|E_?corr)(?![a-z])"
+    r"(?:S[CHS]E|[NR]HE|ENH|[CM]SE|SSCE?|MMO|Ag\W?AgCl|Hg\W?Hg\w+|Cu\W?CuSO4|(?:sat\w*\W+)?calomel"
+    r"|(?:standard|normal).hydrogen(?:.electrode)?|hydrogen.(?:electrode|scale)"
+    r"|open.circuit|E_?OC[PV]?|OC[PV]|E_?corr)(?![a-z])"
 )
-_AGAINST = re.compile(rf"[\s_,(]*{VERSUS}(.*)|(?<=V)[\s_,/(]*({ELECTRODE}.*)", re.IGNORECASE)
+_AGAINST = re.compile(rf"[\s_,(]*{VERSUS}(.*)|(?<=V)[\s_,;/(]*({ELECTRODE}.*)", re.IGNORECASE)
 
 
 def convert(values: Values, unit: str, target: str) -> Values:

@@ -1,5 +1,8 @@
 """The layouts here are written by the tests, around one synthetic curve."""
 
+import base64
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -502,12 +505,41 @@ def test_a_corrected_potential_that_turns_back_keeps_its_sweep(tmp_path):
         + rows("{E}\t{j}\t{n}"),
         "04/03/2021 19:42:30\ntime/s   I/A   E/V\n" + rows(" {n:.5E}  {A:.5E}  {E:.5E}  9"),
         "E /V\tI /mA\n" + rows("{E}\t{mA}"),
-        "Date and time:,2024-01-01 10:00:00\nNotes:,\n\nV,mA\n" + rows("{E},{mA}"),
+        "Notes:,\nLSV i vs E,\nDate and time measurement:,2024-01-01 10:00:00,\nV,mA\n"
+        + rows("{E},{mA}"),
     ],
     ids=["CorrTest", "CS Studio", "Ivium", "Ivium, two columns", "PSTrace"],
 )
 def test_more_makes(tmp_path, text):
     assert_is_the_curve(read_polarization(saved(tmp_path, text), 2))
+
+
+@pytest.mark.parametrize(("is_corrected", "ohms"), [(False, 10), (True, 0)])
+def test_cs_studio_packs_its_area_and_its_correction_into_the_first_line(
+    tmp_path, is_corrected, ohms
+):
+    packed = gzip.compress(f"DevParam=IsIR={is_corrected}&|&CellParam=Area=4&|&".encode())
+    text = f"CSStudioFile,ID_CV,{base64.b64encode(packed).decode()}\nE(V)\ti(A/cm²)\tT(s)\n"
+    text += rows("{E}\t{j}\t{n}").replace("\n", "\t1 CYCLE\n", 1)
+    curve = read_polarization(saved(tmp_path, text), resistance_ohm=10)
+    assert_is_the_curve(curve)
+    assert curve.resistance == pytest.approx(ohms * 4e-4)
+
+
+def test_a_metal_that_rests_near_zero_is_told_from_potentials_against_the_rest(tmp_path):
+    table = "\nE (V),j (A/m2)\n" + rows("{E},{A}", POTENTIAL + 0.5, tafel(POTENTIAL))
+    with pytest.raises(FileError, match="may be against the open circuit"):
+        read_polarization(saved(tmp_path, "After 1 h at OCP" + table))
+    for curve in (
+        read_polarization(saved(tmp_path, "After 1 h at OCP" + table), rest_potential=0),
+        read_polarization(saved(tmp_path, "OCP: -5 mV" + table)),
+    ):
+        assert curve.corrosion_potential == pytest.approx(0, abs=1e-3)
+
+
+def test_another_columns_correction_is_not_taken_for_this_ones(tmp_path):
+    text = "E (V),E iR-corrected (V),I (A)\n" + rows("{E},{E},{A}")
+    assert read_polarization(saved(tmp_path, text), 2, 10).resistance == pytest.approx(2e-3)
 
 
 @pytest.mark.parametrize(

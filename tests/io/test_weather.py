@@ -129,19 +129,24 @@ DOWNLOADS = {
     + lines("{t:%Y%m%d:%H%M},{C},{RH},0.0,99573.0")
     + "\nT2m: air temperature (degree Celsius)\nWD10m: direction (0 = N, 90 = E)\n\nPVGIS, 2001-2020",
     "Open-Meteo": "latitude,longitude,elevation,utc_offset_seconds,timezone\n52.5,13.4,38.0,0,GMT\n\n"
+    "time,temperature_2m (°F),is_day (),rain (mm),snow (cm)\n2021-01-01T10:15,40.1,1,0.00,0.00\n\n"
     "time,temperature_2m (°F),relative_humidity_2m (%),temperature_80m (°F),rain (mm)\n"
     + lines("{t:%Y-%m-%dT%H:%M},{F},{RH},1,0.00")
     + "\ntime,temperature_2m_max (°F)\n2021-01-01,50\n2021-01-02,51\n",
     "NOAA LCD": LCD + lines("1,{t:%Y-%m-%dT%H}:56:00,{dewF:.0f},{F},{RH}") + "1,2021-01-03T23:59:00,*,39s,",
     "NOAA LCD 2": LCD + lines("1,{t:%Y-%m-%dT%H}:56:00,{dew:.1f},{C},{RH}"),
-    "NOAA ISD": '"STATION","DATE","LATITUDE","WND","TMP","DEW"\n'
-    + lines('"1","{t:%Y-%m-%dT%H:%M:%S}","36.15","050,1,N,0010,1","{C10:+05},1","{dew10:+05},1"')
-    + '"1","2021-01-04T00:00:00","36.15","050,1,N,0010,1","+9999,9","+0010,1"',
-    "NOAA buoy": "#YY  MM DD hh mm WDIR WSPD  ATMP  WTMP  DEWP\n#yr  mo dy hr mn degT m/s   degC  degC  degC\n"
-    + lines("{t:%Y %m %d %H} 50 120  5.0 {C} 999.0 {dew:.1f}"),
+    "NOAA ISD": '"STATION","DATE","LATITUDE","WND","TMP","DEW","RH1"\n'
+    + lines('"1","{t:%Y-%m-%dT%H:%M:%S}","36.15","050,1,N,0010,1","{C10:+05},1","{dew10:+05},1",')
+    + '"1","2021-01-04T00:00:00","36.15","050,1,N,0010,1","+9999,9","+0010,1","024,M,078,9,4"',
+    "NOAA ISD, a selection": '"DATE","REPORT_TYPE","DEW","TMP"\n'
+    + lines('"{t:%Y-%m-%dT%H:%M:%S}","FM-15","{dew10:+05},1","{C10:+05},1"'),
+    "NOAA ISD-Lite": lines("{t:%Y %m %d %H}{C10:6}{dew10:6} 10217   250    46     8 -9999 -9999"),
+    "NOAA buoy": "#YY  MM DD hh mm WDIR WSPD GST  ATMP  WTMP  DEWP\n#yr  mo dy hr mn degT m/s m/s   degC  degC  degC\n"
+    + lines("{t:%Y %m %d %H} 50 120  5.0 6.0 {C} 999.0 {dew:.1f}"),
     "DWD": "STATIONS_ID;MESS_DATUM;  QN;PP_10;TT_10;TM5_10;RF_10;TD_10;eor\n"
     + lines("   44;{t:%Y%m%d%H%M};   3; -999; {C}; 1.0; {RH}; {dew:.1f};eor"),
-    "KNMI": "BRON: KNMI\n\nYYYYMMDD = datum (YYYY=jaar,MM=maand,DD=dag);\nT = Temperatuur (in 0.1 graden)\n\n"
+    "KNMI": "BRON: KNMI\n\nYYYYMMDD = datum (YYYY=jaar,MM=maand,DD=dag);\nT = Temperatuur (in 0.1 graden)\n"
+    "VV = zicht (0=minder dan 100m, 1=100-200m, 2=200-300m,..., 50=5-6km, 56=6-7km, 57=7-8km)\n\n"
     "# STN,YYYYMMDD,   HH,   DD,    T,  T10,   TD,   RH,    U,    M\n\n"
     + lines("  260,{t:%Y%m%d},{hour:5},  240,{C10:5},     ,{dew10:5},   -1,{RH:5},    0"),
     "Canada": '"Station Name","Date/Time (LST)","Year","Month","Day","Time (LST)","Temp (°C)",'
@@ -152,6 +157,13 @@ DOWNLOADS = {
     '"RH, % (LGR S/N: 12, SEN S/N: 12)","End Of File (LGR S/N: 12)"\n'
     + lines("{n},{t:%m/%d/%y %I:%M:%S %p},{F:.3f},{RH:.3f},")
     + "73,01/03/21 11:20:10 PM,,,Logged",
+    "HOBOware, in German": '"Anz.";"Datum Zeit, GMT+01:00";"Temp., °C (LGR S/N: 1)";"RH, % (LGR S/N: 1)"\n'
+    + lines("{n};{t:%d/%m/%y %H:%M:%S};{C:.3f};{RH:.3f}").replace(".", ","),
+    "A logger's report": "Logger,RC-4\nMax,11.0,93.0\nMin,8.0,70.0\nTime,Temperature(°C),Humidity(%RH)\n"
+    + lines("{t},{C},{RH}")
+    + "\nSamples,72\nExported,2021-03-05 10:00\n",
+    "Campbell, with arrays": '"TOA5","Pier","CR1000"\n"TIMESTAMP","RECORD","Temp_Avg(1)","RH(1)"\n'
+    '"TS","RN","degC","percent"\n"","","Avg","Smp"\n' + lines('"{t}",{n},{C},{RH}'),
     "HOBOlink": 'Line#,Date,"Temperature (S-THB 12:34-1), *F, Pier","RH (S-THB 12:34-2), %, Pier"\n'
     + lines("{n},{t:%m/%d/%y %H:%M:%S},{F},{RH}"),
     "HOBOconnect": "#,Date-Time (CDT),Ch:1 - Temperature   (°C),Ch:2 - RH   (%),Dew Point   (°C)\n"
@@ -197,6 +209,16 @@ def test_a_winter_at_51_degrees_is_questioned_and_a_test_chamber_is_not():
         assert len(read_weather(log.assign(**{header: np.where(days.hour < 6, 35, 60)}))) == len(
             days
         )
+
+
+def test_a_cold_spell_in_fahrenheit_is_not_taken_for_celsius():
+    log = pd.DataFrame({"time": HOURS, "Temp": 27 + np.arange(72) % 22, "RH": 80})
+    with pytest.raises(ValueError, match="If these are °F"):
+        read_weather(log)
+    with pytest.raises(ValueError, match="the file mentions F"):
+        read_weather(log.assign(RH=20, **{"Temp unit": "F"}))
+    weather = read_weather(log.drop(columns="RH").assign(**{"Dew point (°F)": 20}))
+    assert weather["temperature"].to_numpy() == pytest.approx((log["Temp"] - 32) / 1.8)
 
 
 def test_stages_have_durations_and_may_state_their_brine():

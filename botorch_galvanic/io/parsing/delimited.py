@@ -54,7 +54,7 @@ class Reading:
     def rank(self, lines: list[str]) -> tuple[int, ...]:
         """Best has a header, leaves no other separator beside a number, and reads most digits."""
         names, layout = self.layout.names, self.layout
-        first = lines[min(layout.header or layout.start, len(lines)) - 1]
+        first = lines[min(layout.first, len(lines)) - 1]
         first = re.sub(r"(?<=\d),(?=\d)", "", first.strip())
         is_clean = (set(first) - {self.separator}).isdisjoint("\t;|,")
         # Text may hold spaces and numbers, so spaces yield to any mark that sets a number apart.

@@ -31,6 +31,11 @@ class Layout:
     sample: list[list[str]]
     units: list[str]
 
+    @property
+    def first(self) -> int:
+        """The table's first row, be it of names or of data."""
+        return self.header or self.start
+
 
 def is_comment(row: list[str], spaced: bool = False) -> bool:
     """A row such as "# repeated on Monday", but not one that starts with the label "#3"."""
@@ -99,7 +104,10 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
         return bool(before) and (is_sampling or (is_full(before) and are_units(number, before)))
 
     def is_full(number: int) -> bool:
-        return sum(map(bool, names_in(number))) >= max(min(2, width), width / 2)
+        """Whether it could name the columns. A line such as "Date:, 4 March" could not."""
+        names = names_in(number)
+        is_statement = names[0].endswith(":") and any(map(VALUE_LIKE.match, names))
+        return sum(map(bool, names)) >= max(min(2, width), width / 2) and not is_statement
 
     def heads_numbers(number: int) -> bool:
         """Whether it has a name of its own over each column of numbers, and no value."""
@@ -108,24 +116,28 @@ def find_layout(rows: Rows, spaced: bool = False) -> Layout:
         is_words = not any(map(VALUE_LIKE.match, names)) and beneath.isdisjoint(map(_shape, own))
         return len(own) == len(numeric) > 1 and is_words and not is_beneath_names(number)
 
+    def is_repeated(number: int) -> bool:
+        return any(row == rows[number] for n, row in rows.items() if n < number)
+
     def is_like_sample(row: list[str]) -> bool:
-        kinds = (
-            _is_value(a) == _is_value(b) for a, b in zip(row, sample[0], strict=False) if a and b
-        )
+        kinds = (_kind(a) == _kind(b) for a, b in zip(row, sample[0], strict=False) if a and b)
         return is_data(row) and len(row) == length and all(kinds)
 
     # A preamble may be a small table itself, such as a station's place. Names below it start anew.
-    top = next((n for n, row in rows.items() if numeric and is_like_sample(row)), 0)
+    alike = (n for n, row in rows.items() if numeric and is_like_sample(row))
+    top = next(alike, 0)
+    top = top if top + 1 in rows else next(alike, top)
     valued = [n for n, row in rows.items() if n < top and any(map(_is_value, row))]
     fresh = [n for n in rows if valued and valued[0] < n < top and not is_comment(rows[n])]
-    fresh = [n for n in fresh if heads_numbers(n) and names_in(n) != names_in(min(rows))]
+    fresh = [n for n in fresh if heads_numbers(n) and not is_repeated(n)]
     end = max(n for n in valued if n < fresh[-1]) if fresh else 0
 
     first = next((n for n, r in rows.items() if n > end and numeric and is_data(r)), max(rows) + 1)
     above = [number for number in rows if end < number < first][: None if numeric else 10]
     full = [n for n in above if is_full(n) and merit(n) and not is_beneath_names(n)]
-    # A comment names the columns only if it is the last, and no plain row does.
-    full = [n for n in full if not is_comment(rows[n])] or full[-1:]
+    # A comment names the columns only if it is the last, and no plain row is as wide as the table.
+    least = width if full and len(names_in(full[-1])) == length else 0
+    full = [n for n in full if not is_comment(rows[n]) and len(names_in(n)) >= least] or full[-1:]
     if not full:
         return Layout([], 0, first if numeric else min(rows), numeric, sample, [])
     # Lines such as "Operator, Ana" fill a narrow table. Above a wider one, a gap sets them apart.
@@ -148,6 +160,11 @@ def _unbracketed(unit: str) -> str:
 
 def _is_value(cell: str) -> bool:
     return is_number(cell.removesuffix("%"))
+
+
+def _kind(cell: str) -> tuple[bool, bool]:
+    """Whether it is a number, and whether it starts like one, as a date does."""
+    return _is_value(cell), bool(VALUE_LIKE.match(cell))
 
 
 def _shape(cell: str) -> str:

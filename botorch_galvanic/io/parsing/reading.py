@@ -22,7 +22,7 @@ from botorch_galvanic.io.parsing.delimited import (
     split_body,
 )
 from botorch_galvanic.io.parsing.layout import without_apostrophe
-from botorch_galvanic.io.parsing.rows import check_width, other_rows, texts
+from botorch_galvanic.io.parsing.rows import check_width, other_rows, remarks_in, texts
 from botorch_galvanic.io.parsing.workbooks import UNSAVED, read_sheet
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_same_unit, is_unit, with_unit
@@ -79,19 +79,27 @@ def load_table(
     body = cells.loc[reading.layout.start :]
     # Stored numbers have no decimal mark, so only those that were typed as text can show one.
     typed = body.iloc[:HEAD_ROWS, reading.layout.numeric].to_numpy().ravel()
-    return _table(source.name, body, reading, {decimal} if decimal else marks_shown(typed))
+    table = _table(source.name, body, reading, {decimal} if decimal else marks_shown(typed))
+    titles, above = (
+        "".join("\t".join(row) + "\n" for number, row in head.items() if number < end)
+        for end in (reading.layout.start, reading.layout.first)
+    )
+    return replace(table, titles=titles.strip(), remarks=above + table.remarks)
 
 
 def parse_text(name: str, text: str, offset: int = 0, decimal: str | None = None) -> Table:
     """The table in `text`, above which its file has `offset` more lines."""
     reading = choose_reading(name, text, decimal)
+    layout = reading.layout
     table = _table(name, split_body(name, text, reading, offset), reading, reading.marks)
     # As they were written, since "Ru = 1,200 ohm" is one cell however the others are separated.
-    return replace(table, titles=text[: end_of_line(text, reading.layout.start - 1)].strip())
+    titles, above = (text[: end_of_line(text, n - 1)] for n in (layout.start, layout.first))
+    return replace(table, titles=titles.strip(), remarks=above + table.remarks)
 
 
 def _table(name: str, cells: pd.DataFrame, reading: Reading, marks: set[str]) -> Table:
     layout, left_out = reading.layout, other_rows(cells, reading)
+    remarks = remarks_in(cells, left_out, reading)
     cells = cells.drop(index=list(left_out)) if left_out else cells
     check_width(name, cells, reading)
     columns: dict[str, Any] = {}
@@ -112,10 +120,10 @@ def _table(name: str, cells: pd.DataFrame, reading: Reading, marks: set[str]) ->
             columns[header] = values
     if not columns or (cells.empty and len(columns) < 2 and len(reading.rows) > 1):
         raise FileError(name, "it holds text, but no table.")
-    titles = "\n".join("\t".join(row) for n, row in reading.rows.items() if n < layout.start)
     left_out = {row: reason for row, reason in sorted(left_out.items()) if reason}
     frame = pd.DataFrame(columns, copy=False)
-    return Table(frame, name, _listed(cells.index), titles, left_out, "".join(sorted(marks)))
+    shown = "".join(sorted(marks))
+    return Table(frame, name, _listed(cells.index), "", left_out, shown, remarks=remarks)
 
 
 def _listed(rows: pd.Index) -> Sequence[int]:
@@ -128,7 +136,8 @@ def _joined(header: str, unit: str, row: int) -> str:
     own = split_header(header)[1]
     if not unit or is_same_unit(own, unit):
         return header
-    if is_unit(own) and header.endswith(tuple(")]%")):
+    # The 1 of a logger's "Temp(1)" is its place in an array.
+    if is_unit(own) and own != "1" and header.endswith(tuple(")]%")):
         raise FileError("", f"the header says {own}, but the row of units says {unit}.", row)
     return with_unit(header, unit)
 

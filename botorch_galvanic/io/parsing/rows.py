@@ -92,6 +92,16 @@ def other_rows(cells: pd.DataFrame, reading: Reading) -> dict[int, str]:
     return found
 
 
+def remarks_in(cells: pd.DataFrame, others: dict[int, str], reading: Reading) -> str:
+    """The comments and the footer among the `others`, which may say what the numbers mean."""
+    worded = [number for number, kind in others.items() if "remark" in kind or "comment" in kind]
+    if not worded:
+        return ""
+    rows = zip(*_at(cells, cells.index.get_indexer(worded[:_LONGEST_LEGEND])), strict=True)
+    lines = [row for row in map(texts, rows) if row[:2] != reading.layout.names[:2]]
+    return "".join((reading.separator or "\t").join(filter(None, row)) + "\n" for row in lines)
+
+
 def _wordy(cells: list[Any], openings: tuple[str, ...]) -> set[str]:
     """The texts among `cells`, less most of those that end in a digit, as times and labels do."""
     try:
@@ -125,15 +135,21 @@ def _footer(
     for number in after_blank[after_blank > rows.min()][-_MOST_GAPS:] if layout.numeric else ():
         below = rows[rows >= number][:_LONGEST_LEGEND]
         first = list(filter(None, texts(cells.loc[number])))
-        if any(VALUE_LIKE.match(cell) for cell in first):
+        if VALUE_LIKE.match(first[0]):
             continue
         block = [texts(row) for row in cells.loc[below].itertuples(index=False)]
         in_place = [row[at] for row in block for at in layout.numeric]
         has_values = any(is_number(cell) or cell.lower().startswith("fail") for cell in in_place)
-        if len(first) == 1 and below[-1] == rows[-1] and not has_values:
+        # Lines such as "Battery, 3.1" have values, but not a row's, nor its number or its time.
+        is_listing = VALUE_LIKE.match(layout.sample[0][0]) and all(
+            not VALUE_LIKE.match(row[0]) and sum(map(bool, row)) <= 2 < len(layout.names)
+            for row in block
+        )
+        if below[-1] == rows[-1] and (is_listing or (len(first) == 1 and not has_values)):
             return number, "a closing remark"
         is_header = block[1:] and len(set(first)) == sum(map(bool, block[1])) > 1
         is_wordy = len(first) != sum(map(bool, layout.names)) or first[0] == layout.names[0]
+        is_wordy &= not any(map(VALUE_LIKE.match, first))
         if is_header and is_wordy and any(map(is_number, block[1])):
             return number, "another table"
     return None

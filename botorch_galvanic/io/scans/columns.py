@@ -31,10 +31,11 @@ POTENTIAL = ScanColumn(
 # The current comes before its density.
 CURRENT = ScanColumn(
     "current",
-    ("im|i|we1current|current", "j|(we1)?currentdensity", "(abs|log|log10|ln)+(i|j|current.*)"),
+    ("im|i|we1current|current", "j|(we1)?currentdensity", "(abs|log|log10|lg|ln)+(i|j|current.*)"),
     ("A", "A/m2"),
-    word_set("current density im we abs log log10 lg ln"),
+    word_set("current density im we abs log log10 lg ln logi logj lni lnj"),
 )
+_PER_AREA = re.compile(r"density|dichte|area|^\W*j(?![a-z])", re.IGNORECASE)
 
 
 def find_column(
@@ -45,8 +46,11 @@ def find_column(
     unit = unit or table.units.get(found)
     try:
         own = [table.header(found).unit_as(quantity.words, target) for target in quantity.units]
+        if quantity is CURRENT and _PER_AREA.search(found) and is_convertible(own[0] or "?", "A"):
+            raise UnclearHeader(f"it is named as a density, but {own[0]} is a current")
     except UnclearHeader as doubt:
-        if not (unit or (table.unit(found) and not table.header(found).unit)):
+        is_in_cells = table.unit(found) and not table.header(found).unit
+        if not (unit or is_in_cells or _fits(found, quantity)):  # PSTrace heads it "µA" alone.
             problem = f"{doubt}. Give the unit of its numbers with `{word}_unit=`."
             raise table.error(problem, column=found) from None
         own = []

@@ -1,7 +1,9 @@
 """Where each make of potentiostat keeps its table, and what its header says about the cell."""
 
+import base64
 import math
 import re
+import zlib
 from dataclasses import dataclass
 
 from botorch_galvanic.io.files import FileError, Source
@@ -42,13 +44,6 @@ class Export:
     def statements(self) -> Statements:
         return Statements(self.head, self.table.marks, self.is_free_form)
 
-    def electrode(self, column: str) -> str | None:
-        """The reference electrode that is named above the row of names, which has `column`."""
-        name = self.table.header(column).name
-        lines = self.head.split("\n")
-        above = next((at for at in range(len(lines))[::-1] if name in lines[at]), len(lines))
-        return Statements("\n".join(lines[:above])).electrode() if self.is_free_form else None
-
 
 def read_export(source: Source, sheet: str | None = None, decimal: str | None = None) -> Export:
     if not source.is_workbook:
@@ -60,6 +55,7 @@ def read_export(source: Source, sheet: str | None = None, decimal: str | None = 
     if re.search(r"Instrument Model\W+CHI", head := table.titles, re.IGNORECASE):
         ohms = _setting(head, "Comp R", "ohm")
         return Export("CH Instruments", table, head, "either", compensated_ohm=ohms)
+    head = table.remarks + table.listed("ref(erence)?|RE")
     if any(column.upper().startswith("WE(1)") for column in table.frame):
         return Export("NOVA", table, head, "anodic positive")
     return Export("table", table, head, "anodic positive" if is_gamrys(table) else "unknown")
@@ -101,9 +97,24 @@ def _corrware(source: Source) -> Export:
         if _field(head, r"iR Comp\. Type:\s*([1-9])")
         else None
     )
-    area = _setting(head, "Surface Area", "cm2")
+    area, ohms = _setting(head, "Surface Area", "cm2"), math.inf if "IsIR=True" in head else ohms
     make = "CorrTest" if "CorrTest" in head else "CorrWare"
     return Export(make, table, head, "anodic positive", area, reference, ohms)
+
+
+def _cs_studio(source: Source) -> Export:
+    """Its first line holds the settings, packed. The first row of each cycle is marked."""
+    first, _, text = source.text.partition("\n")
+    try:
+        packed = base64.b64decode(first.split(",")[2])
+        head = zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(packed, _HEADER_CHARACTERS)
+    except (ValueError, IndexError, zlib.error):
+        head = b""
+    settings = head.decode(errors="replace")
+    area = float(_field(settings, r"CellParam=Area=(\d+(?:\.\d+)?)") or 0) or None
+    table = parse_text(source.name, re.sub(r"[\t ]+\d+ ?CYCLE.*", "", text), 1)
+    ohms = math.inf if "IsIR=True" in settings else None
+    return Export("CorrTest", table, "", "anodic positive", area, None, ohms)
 
 
 def _versastudio(source: Source) -> Export:
@@ -120,16 +131,17 @@ def _ivium(source: Source) -> Export:
     head, text = re.split(_IVIUM, source.text, maxsplit=1, flags=_FLAGS)
     names, first, rest = [*text.split("\n", 2), "", ""][:3]
     # It may write a last column that it does not name.
-    names += "  unnamed" * (len(first.split()) == 4)
+    names += "  unnamed" * (len(first.split()) == names.count("/") + 1)
     table = parse_text(source.name, "\n".join([names, first, rest]), head.count("\n"))
     return Export("Ivium", table, head, "anodic positive")
 
 
-_IVIUM = r"^(?= *(?:(?:time|E|I) ?/[mµu]?[sVA] *){3}$)"
+_IVIUM = r"^(?= *(?:(?:time|E|I) ?/[mµu]?[sVA] *){2,3}$)"
 _MAKES = {
     r"^EXPLAIN\s*$": _gamry,
     r"^(EC|BT)-Lab ASCII FILE": _biologic,
     r"^CORR(W|VIEW) ASCII": _corrware,
+    r"\ACSStudioFile,": _cs_studio,
     r"^<Application>": _versastudio,
     _IVIUM: _ivium,
 }

@@ -24,12 +24,17 @@ from botorch_galvanic.saving import PathLike
 
 # The labels of what the lines above a table may state, as words in lower case.
 _RPM = "rpm|(rde |disk |disc |electrode )?(rotation(al)?|rotating|rotator|rde)( (rate|speed))?"
+_IN_RPM = "rpm|[ru]/min|rad/s", "rpm", "stir|rühr|magnet|shak|pump|polish|grind|coat|centrifug"
 _LAYER = "(nernst )?diffusion layer( thickness)?"
 _AREA = "((working )?electrode |exposed |specimen )?(surface )?area"
 _BRINE = {
     "temperature": "(cell |solution |electrolyte |bath )?temp(erature)?",
     "chloride": "(chloride|nacl)( concentration)?",
 }
+_LOGARITHM = re.compile(
+    r"(?:(?<![a-z])|(?<=abs))(?:(ln|log_?e)|log|lg)(?! ?(?:scale|axis))(?=[ij]?(?![a-z])|cur|abs)",
+    re.IGNORECASE,
+)
 _BIOLOGIC_REST = 3  # In its column "mode".
 _MOST_PASSIVE = 10.0  # A/m²
 _FEWEST_STUCK = 10
@@ -124,7 +129,9 @@ def read_polarization(
     potential_column, unit = find_column(table, POTENTIAL, potential_column, potential_unit)
     potential = convert(table.numbers(potential_column, unit, blanks=True, bare=True), unit, "V")
     current = table.numbers(current_column, current_unit, blanks=True, bare=True)
-    if log := re.search(r"(?<![a-z])(?:log|lg|(ln))", current_column, re.IGNORECASE):
+    potential = _unnegated(potential_column, potential)
+    current = _unnegated(current_column, current)
+    if log := _LOGARITHM.search(current_column):
         base = math.e if log[1] else 10.0
         current, export = base ** np.minimum(current, 300), replace(export, signs="unknown")
     if export.is_free_form and is_convertible(current_unit, "A"):
@@ -140,27 +147,38 @@ def read_polarization(
     for at in np.flatnonzero(np.abs(potential) > (most := QUANTITIES["potential"].high)):
         problem = f"{potential[at]:g} V is beyond ±{most:g} V. Is the unit mV?"
         raise table.error(problem, at, potential_column)
-    reference, rest, rest_note = scale_of(export, potential_column, reference, rest_potential)
 
     with table.blaming(column=current_column):
         resting, segments, flagged = _logged(table)
         overloaded, applied = flagged | _stuck(potential, density), _applied(table, potential)
-        curve, notes = sweep_of(potential + rest, density, resting, segments, overloaded, applied)
+        curve, notes = sweep_of(potential, density, resting, segments, overloaded, applied)
         signed, sign_note = anodic_positive(curve, export.signs, sign)
+    curve = PolarizationCurve(curve.potential, signed)
+    reference, rest, rest_note = scale_of(
+        export, potential_column, reference, rest_potential, curve.corrosion_potential
+    )
     resistance, ohmic_note = resistance_of(
         export, potential_column, resistance_ohm, area or area_cm2
     )
     with table.blaming():
-        if rpm := export.statements.number(_RPM, "rpm") or None:
+        rpm = export.statements.number(_RPM, "rpm")
+        if rpm := (export.statements.unlabelled(*_IN_RPM) if rpm is None else rpm) or None:
             notes.append(f"The file states {rpm:g} rpm.")
         if layer := export.statements.number(_LAYER, "diffusion layer"):
             notes.append(f"The file states a diffusion layer of {layer:g} m.")
-    scan = Scan(curve.potential, signed, resistance=resistance, rpm=rpm, diffusion_layer=layer)
+    scan = Scan(
+        curve.potential + rest, signed, resistance=resistance, rpm=rpm, diffusion_layer=layer
+    )
     scan.file, scan.instrument, scan.area_cm2 = Path(source.name).name, export.instrument, area
     scan.brine, scan.reference = _brine(export), reference
     notes = [area_note, rest_note, *table.notes, *notes, sign_note, ohmic_note]
     scan.notes = tuple(filter(None, notes))
     return scan
+
+
+def _unnegated(column: str, values: np.ndarray) -> np.ndarray:
+    """Plots of cathodic scans are often of "-E" or "-log i"."""
+    return -values if re.match(r"[-−–] ?[a-zA-Z]", column) else values
 
 
 def _brine(export: Export) -> dict[str, float]:

@@ -8,60 +8,89 @@ from botorch_galvanic.corrosion import reference_potential
 from botorch_galvanic.io.headers import read_header
 from botorch_galvanic.io.scans.columns import POTENTIAL
 from botorch_galvanic.io.scans.instruments import Export
-from botorch_galvanic.io.scans.statements import OPEN_CIRCUIT
+from botorch_galvanic.io.scans.statements import OPEN_CIRCUIT, corrected_share
+from botorch_galvanic.io.units import ELECTRODE
 
-_RELATIVE = re.compile(r"overpotential|polari[sz]ation|\beta\b|[ηΔ∆]|^dE\b", re.IGNORECASE)
+_RELATIVE = re.compile(r"over(potential|voltage)|polari[sz]ation|\beta\b|[ηΔ∆]|^dE\b", re.I)
+_SUBSCRIPT = re.compile(r"(?<![A-Za-z])(?:H|E_?0)(?![A-Za-z])")  # Short, but no mere labels.
+_NEAR_ZERO = 0.1  # V. A rest potential drifts less than this before and during a scan.
 _REST = "e ?oc[pv]?|oc[pv]|e ?corr|(open circuit|rest|(free )?corrosion)( potential| voltage)?"
 _RESISTANCE = (
     "r ?[usΩω]|r ?(sol|ohm|el)|"
     "(r ?[us] )?(uncompensated|solution|ohmic|electrolyte|cell) resistance( r ?[us])?"
 )
-_CORRECTED = re.compile(r"(?<![a-z])(iR|corrected(?!.to\b)|compensated)(?![a-z])", re.IGNORECASE)
-_UNCORRECTED = re.compile(
-    r"(?<![a-z])(un(corr|comp)|(no[nt]?|without|before|with)[\W_])", re.IGNORECASE
-)
+_IN_OHMS = "ohms?|Ω", "resistance", r"\bR_?(p|ct|f)\b|polari[sz]|transfer|film|shunt|range"
+_SAID_CORRECTED = re.compile(r"(?<![a-z])(corr(ected)?|comp)(?![a-z]|.to\b)", re.IGNORECASE)
 
 
 def scale_of(
-    export: Export, column: str, reference: str | None, rest_potential: float | None
+    export: Export, column: str, reference: str | None, rest_potential: float | None, zero: float
 ) -> tuple[str | None, float, str]:
     """The reference electrode, what to add to the `column` to be on its scale, and a note.
 
-    `reference` and `rest_potential` are what the user said, if anything.
+    `reference` and `rest_potential` are what the user said, if anything. At `zero` in the column,
+    no current flows.
     """
     table, header = export.table, export.table.header(column)
     own = read_header(column).reference or header.reference
     own = "" if re.fullmatch(r"(ref(erence)?|RE)\W*(electrode)?", own, re.IGNORECASE) else own
-    is_relative = bool(OPEN_CIRCUIT.match(own) or _RELATIVE.search(header.name))
-    if own and not is_relative:
-        if rest_potential is not None:
-            raise table.error(
-                f"it is against {own}, so it needs no `rest_potential=`.", column=column
-            )
-        if reference and _differ(own, reference):
-            raise table.error(
-                f"it is against {own}, but `reference=` says {reference}.", column=column
-            )
-        return reference or own, 0.0, ""
     with table.blaming():
-        named = reference or export.reference or export.electrode(column)
-    if named and OPEN_CIRCUIT.match(named):
-        named, is_relative = None, True
-    if not named and (unknown := header.unknown_words(POTENTIAL.words)):
-        problem = f"{unknown[0]!r} is not understood, and may name an electrode. Say which the"
-        raise table.error(f"{problem} potentials are against with `reference=`.", column=column)
-    if not is_relative and rest_potential is None:
+        stated = None if own else _stated_electrode(export, reference)
+    is_relative = bool(OPEN_CIRCUIT.match(own or stated or "") or _RELATIVE.search(header.name))
+    unknown = header.unknown_words(POTENTIAL.words) + _SUBSCRIPT.findall(header.name)
+    if is_known := _is_electrode(own):
+        if rest_potential is not None:
+            problem = f"it is against {own}, so it needs no `rest_potential=`."
+            raise table.error(problem, column=column)
+        if reference and _differ(own, reference):
+            problem = f"it is against {own}, but `reference=` says {reference}."
+            raise table.error(problem, column=column)
+    if own and OPEN_CIRCUIT.match(own):
+        with table.blaming():
+            own, stated = "", _stated_electrode(export, reference)
+    named = reference or own or (None if OPEN_CIRCUIT.match(stated or "") else stated)
+    if is_known and not is_relative:
         return named, 0.0, ""
     if rest_potential is None:
-        with table.blaming():
-            rest_potential = export.statements.number(_REST, "potential")
-    if rest_potential is None:
-        raise table.error(
-            "these potentials are against the open circuit. Give the metal's rest potential, in V "
-            "against the reference electrode, with `rest_potential=`.",
-            column=column,
-        )
-    return named, rest_potential, f"The rest potential, {rest_potential:g} V, was added."
+        mentions = export.is_free_form and re.search(rf"(?i)\b{OPEN_CIRCUIT.pattern}", export.head)
+        # Words that we do not follow, over a curve that rests at zero, may well say just that.
+        may_be = abs(zero) < _NEAR_ZERO and (own or unknown or mentions)
+        if is_relative or may_be:
+            rest_potential = _stated_rest(export, column, is_relative, zero)
+    if not named and unknown:
+        problem = f"{unknown[0]!r} is not understood, and may name an electrode. Say which the"
+        raise table.error(f"{problem} potentials are against with `reference=`.", column=column)
+    note = f"The rest potential, {rest_potential:g} V, was added." if rest_potential else ""
+    return named, rest_potential or 0.0, note
+
+
+def _is_electrode(name: str) -> bool:
+    return bool(re.search(ELECTRODE, name, re.IGNORECASE)) and not OPEN_CIRCUIT.match(name)
+
+
+def _stated_electrode(export: Export, given: str | None) -> str | None:
+    """The electrode, or the open circuit, that the file names outside its header."""
+    try:
+        return export.reference or (export.statements.electrode() if export.is_free_form else None)
+    except ValueError:
+        if given:
+            return None
+        raise
+
+
+def _stated_rest(export: Export, column: str, is_relative: bool, zero: float) -> float:
+    """What to add to a `column` that is against the open circuit, or else may be."""
+    with export.table.blaming():
+        rest = export.statements.number(_REST, "potential")
+    if rest is not None and (is_relative or abs(rest - zero) < _NEAR_ZERO):
+        return rest * is_relative
+    raise export.table.error(
+        f"these potentials {'are' if is_relative else 'may be'} against the open circuit. Give the "
+        "metal's rest potential, in V against the reference electrode, with `rest_potential=`."
+        + " Give 0 if they are against that electrode."
+        * (not is_relative),
+        column=column,
+    )
 
 
 def _differ(one: str, other: str) -> bool:
@@ -79,10 +108,15 @@ def resistance_of(
         return 0.0, "The ohmic drop is already taken out, so no resistance is applied."
     with table.blaming():
         ohms = _stated_ohms(export, area) if given is None else given
+        if ohms is None and (other := export.statements.unlabelled(*_IN_OHMS)):
+            raise ValueError(
+                f"it mentions {other:g} Ω. If that is the uncompensated resistance, give it with "
+                "`resistance_ohm=`, and otherwise give 0."
+            )
     if ohms and math.isnan(share):
         raise table.error(
-            "it speaks of iR compensation, but not of how much. Write 'iR compensation: 85%' or "
-            "'off' there, or give `resistance_ohm=0` if the potentials are corrected."
+            "it speaks of a correction, but not of how much. Write 'iR compensation: 85%' or 'off' "
+            "above the table, or give `resistance_ohm=0` if the potentials are corrected."
         )
     note = f"The file states a resistance of {ohms:g} Ω. " if ohms and given is None else ""
     if made_up := export.compensated_ohm or (ohms and share * ohms):
@@ -110,10 +144,17 @@ def _corrected_share(export: Export, column: str) -> float:
     table = export.table
     if export.compensated_ohm:
         return float(export.compensated_ohm == math.inf)
-    if _UNCORRECTED.search(column):
-        return 0.0
     # Gamry logs in Vu the drop that it has taken out of Vf.
     drop = table.find("Vu") if column == table.find("Vf") else None
-    if _CORRECTED.search(column) or (drop and table.frame[drop].fillna(0).ne(0).any()):
+    if drop and table.frame[drop].fillna(0).ne(0).any():
         return 1.0
-    return export.statements.corrected_share() if export.is_free_form else 0.0
+    own = corrected_share(column)
+    if "uncorr" in column.lower() or "uncomp" in column.lower():
+        own = 0.0
+    elif own is None and (said := _SAID_CORRECTED.search(column)):
+        own = 1.0 if said[2] else math.nan
+    above = corrected_share(export.head) if export.is_free_form else None
+    # "Corrected" over a column says nothing of how much, which a line above may.
+    if above is not None and (own is None or math.isnan(own) or 0 < above < own):
+        return above
+    return own or 0.0

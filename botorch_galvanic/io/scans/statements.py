@@ -1,18 +1,18 @@
 """What the lines above a table say, such as "Ru = 12 ohm" or "Reference electrode: SCE"."""
 
+import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from botorch_galvanic.io.headers import NEUTRAL, name_key, read_header
 from botorch_galvanic.io.numbers import parse_number
 from botorch_galvanic.io.quantities import QUANTITIES, convert_as, impossible, words_for
-from botorch_galvanic.io.units import ELECTRODE, VERSUS, split_reference
+from botorch_galvanic.io.units import ELECTRODE, VERSUS, is_unit, split_reference
 
 OPEN_CIRCUIT = re.compile(
-    r"e?_?oc[pv]?\b|e?_?corr\b|open.circuit|rest|(free )?corrosion", re.IGNORECASE
+    r"(e?_?(oc[pv]?|corr)\b|open.circuit|e?_?rest\b|(free )?corrosion pot)", re.IGNORECASE
 )
 
 # A label with its unit, then a number with whatever follows it up to the next label.
@@ -30,20 +30,29 @@ _REFERENCE = re.compile(
     r"(?: type| used)?[ \t:=,;|]+(\w[^\n\t;|]*)",
     re.IGNORECASE,
 )
+# A "Reference" may as well be a job's number.
+_LIKE_ELECTRODE = re.compile(rf"{ELECTRODE}|^(hydrogen|silver|zinc|H2|Ag|Cu|Hg|Zn|Pt)\b", re.I)
 _LONGEST = 400
 _UNSET = re.compile(r"none|n/?a|unknown|unspecified|other", re.IGNORECASE)
 # In prose, "she" is no electrode.
 _MENTION = re.compile(
-    rf"(?:{VERSUS}|(?<![a-z])(?-i:(?=[A-Z]{{3}}|[AHC][gu]|[Ss]at|[Cc]alomel|[Ss]tandard|[Nn]ormal)))"
+    rf"(?:{VERSUS}|(?<![a-z])(?-i:(?=[A-Z]{{3}}|[AHC][gu]|[Ss]at|[Cc]alomel|[Ss]tandard|[Nn]ormal|[Hh]yd)))"
     rf"({ELECTRODE}(?: ?\([^()\n]*\)|,? (?:sat\w*|\d[.,\d]* ?M))?)",
     re.IGNORECASE,
 )
-_CORRECTION = re.compile(
-    r"(\biR|ohmic)[\s_-]*(drop[\s_-]*)?(comp|corr|free)"
-    r"|(corrected|compensated) for (the )?(iR|ohmic)"
-    r"|current.interrupt|positive.feedback|(ohms?|Ω)\b.*\b(compensated|corrected)",
-    re.IGNORECASE,
+_OHMIC = re.compile(
+    r"(?<![a-z])(?:e?ir(?:corr|comp|free|(?![a-z]))|ohmic|compensat|(?:un)?correct.* resistance)"
+    r"|current.interrupt|positive.feedback"
 )
+_RESISTANCE = re.compile(r"(uncompensated|ohmic) resistance")
+_NOT_TAKEN_OUT = re.compile(
+    r"\b(no[nt]?|none|off|false|disabled|without|before|un(corr|comp)\w*)\b|[:=,\t] *0$"
+)
+_TAKEN_OUT = re.compile(
+    r"(corrected|compensated|ir.?corr|free|removed|subtracted)\b(?!\s*[:=]\s*\d)|[-−] ?ir\b"
+    r"|\b(yes|on|true|enabled|applied|full|interrupt|(after|with) .*correction)\b"
+)
+_ANY_NUMBER = r"(?<![\w.,])(?P<label>)(?P<number>\d(?:[.,]?\d| \d{3}\b)*) ?(?P<unit>%s)"
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ class Statements:
 
     @cached_property
     def lines(self) -> list[str]:
-        """Less any that is too long for a statement. CS Studio's coded one could spell anything."""
+        """Less any that is too long for a statement."""
         text = re.sub(r'[^\S\t\n]|"', " ", self.text)
         return [line for line in text.split("\n") if len(line) <= _LONGEST]
 
@@ -102,7 +111,7 @@ class Statements:
         others: list[str] = []
         for line in self.lines:
             found = _REFERENCE.match(line)
-            if found and (found[1] or re.search(ELECTRODE, found[2], re.IGNORECASE)):
+            if found and (found[1] or _LIKE_ELECTRODE.search(found[2])):
                 named.append(split_reference(f"vs {found[2]}")[1])
             else:
                 others += _mentions(line)
@@ -115,16 +124,29 @@ class Statements:
             )
         return next(iter(mentioned.values()), None)
 
-    def corrected_share(self) -> float:
-        """How much of the ohmic drop is said to be taken out: 0 to 1, or NaN if that is unclear."""
-        line = next(filter(_CORRECTION.search, map(str.lower, self.lines)), "none")
-        if re.search(r"\b(no[nt]?|none|off|false|disabled|without)\b", line):
-            return 0.0
-        if share := re.search(r"(\d+(?:\.\d+)?) ?%|%\W*(\d+(?:\.\d+)?)", line):
-            return min(float(share[1] or share[2]) / 100, 1.0)
-        is_on = re.search(r"\b(yes|on|true|enabled|applied|full|interrupt)\b", line)
-        is_done = re.search(r"(corrected|compensated|free)\b(?!\s*[:=])", line)
-        return 1.0 if is_done or (is_on and "feedback" not in line) else float("nan")
+    def unlabelled(self, unit: str, name: str, unless: str) -> float | None:
+        """The first number in a `unit`, as a pattern, in a line that does not match `unless`."""
+        for line in self.lines if self.free_form else ():
+            found = re.search(_ANY_NUMBER % unit, line, re.IGNORECASE)
+            if found and not re.search(unless, line, re.IGNORECASE):
+                return self._value(found, name, "", QUANTITIES[name].unit)
+        return None
+
+
+def corrected_share(text: str) -> float | None:
+    """How much of the ohmic drop `text` says is out: None if it is silent, and NaN if unclear."""
+    clauses = re.split(r"[\n;]|, (?=\w+ \w)", _RESISTANCE.sub("", text.lower().replace("_", " ")))
+    shares = [_share(clause.strip()) for clause in clauses if _OHMIC.search(clause[:_LONGEST])]
+    return next((share for share in shares if share == share), math.nan) if shares else None
+
+
+def _share(clause: str) -> float:
+    # "Without iR drop" is the opposite of "without iR correction".
+    if _NOT_TAKEN_OUT.search(clause):
+        return 0.0 if re.search(r"corr|comp|interrupt|feedback", clause) else math.nan
+    if share := re.search(r"(\d+(?:\.\d+)?) ?%|%\W*(\d+(?:\.\d+)?)", clause):
+        return min(float(share[1] or share[2]) / 100, 1.0)
+    return 1.0 if _TAKEN_OUT.search(clause) and "feedback" not in clause else math.nan
 
 
 def _mentions(line: str) -> Iterator[str]:
@@ -139,8 +161,11 @@ def _converted(name: str, value: float, found: re.Match[str], own: str, unit: st
     """`own` is the label's unit. One after the number may be followed by a remark."""
     words = found["unit"].split()
     for count in range(len(words), 0, -1):
-        with suppress(ValueError):
+        try:
             return convert_as(name, float(value), " ".join(words[:count]), unit, found["label"])
+        except ValueError:
+            if is_unit(" ".join(words[:count])):  # The "cm2" of "ohm cm2" is no remark.
+                raise
     # A remark may follow a bare number only if the label has the unit, or if tabs set it apart.
     is_apart = found.string[found.end("number")] == "\t" if words else True
     stated = own or (unit if is_apart or words[0].startswith("(") else words[0])

@@ -30,7 +30,7 @@ _READINGS = {
     "humidity": (
         "humidity",
         "%",
-        f"{_AIR}(rel(ative)?)?{_AIR}(r?h|r?hum(idity)?|humrel|feuchte|feuchtigkeit){_AIR}",
+        f"{_AIR}(rel(ative)?)?{_AIR}(r?h|r?hum(idity)?|humrel|humidit[eé]|humedad|feuchte|feuchtigkeit){_AIR}",
     ),
     "dew_point": ("dew point", "°C", f"(dew(point|pt)?|dwpt|td|dp|taupunkt|pointderosée){_HEAT}?"),
     "duration": ("duration", "h", "(stage|step)?duration"),
@@ -45,7 +45,7 @@ _READINGS = {
 }
 _BRINE = {"chloride", "film_thickness"}
 _STATIONS = ("station", "STN", "stations id", "station id", "location id", "climate id")
-# No month on record has had air, or a dew point, that was warmer on average.
+# No month on record has had warmer air on average, and no day a higher dew point.
 _HOTTEST_AIR, _HOTTEST_DEW = 42.5, 35.5
 _MOST_NAMED = 8
 
@@ -108,8 +108,7 @@ def read_weather(
         times = read_times(table, named.get("time"))
         weather.insert(0, "hour", times.hours)
         weather, clocks = _in_order(table, weather), times.columns
-        is_long = times.is_dated and weather["hour"].iloc[-1] > 7 * 24
-        _question_heat(table, weather, found["temperature"], is_long and "temperature" not in named)
+        _question_heat(table, weather, found["temperature"], times.is_dated, "temperature" in named)
     used = {*found.values(), *clocks}
     unused = [c for c in table.frame if c not in used and table.frame[c].notna().any()]
     weather.attrs = {
@@ -124,8 +123,8 @@ def _columns(table: Table, coded: dict[str, str], named: dict[str, str]) -> dict
     """The column of each reading: by the user's word, a service's code, or its name."""
     found = coded | {role: column for role, column in named.items() if role != "time"}
     for role, (_, unit, names) in _READINGS.items():
-        # KNMI's RH is rain.
-        is_other = "dew_point" in named or (coded and table.find("STN"))
+        # Beside a service's codes, RH is something else: KNMI's is rain, and NOAA's a summary.
+        is_other = "dew_point" in named | coded or (coded and table.find("STN"))
         if role in found or (role == "humidity" and is_other):
             continue
         free = [c for c in table.frame if c not in (*found.values(), *named.values())]
@@ -161,10 +160,15 @@ def _key(table: Table, column: str, unit: str) -> str:
 
 
 def _with_scale(table: Table, found: dict[str, str]) -> Table:
-    """Temperatures without a unit are on the scale of the air's, which the dew point may show."""
+    """Temperatures without a unit are on the scale of the others, or on one that they show."""
     air, dew = found["temperature"], found.get("dew_point")
-    scale = table.stated_unit(air, "air temperature", "°C") or table.unit(air)
-    if not scale and dew and "humidity" in found and not table.header(dew).unit:
+    stated = {
+        column: table.stated_unit(column, _READINGS[role][0], "°C") or table.unit(column)
+        for role, column in found.items()
+        if _READINGS[role][1] == "°C"
+    }
+    scale = stated[air] or next(filter(None, stated.values()), "")
+    if not scale and dew and "humidity" in found:
         both = [table.numbers(column, blanks=True) for column in (dew, air)]
         humidity = table.numbers(found["humidity"], "%", blanks=True)
         misses = {
@@ -183,11 +187,8 @@ def _with_scale(table: Table, found: dict[str, str]) -> Table:
                 column=air,
             )
         scale = "°F"
-    roles = [role for role in found if _READINGS[role][1] == "°C"]
-    bare = [found[r] for r in roles if not table.stated_unit(found[r], _READINGS[r][0], "°C")]
-    return replace(
-        table, units=dict.fromkeys(bare if scale else (), scale or "") | dict(table.units)
-    )
+    bare = {column: scale for column, unit in stated.items() if scale and not unit}
+    return replace(table, units=bare | dict(table.units))
 
 
 def _readings(table: Table, found: dict[str, str]) -> pd.DataFrame:
@@ -245,18 +246,24 @@ def _in_order(table: Table, weather: pd.DataFrame) -> pd.DataFrame:
     return weather.sort_values("hour", kind="stable", ignore_index=True)
 
 
-def _question_heat(table: Table, weather: pd.DataFrame, column: str, is_outdoors: bool) -> None:
-    """Air that stays warmer than any weather is in °F, unless it steps between set values."""
+def _question_heat(
+    table: Table, weather: pd.DataFrame, column: str, is_dated: bool, is_named: bool
+) -> None:
+    """Air that is warmer than any weather is in °F, unless it steps between set values."""
     air = weather["temperature"]
     is_stated = bool(table.stated_unit(column, "air temperature", "°C") or table.unit(column))
+    is_outdoors = is_dated and weather["hour"].iloc[-1] > 7 * 24 and not is_named
     is_chamber = air.nunique() <= 12 and air.diff().abs().max() >= 10
-    vapour = (weather["humidity"] / 100 * vapour_pressure(air)).mean()
-    is_hot = air.mean() > _HOTTEST_AIR or vapour > vapour_pressure(_HOTTEST_DEW)
+    vapour = weather["humidity"] / 100 * vapour_pressure(air)
+    # Where no unit is stated, a few such hours are doubt enough.
+    dampest = vapour.quantile(0.98) if is_dated and not is_stated else vapour.mean()
+    is_hot = air.mean() > _HOTTEST_AIR or dampest > vapour_pressure(_HOTTEST_DEW)
     if is_hot and not is_chamber and (is_outdoors or not is_stated):
         said = column if is_stated else f"{column} (°C)"
         raise table.error(
-            f"air at {air.mean():.0f} °C on average is no weather. If these are °F, head it "
-            f"so. If it is a test chamber, say so with `columns={{'temperature': {said!r}}}`.",
+            f"air at {air.mean():.0f} °C on average is no weather, with this humidity. If these "
+            "are °F, head the column so. If it is a test chamber, say so with "
+            f"`columns={{'temperature': {said!r}}}`.",
             column=column,
         )
 

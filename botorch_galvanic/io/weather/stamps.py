@@ -15,7 +15,8 @@ _WITH_COLONS = re.compile(
     re.IGNORECASE,
 )
 _WITHOUT = re.compile(
-    r"(?:(?P<day>\d{8}|.*?\d[-/. ]+\w+[-/. ]+\d+|\w+ \d\d?,? \d{4})(?:[T\s,_:-]+|(?<=^\d{8})|$))?"
+    r"(?:(?P<day>\d{8}|.*?\d(?P<mark>[-/. ]+)\w+(?P=mark)\d+|\w+ \d\d?,? \d{4})"
+    r"(?:[T\s,_:-]+|(?<=^\d{8})|$))?"
     rf"(?:(?P<hour>\d\d?)(?:[-.h:_]?(?P<minute>\d\d)(?:[-._]?(?P<second>\d\d))?)?{_HALF}{_ZONE})?"
     r"(?P<rest>)",
     re.IGNORECASE,
@@ -41,7 +42,10 @@ _ZONES = {
     }.items()
     for name in names.split()
 }
-_NO_DATE = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bat\b")
+_PLACE = re.compile(r" ?\[?[A-Z][a-z]+/[A-Z][\w/]+\]?$| \([\w ]+ Time\)$")  # "Europe/Berlin"
+_NO_DATE = re.compile(
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bat\b|[年月日]"
+)
 _MONTHS = {"mär": "mar", "mrz": "mar", "mai": "may", "okt": "oct", "dez": "dec"}
 _ORDERS = "Ymd dmY mdY ymd dmy mdy dbY bdY Ybd dby bdy bd db md dm"
 _FORMS = [*(" ".join(f"%{part}" for part in order) for order in _ORDERS.split()), "%Y%m%d"]
@@ -60,7 +64,8 @@ def split_stamps(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     codes, distinct = pd.factorize(texts.to_numpy(object))
     days, hours, zones = [], [], []
     for at, text in enumerate(distinct):
-        found = _WITH_COLONS.fullmatch(text[:80]) or _WITHOUT.fullmatch(text[:80])
+        text = _PLACE.sub("", text[:120])
+        found = _WITH_COLONS.fullmatch(text) or _WITHOUT.fullmatch(text)
         days.append(f"{found['day'] or ''} {found['rest'] or ''}".strip() if found else text)
         zones.append(found["zone"] or "" if found else "")
         if not (found and found["hour"]):
@@ -72,12 +77,17 @@ def split_stamps(texts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         if found["half"]:
             hour = hour % 12 + 12 * (found["half"] in "pP")
         hours.append(hour + minute / 60 + float((found["second"] or "0").replace(",", ".")) / 3600)
-    # One zone throughout makes no difference, so it need not be known.
-    offsets = dict.fromkeys(zones, 0.0)
-    for zone in offsets if len(offsets.keys() - {""}) > 1 else ():
-        offsets[zone] = _offset(zone, np.argmax(codes == zones.index(zone)))
-    within = np.array(hours) - np.array([offsets[zone] for zone in zones])
-    return np.array(days, dtype=object)[codes], within[codes]
+    within = np.array(hours)[codes] - zone_offsets(np.array(zones, dtype=object)[codes])
+    return np.array(days, dtype=object)[codes], within
+
+
+def zone_offsets(zones: np.ndarray) -> np.ndarray:
+    """The hours by which each of `zones` is ahead. One throughout need not be known."""
+    codes, distinct = pd.factorize(zones)
+    # More than a summer's and a winter's are the ends of intervals, as in 13:00-14:00.
+    if not 1 < len({*distinct} - {""}) <= 3:
+        return np.zeros(len(zones))
+    return np.array([_offset(zone, np.argmax(zones == zone)) for zone in distinct])[codes]
 
 
 def _offset(zone: str, position: np.integer) -> float:
@@ -132,5 +142,5 @@ def calendar_hours(dates: pd.Series, is_yearless: bool = False) -> np.ndarray:
 
 
 def _plain(day: str) -> str:
-    words = re.findall(r"\d+|[^\W\d_]+", _NO_DATE.sub("", day.lower()))
+    words = re.findall(r"\d+|[^\W\d_]+", _NO_DATE.sub(" ", day.lower()))
     return " ".join(word if word.isdigit() else _MONTHS.get(word[:3], word[:3]) for word in words)

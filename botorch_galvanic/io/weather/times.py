@@ -4,35 +4,52 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from botorch_galvanic.io.headers import NEUTRAL, Header, name_key
+from botorch_galvanic.io.headers import NEUTRAL, Header
 from botorch_galvanic.io.tables import Table
 from botorch_galvanic.io.units import is_convertible
-from botorch_galvanic.io.weather.stamps import BadStamp, calendar_hours, midnights, split_stamps
+from botorch_galvanic.io.weather.stamps import (
+    BadStamp,
+    calendar_hours,
+    midnights,
+    split_stamps,
+    zone_offsets,
+)
 
 _PARTS = {
-    "stamp": "date(and)?(time|heure)|timestamp(for.*)?|valid(time)?|messdatum|dt(iso)?|epoch"
+    "stamp": "date(and)?(time|heure)|timestamp(for.*|start)?|valid(time)?|messdatum|dt(iso)?|epoch"
     "|zeitstempel|datum(uhr)?zeit|(unix|epoch)(time(stamp)?)?|(observation|ob)time|yyyymmddhh(mm(ss)?)?",
     "date": "date|datum|yyyymmdd",
     "year": "year|yr|yyyy|yy|jahr",
     "month": "month|mo|mon|monat",
     "day": "day|dy|tag",
     "day of year": "doy|dayyear|julianday|jday",
-    "clock": "time(day)?|clock|(uhr)?zeit|heure|hhmm|hourminute|(elapsed|start)(time|hours)?|",
+    "clock": "time(day)?|clock|(uhr)?zeit|heure|hhmm|hourminute|(elapsed|start)(time|hours)?",
     "hour": "hours?|hr|hh|h|stunde|hourday",
     "minute": "minutes?|min|mn|mi",
     "second": "seconds?|sec",
-    "half": "ampm",
+    "zone": "(time)?zone|tz(cd)?",
 }
+# In "YYYY, MM, DD, HH, MM", the column before tells what each is.
+_NEXT_PART = {("year", "mm"): "month", ("month", "dd"): "day", ("hour", "mm"): "minute"}
 # A zone or a form, as in "Date Time, GMT-05:00" and "Time (HH:MM)".
 _ASIDE = re.compile(r"local|utc?|gmt|hnl|[a-z]{1,3}[sd]t|[cwem]e[tz]|mesz|yy(yy)?|mm|dd|hh|ss|iso")
-_COMPACT = {8: ["%Y%m%d"], 10: ["%Y%m%d%H", "%y%m%d%H%M"], 12: ["%Y%m%d%H%M", "%y%m%d%H%M%S"]}
-_COMPACT[14] = ["%Y%m%d%H%M%S"]
+# The parts of a compact time, in the letters of `strftime`. Each has two digits, but for these.
+_DIGITS = {"Y": 4, "j": 3}
+_COMPACT = [
+    date + clock
+    for date in ("Ymd", "dmY", "mdY", "ymd", "dmy", "mdy", "Yj")
+    for clock in ("", "H", "HM", "HMS")
+]
 # Seconds since 1970, from 1980 to 2036. No log counts its own hours or seconds that far.
 _UNIX_TIMES = (3.2e8, 2.1e9)
+_UNIX_UNITS = (3.6e3, 3.6e6, 3.6e9, 3.6e12)  # In an hour.
+_SAMPLE = 2000
+_HALF = r"(?i)[ap]\.?m\.?"
 _SPREADSHEET_DAYS = (20_000, 70_000)
 
 
@@ -61,6 +78,8 @@ def read_times(table: Table, named: str | None = None) -> Times:
     if clock and (within is None or len(np.unique(within[~np.isnan(within)])) < 2):
         own_days, within = _clock(table, clock, parts, days)
         days = days if own_days is None else own_days
+    elif within is None and days is not None and (days % 24 > 0).any():
+        days, within = _split_hours(np.round(days * 3600) / 3600)  # Days with decimals.
     elif within is None:
         present = ", ".join(map(repr, table.frame.columns[:20]))
         raise table.error(
@@ -80,28 +99,37 @@ def read_times(table: Table, named: str | None = None) -> Times:
         same_day = True if days is None else ~(np.abs(np.diff(days)) > 0)
         if ((np.diff(within) < -10) & same_day).any():
             raise table.error("this is a 12-hour clock without AM and PM.", column=column)
-    return Times(_joined(days, within), list(parts.values()), days is not None)
+    hours, zone = _joined(days, within), parts.get("zone")
+    if zone and table.frame[zone].dtype.kind == "O":
+        with _blaming(table, zone):
+            hours = hours - zone_offsets(_texts(table.frame[zone]).to_numpy(object))
+    return Times(hours, list(parts.values()), days is not None)
 
 
 def _parts(table: Table) -> dict[str, str]:
     """The first column for each part of the time."""
     parts: dict[str, str] = {}
-    for column in table.frame:
-        header = table.header(column)
-        words = [word for word in header.words if word not in NEUTRAL]
-        keys = ["".join(words), "".join(word for word in words if not _ASIDE.fullmatch(word))]
-        if name_key(column) == "ampm":  # Its "PM" is no picometre.
-            keys = ["ampm"]
-        if words == ["t"] and is_convertible(header.unit, "h"):
-            keys = ["time"]
-        for key in keys if words else ():
-            role = next((role for role, names in _PARTS.items() if re.fullmatch(names, key)), "")
-            # A column that is headed by a zone alone is a clock, but "DD" is the wind's direction.
-            if role and (key or re.fullmatch("utc|gmt|[a-z][sd]t", keys[0])):
-                if table.frame[column].notna().any():
-                    parts.setdefault(role, column)
-                break
+    role = ""
+    for column, cells in table.frame.items():
+        role = _role(table.header(column), role)
+        if cells.dtype.kind == "O" and _texts(cells[:48]).str.fullmatch(_HALF).all():
+            role = "half"
+        if role and cells.notna().any():
+            parts.setdefault(role, column)
     return parts
+
+
+def _role(header: Header, before: str) -> str:
+    """Which part of the time a column holds, if any. `before` is that of the column to its left."""
+    words = [word for word in header.words if word not in NEUTRAL]
+    whole, bare = "".join(words), "".join(word for word in words if not _ASIDE.fullmatch(word))
+    # A column that is headed by a zone alone is a clock.
+    if re.fullmatch("utc|gmt|[lecmp][sd]t", whole) or (
+        whole == "t" and is_convertible(header.unit, "h")
+    ):
+        return "clock"
+    fitting = (role for key in (whole, bare) for role in _PARTS if re.fullmatch(_PARTS[role], key))
+    return _NEXT_PART.get((before, whole)) or next(fitting, "")
 
 
 def _from_parts(table: Table, parts: dict[str, str]) -> np.ndarray | None:
@@ -154,30 +182,55 @@ def _counted(table: Table, column: str) -> tuple[np.ndarray | None, np.ndarray]:
         return None, table.numbers(column, "h", name=header.name, blanks=True)
     values = table.numbers(column, blanks=True)
     known = values[~np.isnan(values)]
-    digits = _texts(pd.Series(values))
-    for form in _COMPACT.get(len(f"{known.max():.0f}"), ()):
-        # pandas has no hour 24, with which some services end a day.
-        at = len(pd.Timestamp(0).strftime(form.split("%H")[0]))
-        is_late = (digits.str[at : at + 2] == "24").to_numpy()
-        early = digits.mask(is_late, digits.str[:at] + "23" + digits.str[at + 2 :])
-        dates = pd.to_datetime(early, format=form, errors="coerce")
-        dates = dates.where((dates.dt.strftime(form) == early) & dates.dt.year.between(1900, 2100))
-        if 2 * dates.notna().sum() > len(known):
-            with _blaming(table, column):
-                for position in np.flatnonzero(dates.isna() & ~np.isnan(values)):
-                    raise BadStamp(position)
-            days, within = _split_hours(calendar_hours(dates) + is_late)
-            return days, within if "%H" in form else within * np.nan
-    for per_hour in (3.6e3, 3.6e6):
-        if _are_within(known * 3600 / per_hour, _UNIX_TIMES):
-            return _split_hours(values / per_hour)
     if _are_within(known, _SPREADSHEET_DAYS) and re.search("dat|stamp", column, re.IGNORECASE):
         return _split_hours(np.round(values * 86400) / 3600)
+    per_hour = next((n for n in _UNIX_UNITS if _are_within(known * 3600 / n, _UNIX_TIMES)), None)
+    form = _compact_form(known[:_SAMPLE], bool(per_hour))
+    if form:
+        hours = _compact(values, form)
+        with _blaming(table, column):
+            for position in np.flatnonzero(np.isnan(hours) & ~np.isnan(values)):
+                raise BadStamp(position)
+        days, within = _split_hours(hours)
+        return days, within if "H" in form else within * np.nan
+    if per_hour:
+        return _split_hours(values / per_hour)
     raise table.error(
-        f"these times need a unit in the header, such as '{column} (h)', or '{column} (day)' for a "
-        "spreadsheet's dates. Or write them as 2026-01-31 14:00.",
+        "these numbers are no dates that we know. Write them as 2026-01-31 14:00. If they count "
+        f"the time, they need a unit in the header, such as '{column} (h)' or '{column} (day)'.",
         column=column,
     )
+
+
+def _compact_form(values: np.ndarray, may_be_unix: bool) -> str:
+    """The form that reads most `values`, in the most even steps. Of equals, the commonest."""
+    length, merits = len(f"{values.max():.0f}"), {}
+    for form in _COMPACT:
+        lost = sum(_DIGITS.get(letter, 2) for letter in form) - length
+        if not 0 <= lost <= (form[0] in "dm"):  # A number loses the zero that starts it.
+            continue
+        hours = _compact(values, form)
+        steps = np.diff(hours[~np.isnan(hours)]).round(4)
+        if not steps.any() or np.median(np.abs(steps[steps != 0])) <= 24:  # No log is slower.
+            merits[form] = np.isnan(hours).mean(), len(set(steps))
+    best = min(merits, key=merits.__getitem__, default="")
+    is_unix = may_be_unix and best and len(set(np.diff(values))) < merits[best][1]
+    return best if best and merits[best][0] < 0.5 and not is_unix else ""
+
+
+def _compact(values: np.ndarray, form: str) -> np.ndarray:
+    """Hours since 1970, or NaN where the digits are no time of that `form`."""
+    part: dict[str, Any] = dict.fromkeys("mdj", 1) | dict.fromkeys("HMS", 0)
+    rest = values
+    for letter in form[::-1]:
+        rest, part[letter] = np.divmod(rest, 10 ** _DIGITS.get(letter, 2))
+    year = part["Y"] if "Y" in form else 1970 + (part["y"] + 30) % 100
+    fits = (abs(year - 2000) < 100) & (values % 1 == 0) & (part["j"] <= 366) & (part["j"] > 0)
+    fits &= (part["H"] <= 24) & (part["M"] < 60) & (part["S"] < 60)
+    digits = np.where(fits, 10_000 * year + 100 * part["m"] + part["d"], 0).astype(int)
+    dates = pd.to_datetime(pd.Series(digits.astype(str)), format="%Y%m%d", errors="coerce")
+    within = part["H"] + part["M"] / 60 + part["S"] / 3600
+    return calendar_hours(dates) + 24 * (part["j"] - 1) + within
 
 
 def _clock(
