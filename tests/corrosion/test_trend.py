@@ -28,6 +28,21 @@ def trend():
     return fit_trend(*SCANS, Cell(), LARGE_BOX)
 
 
+def test_thin_and_thick_films_have_doubts_of_their_own_in_a_bubbled_cell():
+    anodic, cathodic = synthetic_scans(25, 0.6, Cell(diffusion_layer=2e-4))
+    ranges = {"temperature": 25, "chloride": 0.6, "cathode_length": 0.05}
+    ranges["film_thickness"] = (1e-5, 1e-2)
+    trend = fit_trend([(anodic, 25, 0.6)], [(cathodic, 25, 0.6)], Cell(), ranges)
+    films = {"film_thickness": [1e-5, 2e-5, 3e-3, 1e-2]}
+
+    parts = trend.doubt(films, in_parts=True) / trend.doubt(films)[:, None]
+
+    correlation = parts @ parts.T
+    assert correlation.diagonal() == pytest.approx(1)
+    assert min(correlation[0, 1], correlation[2, 3]) > 0.95
+    assert correlation[0, 3] < 0.6
+
+
 def test_in_its_own_environment_the_trend_is_the_solver():
     ranges = LARGE_BOX | {
         "temperature": 25,

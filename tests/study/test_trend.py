@@ -71,5 +71,5 @@ def test_a_released_surrogate_of_a_study_keeps_its_trend_and_its_doubt(tmp_path)
     surrogate.save(path)
     for opened in (surrogate, Surrogate.load(path)):
         assert opened.trend(rows) == pytest.approx(kept["trend"], rel=1e-9)
-        assert opened.trend.doubt(rows) == pytest.approx(kept["doubt"], rel=1e-9)
+        assert opened.trend.doubt(rows)[:, 0] == pytest.approx(kept["doubt"], rel=1e-9)
         assert opened.predict(rows) == pytest.approx(kept["predicted"], rel=1e-4)

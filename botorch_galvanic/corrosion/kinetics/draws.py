@@ -87,6 +87,11 @@ class Spread:
         low, high = interval(self.best, self.best[..., None] + self.departures, level)
         return self.scale * np.sinh(low), self.scale * np.sinh(high)
 
+    @property
+    def slope(self) -> Array:
+        """Of the quantity against that scale, at the best estimate."""
+        return self.scale * np.cosh(self.best)
+
     def sd(self) -> Array:
         """Root mean square on that scale, so that sd / value is the error of log(value)."""
-        return self.scale * np.cosh(self.best) * np.sqrt(np.mean(self.departures**2, axis=-1))
+        return self.slope * np.sqrt(np.mean(self.departures**2, axis=-1))

@@ -15,7 +15,12 @@ from botorch_galvanic.corrosion.kinetics.draws import ROLES
 from botorch_galvanic.corrosion.kinetics.hierarchy import Hierarchy
 from botorch_galvanic.corrosion.kinetics.interpolation import ChebyshevAxis
 from botorch_galvanic.corrosion.kinetics.tables import potential_grid
-from botorch_galvanic.corrosion.kinetics.trend_doubt import DoubtTable, doubt_at, tabulate_doubt
+from botorch_galvanic.corrosion.kinetics.trend_doubt import (
+    DoubtTable,
+    doubt_at,
+    parts_at,
+    tabulate_doubt,
+)
 from botorch_galvanic.corrosion.rates import (
     ALUMINIUM_DENSITY,
     ALUMINIUM_EQUIVALENT_WEIGHT,
@@ -115,18 +120,23 @@ class CoupleTrend:
         mean = np.maximum(self.current(columns), 0) / area
         return corrosion_rate(mean, equivalent_weight, density)
 
-    def doubt(self, columns: Columns, of: str = "current") -> Array:
+    def doubt(self, columns: Columns, of: str = "current", *, in_parts: bool = False) -> Array:
         """The standard deviation of the trend's error, as a share of its value.
 
         Args:
             columns: As for `current`.
             of: "current", which also serves the mean rate, or "junction" for the junction rate.
+            in_parts: Split it, along a further axis, into independent errors whose squares add up.
         """
         if self.doubts is None:
             raise ValueError("This trend was made without its doubt. Run `fit_trend` again.")
         size, values = self._values(columns)
         quantity = checked_choice(of, "of", ("current", "junction"))
-        return doubt_at(self.doubts, quantity, values).reshape(size)
+        doubt = doubt_at(self.doubts, quantity, values)
+        if not in_parts:
+            return doubt.reshape(size)
+        parts = doubt[:, None] * parts_at(self.doubts, quantity, values["film_thickness"])
+        return parts.reshape(*size, parts.shape[1])
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, from which `from_dict` gives the same trend."""

@@ -60,6 +60,10 @@ class Accuracy(Goal):
         if self.compared:
             values = self.beliefs[0].output(self.beliefs[0].means(points))
             weights = weights / self._sizes(points, values, normalized(log_counts)).square()
+        if self.beliefs[0].measured and not self.weights:
+            # A discrepancy has much the same SD everywhere, so the absolute error then falls as
+            # the slope times the variance. Its square would crowd the few measurements together.
+            weights = weights.sqrt()
         return VarianceScore(self.beliefs, points, normalized(weights.log() + log_counts))
 
     def shortfall(self, region: Region, seed: int = 0) -> Shortfall:

@@ -48,8 +48,9 @@ class Format2Fit(Fit):
         self, points: Tensor, *, noise: bool = True, real: bool = True
     ) -> tuple[np.ndarray, np.ndarray]:
         mean, sd = super().moments(points, noise=noise)
-        doubted = self.trend is not None and self.trend.has_doubt
-        return mean, np.maximum(sd, self.trend.doubt(self.data, points)) if doubted else sd  # type: ignore[union-attr]
+        if self.trend is None or not self.trend.has_doubt:
+            return mean, sd
+        return mean, np.maximum(sd, np.linalg.norm(self.trend.doubt(self.data, points), axis=1))
 
 
 def output_scale(saved: dict[str, Any]) -> OutputScale:

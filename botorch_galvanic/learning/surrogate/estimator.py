@@ -55,7 +55,8 @@ class Surrogate(RegressorMixin, BaseEstimator):
         nonnegative: True declares a lower bound of 0.
         trend: A cheap model for the GP to correct. It takes a table like `X` and gives a value
             for each row. The data decide how far it is followed. If it has a method
-            `doubt`, that gives in the same way the SD of an error that all rows share with it.
+            `doubt`, that gives in the same way the SD of an error that all rows share with it,
+            or a column of SDs for each of several independent errors.
         seed: Fixes the ensemble and the folds.
 
     Attributes:

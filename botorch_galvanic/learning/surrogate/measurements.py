@@ -33,7 +33,7 @@ class Correction:
     """The discrepancy of a calibrated `simulation`, on the scales of `data`.
 
     Attributes:
-        doubt: Gives the SD, at `m x d` points, of an error that all simulations are known to share.
+        doubt: Gives, at `m x d` points, the `m x k` SDs of errors that all simulations share.
     """
 
     simulation: Process
@@ -67,7 +67,7 @@ class Correction:
         view = base.at(self._points[rows])
         fixed = base.covariance(view, view) + known.nan_to_num().diag()
         unit = view.sites.points[:, 0]
-        size, gain, offset, _ = self._amplitudes(unit).T
+        size, gain, offset, *_ = self._amplitudes(unit).T
         shapes = [part(unit, unit) for part in self._shapes()]
         parts = [size[:, None] * size * shape for shape in shapes]
         parts += [gain.outer(gain), offset.outer(offset), (size.square() * known.isnan()).diag()]
@@ -128,7 +128,7 @@ class Correction:
         return Discrepancy(self._amplitudes, parts, noise)
 
     def _amplitudes(self, unit: Tensor) -> Tensor:
-        """The output's own size, the simulation's variation and its SD, and the doubt: `m x 4`."""
+        """The output's own size, the simulation's variation and its SD, and the doubts."""
         latent = self.simulation.means(self._from_unit(unit)).numpy()
         simulated = self.data.latent[~self.data.measured]
         # On logs an offset is the level over again.
@@ -138,8 +138,8 @@ class Correction:
         return torch.cat([own, self._doubts(unit)], 1)
 
     def _doubts(self, unit: Tensor) -> Tensor:
-        sd = self.doubt(self._from_unit(unit)) if self.doubt else np.zeros(len(unit))
-        return torch.tensor(sd)[:, None] / self.simulation.scale
+        sd = self.doubt(self._from_unit(unit)) if self.doubt else np.zeros((len(unit), 1))
+        return torch.tensor(sd) / self.simulation.scale
 
     def _size(self, latent: np.ndarray) -> np.ndarray:
         """A change of the output by its own size, on the model's scale. It never quite vanishes."""

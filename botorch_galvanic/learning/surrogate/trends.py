@@ -33,13 +33,17 @@ class TableTrend:
         return self.values(table)
 
     def values(self, table: pd.DataFrame) -> np.ndarray:
-        answer = self.function(table.copy() if self.takes_frames else table.to_numpy(copy=True))
-        values = np.asarray(answer, dtype=float).ravel()
+        return self._asked(self.function, table, in_columns=False)[:, 0]
+
+    def _asked(self, function: Trend, table: pd.DataFrame, *, in_columns: bool) -> np.ndarray:
+        answer = function(table.copy() if self.takes_frames else table.to_numpy(copy=True))
+        values = np.asarray(answer, dtype=float)
+        values = values if in_columns and values.ndim == 2 else values.reshape(-1, 1)
         if len(values) != len(table):
             raise ValueError(f"The trend gave {len(values)} values for {len(table)} rows.")
-        for row in np.flatnonzero(~np.isfinite(values)):
+        for row, column in np.argwhere(~np.isfinite(values)):
             raise ValueError(
-                f"The trend gave {values[row]} at {table.iloc[row].to_dict()}; "
+                f"The trend gave {values[row, column]} at {table.iloc[row].to_dict()}; "
                 "every value must be a finite number."
             )
         return values
@@ -49,13 +53,13 @@ class TableTrend:
         return getattr(self.function, "doubt", None) is not None
 
     def doubt(self, data: ScaledData, points: Tensor) -> np.ndarray:
-        """The SD, on the scales of `data`, of an error that the trend shares with all results.
+        """The `m x k` SDs, on the scales of `data`, of errors that all results share with it.
 
-        No residual can show it, so a trend declares it, with a method `doubt(table)`.
+        No residual can show them, so a trend declares them, with a method `doubt(table)`.
         """
         table = data.space.decode(points.detach().numpy())
-        sd = TableTrend(self.function.doubt, self.takes_frames)(table)  # type: ignore[attr-defined]
-        return sd / data.output.slope(self.values(table)).clip(1e-300)
+        sd = self._asked(self.function.doubt, table, in_columns=True)  # type: ignore[attr-defined]
+        return sd / data.output.slope(self.values(table)).clip(1e-300)[:, None]
 
     def at_points(self, data: ScaledData, points: Tensor) -> Tensor:
         """`m x d` -> `m`, on the scales of `data`, with a gradient by finite differences."""

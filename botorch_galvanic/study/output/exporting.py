@@ -19,7 +19,17 @@ from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.couple import SOLVER_UNITS
 
 _EXPORTED = ".exported"  # The digests of all files that `export` has written.
-_INTERNAL = "id file scans retracted intervals solved real superseded followed".split()
+_INTERNAL = [
+    "id",
+    "file",
+    "scans",
+    "retracted",
+    "intervals",
+    "solved",
+    "real",
+    "superseded",
+    "followed",
+]
 
 
 def runs_frame(book: Book, *statuses: str) -> pd.DataFrame:

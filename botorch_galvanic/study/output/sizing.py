@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
 from botorch_galvanic.io.numbers import split_quantity
 from botorch_galvanic.io.units import is_convertible
@@ -278,6 +277,7 @@ def _stretches(
     grid: np.ndarray, excess: np.ndarray, excess_at: Callable[[float], float]
 ) -> list[tuple[float, float]]:
     """Where the excess is at most zero. Each end lies just on the safe side of its crossing."""
+    from scipy.optimize import brentq  # `status` and `record` start at once without it.
 
     def end(inside: int, beyond: int) -> float:
         if not 0 <= beyond < len(grid):

@@ -57,12 +57,16 @@ class SolverTrend:
         return values
 
     def doubt(self, table: pd.DataFrame) -> np.ndarray:
-        """The SD of the error that the scans have in common, and so share with the results."""
-        shares = np.zeros(len(table))
+        """The SD of each independent error that the scans, and so the results, have in common."""
         quantity = "current" if self.output == self.settings.solver.current else "junction"
+        parts = np.zeros((len(table), 1))
         for number, rows, arguments in self._by_couple(table):
-            shares[rows] = self._kinetics[number].doubt(arguments, quantity)
-        return shares * np.abs(self(table))
+            kinetics = self._kinetics[number]
+            sizes = np.abs(self._values(kinetics, arguments))[:, None]
+            own = sizes * kinetics.doubt(arguments, quantity, in_parts=True)
+            parts = np.broadcast_to(parts, (len(table), own.shape[1])).copy()
+            parts[rows] = own
+        return parts
 
     @cached_property
     def _kinetics(self) -> list[CoupleTrend]:
