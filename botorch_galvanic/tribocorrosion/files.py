@@ -213,9 +213,9 @@ def _losses(
     unit = next(filter(None, units.values()), "")
     for part in units:
         # A loss without a unit is in that of the others, if its header could not say otherwise.
-        column, is_usual = columns[part], columns[part] == table.find(*USUAL_NAMES[part])
-        if not is_usual:
-            units[part] = table.stated_unit(column, "loss", unit) or units[part]
+        column = columns[part]
+        name = table.header(column).name if column == table.find(*USUAL_NAMES[part]) else "loss"
+        units[part] = table.stated_unit(column, name, unit) or units[part]
 
     def factor(own: str, column: str) -> float:
         """From the unit `own` to that of the balance, between mass and volume too."""

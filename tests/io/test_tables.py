@@ -13,7 +13,7 @@ from botorch_galvanic.io import (
     read_table,
     write_table,
 )
-from botorch_galvanic.io.parsing import delimited
+from botorch_galvanic.io.parsing import delimited, workbooks
 from botorch_galvanic.io.parsing.workbooks import read_sheet
 from botorch_galvanic.saving import replacing
 
@@ -418,6 +418,18 @@ def test_the_table_is_found_between_a_preamble_and_a_footer(tmp_path, text, expe
 def test_limits_are_checked_before_the_table_is_built(tmp_path, content, message):
     with pytest.raises(FileError, match=message):
         read_table(saved(tmp_path, content))
+
+
+def test_cells_that_were_only_formatted_are_not_parsed(tmp_path, monkeypatch):
+    book, parsed = openpyxl.Workbook(), []
+    for row in (["a", "b"], [1, 2], [3, 4]):
+        book.active.append(row)
+    for row in range(4, 500):
+        book.active.cell(row, 1).fill = openpyxl.styles.PatternFill("solid", fgColor="FFFF00")
+    book.save(tmp_path / "filled.xlsx")
+    monkeypatch.setattr(workbooks, "_shown", lambda cell: parsed.append(cell) or cell.value)
+    assert read_table(tmp_path / "filled.xlsx").to_numpy().tolist() == [[1, 2], [3, 4]]
+    assert len(parsed) == 6
 
 
 def test_a_fill_colour_at_the_sheets_edge_makes_no_cells(tmp_path):

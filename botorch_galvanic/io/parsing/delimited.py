@@ -23,6 +23,7 @@ from botorch_galvanic.io.parsing.layout import VALUE_LIKE, Layout, Rows, find_la
 SPACES = " "
 ASK_FOR_MARK = "Say which mark is decimal with `decimal=`."
 _ENOUGH_ROWS = 30
+_MOST_WORDS = 200  # With more in a line, and another separator at hand, spaces are none.
 _PIECE = 2_000_000  # characters
 _BESIDE_NUMBER = re.compile(r'\t|\d"? *[;|,]|[;|,] *"?[-+−]?[.\d]')
 _LONG_NUMBER = re.compile(r"\d[.\d]\d")
@@ -75,7 +76,10 @@ def choose_reading(name: str, text: str, decimal: str | None) -> Reading:
     for line in (lines[0], lines[-1]):
         bare = re.sub(r'"[^"]*"', "", line) if len(line) > MAX_COLUMNS else ""
         check_shape(name, 1, 1 + (max(map(bare.count, "\t;|,")) or len(bare.split()) - 1))
-    for separator in [mark for mark in " \t;|," if mark in head] + ["\t"] * ("\t" not in head):
+    marks = [mark for mark in " \t;|," if mark in head]
+    if marks[1:] and any(len(line.split()) > _MOST_WORDS for line in lines):
+        marks = [mark for mark in marks if mark != SPACES]
+    for separator in marks + ["\t"] * ("\t" not in head):
         # In a file without tabs they read a single column, which no table with names can be.
         if separator not in head and any(one.has_columns(lines) for one in readings):
             break
@@ -147,7 +151,7 @@ def split_body(name: str, text: str, reading: Reading, offset: int) -> pd.DataFr
     if end - start > _PIECE and text[-2] in f"\n{reading.separator}":
         end = len(text.rstrip(f"\n{reading.separator}"))  # Rows that were only formatted.
     # Pieces take half the time and memory of the whole, but a quoted cell must not be cut.
-    size = end if '"' in text else _PIECE
+    size = end if '"' in text else _PIECE * (1 + width // 10)
     while start < end or not parts:
         stop = text.find("\n", start + size, end) + 1 or end
         parts.append(_split(name, text[start:stop].encode(), reading, row, width))

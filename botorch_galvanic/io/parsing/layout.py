@@ -14,7 +14,7 @@ Rows = dict[int, list[str]]  # The rows that hold anything, by their number in t
 
 # A cell such as "25 °C", "<0.1" or "failed" stands for a value, so it is no name.
 VALUE_LIKE = re.compile(r"[-+−–－(<>~]?\s*[.,]?\d|fail", re.IGNORECASE)
-_SAMPLE_ROWS = 20
+_SAMPLE_ROWS = 20  # Of a very wide table, fewer cells tell as much.
 _UNIT_LIKE = re.compile(r"[(\[].*[)\]]|\S*\w[/^]\w\S*|[hkMG]?Pa|m?bar|deg(rees?)?", re.IGNORECASE)
 # Campbell's loggers say under the units how each column was sampled.
 _SAMPLING = word_set("avg smp min max tot std wvc tmx tmn smm")
@@ -50,7 +50,7 @@ def without_apostrophe(text: str) -> str:
 def find_layout(rows: Rows, spaced: bool = False) -> Layout:
     """`spaced` says that spaces separate the cells, so that a row of names is still one cell."""
     plain = [row for row in rows.values() if not is_comment(row)] or [rows[max(rows)]]
-    spread = plain[:: -1 - len(plain) // _SAMPLE_ROWS]
+    spread = plain[:: -1 - len(plain) // (_SAMPLE_ROWS if len(plain[-1]) < 100 else 5)]
     sample = [row for row in spread if any(map(_is_value, row))] or spread
     length = Counter(map(len, sample)).most_common(1)[0][0]
     sample = [row for row in sample if len(row) == length]
@@ -181,7 +181,7 @@ def _split_names(line: str, width: int) -> list[str]:
     padded = re.split(r"\s{2,}", line)
     after_units = re.split(r"\s{2,}|(?<=[)\]])\s+", line)
     # COMSOL's columns are 25 wide, and it puts a single space after a name that fills one.
-    overlong = r"(.{22,}?)\s(?![(\[])"
+    overlong = r"(?<!\S)(.{22,}?)\s(?![(\[])"
     attempts = (
         padded,
         after_units,

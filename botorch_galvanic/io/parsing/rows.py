@@ -14,9 +14,13 @@ from botorch_galvanic.io.parsing.layout import VALUE_LIKE, is_comment
 from botorch_galvanic.io.parsing.workbooks import UNSAVED
 
 # A sample or a setting may be called "SD" or "max", so those count only beside others or last.
+_SURE = (
+    r"(?:sub)?totals?|sum|mean|average|avg|median|(?:standard|std?)\W*(?:dev|err)[\w.]*"
+    r"|mittelwert|summe|moyenne"
+)
+_OF_GROUP = re.compile(rf" (?:{_SURE})\b")
 _STATISTIC = re.compile(
-    r"(?:(?:grand|overall|sample) )?(?:(?P<sure>(?:sub)?totals?|sum|mean|average|avg|median"
-    r"|(?:standard|std?)\W*(?:dev|err)[\w.]*|mittelwert|summe|moyenne)"
+    rf"(?:(?:grand|overall|sample) )?(?:(?P<sure>{_SURE})"
     r"|std|s\.?d|s\.?e|sem|rsd|cv|variance|min(?:imum)?|max(?:imum)?|range|count|(?P<weak>n))"
     r"(?: values?| of .*)?[.:]?(?:\s*[(±].*)?",
     re.IGNORECASE,
@@ -116,7 +120,12 @@ def _wordy(cells: list[Any], openings: tuple[str, ...]) -> set[str]:
     is_digit = letters[ends[1:] - 1] - ord("0") < 10
     opens = np.isin(letters[ends[:-1] + 1], [opening.encode()[0] for opening in openings])
     chosen = [cells[at] for at in np.flatnonzero(opens | ~is_digit).tolist()]
-    return {cell for cell in chosen if not cell[-1:].isdigit() or cell.startswith(openings)}
+    words = {cell for cell in chosen if not cell[-1:].isdigit() or cell.startswith(openings)}
+    # Free text mostly holds nothing of the kind, which one search through all of it shows.
+    ahead = "|".join([*map(re.escape, openings), "\0", rf"(?i:{_STATISTIC.pattern})[\s\0]"])
+    joined = "\0".join(["", *words, ""])
+    is_telling = re.search(rf"\0\s*+(?:{ahead})", joined) or _OF_GROUP.search(joined.lower())
+    return words if is_telling else set()
 
 
 def _at(cells: pd.DataFrame, places: Any) -> list[Any]:
