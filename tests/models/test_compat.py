@@ -61,7 +61,7 @@ def test_a_single_output_model_works_with_botorchs_base_classes():
 
 
 def test_no_other_module_of_the_models_uses_a_private_name(request):
-    for path in (request.config.rootpath / "botorch_galvanic" / "models").glob("*.py"):
+    for path in (request.config.rootpath / "botorch_galvanic" / "models").rglob("*.py"):
         foreign = [
             node.attr
             for node in ast.walk(ast.parse(path.read_text()))

@@ -36,6 +36,7 @@ def fitted(model):
     return model
 
 
+@pytest.mark.filterwarnings("ignore:Data .input features. is not contained to the unit cube")
 @pytest.mark.parametrize("normalized", [True, False])
 def test_the_class_fits_itself_our_way(normalized):
     def build(kind):
@@ -97,6 +98,7 @@ def test_a_state_dict_restores_the_model_whatever_kernel_was_there(kernel, obliq
         close(got.variance, expected.variance, rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:Data .input features. is not contained to the unit cube")
 def test_a_state_dict_that_cannot_restore_the_model_is_refused(oblique):
     trended = fit_gp(X, ridge(X), BOUNDS, trend=lambda X: X[:, 0])
     for source in (trended, SingleTaskGP(X, ridge(X))):

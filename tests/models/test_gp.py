@@ -9,8 +9,8 @@ from botorch.models import SingleTaskGP
 from botorch.test_functions import StyblinskiTang
 from gpytorch.kernels import MaternKernel, RBFKernel
 
-from botorch_galvanic.acquisition import ExpectedInformationGain, VarianceReduction
-from botorch_galvanic.models import fit_gp
+from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
+from botorch_galvanic.models import StaggeredModel, fit_gp
 from botorch_galvanic.models.covariance.kernel import SumKernel, Summed
 from botorch_galvanic.models.covariance.planes import Level
 from botorch_galvanic.models.covariance.radial import Radial
@@ -108,11 +108,35 @@ def test_the_random_features_of_every_term_estimate_it():
         close(features @ features.T, term.form(inputs)(inputs, inputs), atol=0.03 * term.share)
 
 
-def test_a_smooth_exact_function_gets_rbf_and_is_interpolated():
-    model = fit_gp(X, response(X), BOUNDS)
+def test_a_smooth_exact_function_is_interpolated():
+    model, rbf = (fit_gp(X, response(X), BOUNDS, kernel=kernel) for kernel in ("auto", "rbf"))
     assert isinstance(model, SingleTaskGP)
-    assert isinstance(model.covar_module.base_kernel, RBFKernel)
-    assert error(model, response(TEST)) < 2e-3
+    assert isinstance(rbf.covar_module.base_kernel, RBFKernel)
+    assert error(model, response(TEST)) < error(rbf, response(TEST)) < 2e-3
+
+
+def effects(X):
+    return (X[:, :1] / 4).sin() + X[:, 1:2] ** 2 + (3 * X[:, 2:]).cos()
+
+
+@pytest.mark.parametrize("kernel", ["auto", "oblique"])
+def test_the_stock_posterior_of_a_very_exact_fit_keeps_its_variance(kernel):
+    model = fit_gp(many := points(200), effects(many), BOUNDS, kernel=kernel)
+    sd = model.posterior(TEST).variance.sqrt()
+    assert error(model, effects(TEST)) < 1e-5
+    close(sd[:, 0], PredictiveSD(model)(TEST[:, None]), rtol=0.3)
+
+
+def test_a_sum_of_effects_has_its_means_in_closed_form():
+    model = fit_gp(X[:40], effects(X[:40]) + NOISE[:40] / 4, BOUNDS)
+    assert isinstance(model.covar_module, SumKernel)
+    nodes, weights = map(torch.tensor, np.polynomial.legendre.leggauss(40))
+    line = X[:1].repeat(40, 1)
+    line[:, 0] = BOUNDS[:, 0].mean() + nodes * BOUNDS[:, 0].diff() / 2
+    normal = model.posterior(line).distribution
+    staggered = StaggeredModel(model, [0], BOUNDS).posterior(X[:1, 1:])
+    close(staggered.mean.squeeze(), weights @ normal.mean / 2, rtol=1e-8)
+    close(staggered.variance.squeeze(), weights @ normal.covariance_matrix @ weights / 4, rtol=1e-6)
 
 
 def test_a_kink_gets_matern():
@@ -185,6 +209,7 @@ def test_stock_fantasies_and_pickling_work(kernel):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.filterwarnings("ignore:The model inputs are of type torch.float32")
 def test_dtype_and_device_follow_the_inputs(device, dtype):
     like = {"device": device, "dtype": dtype}
     model = fit_gp(X.to(**like), response(X).to(**like), BOUNDS.to(**like), kernel="oblique")

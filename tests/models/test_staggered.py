@@ -93,6 +93,8 @@ def test_stock_acquisition_functions_find_the_peak_of_the_average():
         assert best.item() == pytest.approx(20 + 30 * torch.pi / 8, abs=0.3)
 
 
+# BoTorch hands its own options for the knowledge gradient on to SciPy.
+@pytest.mark.filterwarnings("ignore:Unknown solver options")
 def test_stock_acquisition_functions_that_fantasize_work():
     staggered = StaggeredModel(stock(nu=2.5), [1], BOUNDS)
     targets, batches = points(20, staggered.bounds), points(6, staggered.bounds, 1).view(3, 2, 2)

@@ -59,8 +59,9 @@ def calibrated_fit(
         if not apart.data.output.holds(data.y[[*doubtful]]).all():
             apart = without(slips | doubtful, doubtful)
         fit = min(fit, apart, key=partial(_held_out_error, skipped=_positions(slips)))
-    groups = fit.groups[fit.kept]
-    sd_scale = calibration(fit.precision.held_out(groups), groups) * flattery(fit.estimate, groups)
+    groups, rows = fit.groups[fit.kept], fit.data.observations()[fit.kept]
+    held, stated = fit.precision.held_out(groups), np.nan_to_num(rows.noise) + rows.offsets
+    sd_scale = calibration(held, groups, flattery(fit.estimate, groups), stated)
     named = _positions(Rows(row for row in doubtful if not data.is_confirmed[row]))
     if len(peaks := np.setdiff1d(fit.suspects, _positions(slips))):
         return Fit(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.models.covariance.radial import Radial
-from botorch_galvanic.models.covariance.stationary import RBF
+from botorch_galvanic.models.covariance.stationary import RBF, Stationary
 from botorch_galvanic.models.covariance.term import (
     Derivatives,
     Features,
@@ -22,6 +22,7 @@ class Additive(Term):
     """Σ sᵢ exp(-Δᵢ² / 2lᵢ²), with `log_shares` and `log_lengths`. Δᵢ is the distance in input i."""
 
     PRIORS: ClassVar = {"log_shares": (-2.0, 3.0), "log_lengths": (-0.5, 1.0)}
+    FLOOR: ClassVar = 0.3
 
     def add_to(self, R: np.ndarray, data: Observations) -> Derivatives:
         distances = data.squared_distances(self.inputs)
@@ -58,11 +59,15 @@ class Additive(Term):
         return values
 
     def features(self, like: Tensor, count: int) -> Features:
+        parts = [effect.features(like, count // len(self.inputs)) for effect in self._effects()]
+        return lambda X: torch.cat([part(X) for part in parts], -1)
+
+    def stationary(self, like: Tensor) -> list[Stationary]:
+        return [part for effect in self._effects() for part in effect.stationary(like)]
+
+    def _effects(self) -> list[Radial]:
         entries = zip(self.inputs, *(self.parameters[name] for name in self.PRIORS), strict=True)
-        parts = [
-            Radial({}, (columns,), RBF)
-            .having(log_share=share, log_lengths=length)
-            .features(like, count // len(self.inputs))
+        return [
+            Radial({}, (columns,), RBF).having(log_share=share, log_lengths=length)
             for columns, share, length in entries
         ]
-        return lambda X: torch.cat([part(X) for part in parts], -1)

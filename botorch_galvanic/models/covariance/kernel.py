@@ -11,6 +11,7 @@ from botorch.sampling.pathwise.features.generators import GenKernelFeatures
 from gpytorch.kernels import Kernel
 from torch import Tensor
 
+from botorch_galvanic.models.covariance.stationary import Stationary
 from botorch_galvanic.models.covariance.term import Form, Term
 from botorch_galvanic.models.covariance.total import Hyperparameters
 
@@ -32,6 +33,11 @@ class Summed:
             # The first sum is a tensor of its own, to which the others can be added in place.
             total = total.add_(form(A, B)) if total.shape == shape else total + form(A, B)
         return total.expand(shape)
+
+    def stationary(self, like: Tensor) -> list[Stationary]:
+        """The same sum with its means over boxes in closed form, or nothing if a term has none."""
+        parts = [term.stationary(like) for term in self.terms]
+        return [kernel for part in parts for kernel in part] if all(parts) else []
 
     def __reduce__(self) -> tuple:
         return Summed, (self.terms,)

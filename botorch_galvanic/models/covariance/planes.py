@@ -8,6 +8,7 @@ import torch
 from scipy.linalg.blas import dsymm
 from torch import Tensor
 
+from botorch_galvanic.models.covariance.stationary import RBF, Stationary
 from botorch_galvanic.models.covariance.term import (
     Derivatives,
     Features,
@@ -35,6 +36,9 @@ class Level(Term):
 
     def features(self, like: Tensor, count: int) -> Features:
         return lambda X: torch.full_like(X[..., :1], math.sqrt(self.share))
+
+    def stationary(self, like: Tensor) -> list[Stationary]:
+        return [Stationary(like.new_tensor(self.share), like.new_ones(0), RBF, ())]
 
 
 class Slopes(Term):

@@ -155,10 +155,11 @@ class Radial(Term):
 
         return values
 
-    def stationary(self, like: Tensor) -> Stationary:
-        """The same term with its means over boxes in closed form. It must not bend or shear."""
+    def stationary(self, like: Tensor) -> list[Stationary]:
+        if self.parameters.keys() & {"bends", "shears"}:
+            return []
         lengths = like.new_tensor(1 / self.projection.diagonal())
-        return Stationary(like.new_tensor(self.share), lengths, self.nu, tuple(self.columns))
+        return [Stationary(like.new_tensor(self.share), lengths, self.nu, tuple(self.columns))]
 
     def _projected(self, like: Tensor) -> Features:
         """φ(x) P, as `bend` has it."""

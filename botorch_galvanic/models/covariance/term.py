@@ -9,6 +9,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from torch import Tensor
 
+from botorch_galvanic.models.covariance.stationary import Stationary
 from botorch_galvanic.models.observations import Inputs, Observations
 
 Derivatives = Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
@@ -71,6 +72,10 @@ class Term:
     def features(self, like: Tensor, count: int) -> Features:
         """About `count` random features, for sample paths."""
         raise NotImplementedError
+
+    def stationary(self, like: Tensor) -> list[Stationary]:
+        """The same term as kernels whose means over boxes have a closed form, if it has such."""
+        return []
 
     def prior(self, name: str) -> np.ndarray:
         """`k x 2`: the mean and SD of the prior on each entry of a parameter."""

@@ -26,7 +26,7 @@ from botorch_galvanic.models.threads import threads_for
 # No kernel is the true one, so the evidence is trusted as if it came from at most this many rows.
 TRUSTED_ROWS = 16
 # A candidate with less weight than this would slow every prediction, and change none.
-LEAST_WEIGHT = 0.05
+LEAST_WEIGHT = 0.02
 # The prior variance of the constant mean, over its posterior variance: nearly flat.
 LEVEL_BREADTH = 10.0
 # The length scale of an input that has had one value only, as a share of its range.
@@ -75,13 +75,14 @@ def estimated(
     max_steps: int = 30,
 ) -> tuple[int, Estimate]:
     """The position of the best view, and its estimate. The options are those of `fit_gp`."""
+    averaging = kernel == "oblique"
     with threads_for(min(len(views[0]), MOST_FITTED)):
         if start is not None and (at := continued(start, views[0])) is not None:
             sample = views[0][views[0].sample_order()[:MOST_FITTED]]
             chosen, field = 0, [maximize(sample, at, max_steps)]
         else:
-            chosen, field = race(views, kernel)
-        return chosen, averaged(_weighted(field) if kernel == "oblique" else [(1.0, field[0])])
+            chosen, field = race(views, kernel, finalists=1 + averaging)
+        return chosen, averaged(_weighted(field) if averaging else [(1.0, field[0])])
 
 
 def averaged(members: Sequence[Member]) -> Estimate:

@@ -57,9 +57,10 @@ def plain(nu: float, length: float, inputs: Inputs) -> list[Term]:
     return [_radial(Radial, inputs, length, nu), Noise.at(log_share=-5.0)]
 
 
-def additive(inputs: Inputs) -> list[Term]:
-    """An effect of each input alone, and a joint term for the rest."""
-    joint = _radial(Radial, inputs, 0.7, 2.5)
+def additive(inputs: Inputs, *, bent: bool = True) -> list[Term]:
+    """An effect of each input alone, and a smooth joint term for the rest."""
+    joint = _radial(Radial, inputs, 0.5, RBF)
+    joint = joint.bent() if bent else joint
     return [joint, *_effects(Additive, inputs, 0.5, 0.0), Noise.at(log_share=-5.0)]
 
 
@@ -83,7 +84,7 @@ def oblique(inputs: Inputs) -> list[Term]:
 
 _MATERN, _RBF = partial(plain, 2.5, 0.5), partial(plain, RBF, 0.3)
 KERNELS: dict[str, Sequence[Kernel]] = {
-    "auto": (_MATERN, _RBF),
+    "auto": (_MATERN, partial(additive, bent=False)),
     "matern": (_MATERN,),
     "rbf": (_RBF,),
     "oblique": (additive, layered, measured, oblique),
@@ -122,7 +123,7 @@ def _held_back(kernel: list[Term], data: Observations) -> list[Term]:
     return [replace(t, costly=costly, scope=scope) if t.PART == "function" else t for t in kernel]
 
 
-def _completed(kernel: list[Term], shared: list[Term], data: Observations) -> tuple[Term, ...]:
+def _completed(kernel: list[Term], shared: Sequence[Term], data: Observations) -> tuple[Term, ...]:
     """`kernel` and `shared`, with the errors of single rows that `data` call for."""
     *function, noise = kernel
     unknown = np.isnan(data.noise)

@@ -13,7 +13,8 @@ from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.progress import progress
 
 # The fit stops when the next step, or the last three, gain less log likelihood than this a point.
-TOLERANCE = 3e-3
+TOLERANCE = 6e-3
+# A parameter's longest step, unless half of its prior SD is longer.
 LONGEST_STEP = 2.0
 # The prior SD of the log of the closed-form variance, which is flat over any likely value.
 VARIANCE_SD = 8.0
@@ -129,7 +130,8 @@ def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) ->
     SciPy's trust region would double the time of a small fit, and take slopes at rejected points.
     """
     best, damping = Evaluation(data, start), 0.0
-    eye, least = np.eye(len(start.vector)), TOLERANCE * max(len(data), 40)
+    reach, least = np.maximum(LONGEST_STEP, start.prior[1] / 2), TOLERANCE * max(len(data), 40)
+    brake = np.diag((LONGEST_STEP / reach) ** 2)
     reached = [best.value]
     with progress("Fitting", None) as advance:
         # Equal results say nothing of a shape, and would only stretch every length without end.
@@ -141,10 +143,10 @@ def maximize(data: Observations, start: Hyperparameters, max_steps: int = 30) ->
             if stalled or -gradient @ step / 2 < least:
                 break
             if damping:
-                step = -dposv(curvature + damping * eye, gradient)[1]
-            while np.abs(step).max() > LONGEST_STEP:
+                step = -dposv(curvature + damping * brake, gradient)[1]
+            while (np.abs(step) > reach).any():
                 damping = max(2 * damping, 0.05)
-                step = -dposv(curvature + damping * eye, gradient)[1]
+                step = -dposv(curvature + damping * brake, gradient)[1]
             trial = Evaluation(data, start.moved(best.at.vector + step))
             kept = (trial.value - best.value) / (gradient @ step + step @ curvature @ step / 2)
             damping = max(4 * damping, 0.5) if kept < 0.25 else damping / (4 if kept > 0.6 else 1)

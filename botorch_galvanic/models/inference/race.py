@@ -18,12 +18,15 @@ FINAL, MOST_FITTED = 500, 1_000
 Entry = TypeVar("Entry")
 
 
-def race(views: Sequence[Observations], kernel: str) -> tuple[int, list[Evaluation]]:
+def race(
+    views: Sequence[Observations], kernel: str, finalists: int
+) -> tuple[int, list[Evaluation]]:
     """The position of the best view, and the candidates that are left on it, the best first.
 
     Views are the same rows on different scales, or with and without a trend. Each heat tries one
-    more kernel on the views that are left. The score is the evidence throughout. The final starts
-    afresh, as no gradient leads back to detail that fewer rows took for noise.
+    more kernel on the views that are left. The score is the evidence throughout. The final has at
+    least `finalists`. It starts afresh, as no gradient leads back to detail that fewer rows took
+    for noise.
     """
     order = views[0].sample_order()[:MOST_FITTED]
     size = min(max(HEAT, HEAT_AN_INPUT * len(views[0].inputs)), FINAL)
@@ -41,8 +44,8 @@ def race(views: Sequence[Observations], kernel: str) -> tuple[int, list[Evaluati
     view, field = views[left[0]], fields[left[0]]
     if size < len(order):
         rows = view[order[:FINAL]]
-        finalists = _best_third(starts[left[0]], [fit.evidence for fit in field], 2)
-        field = [maximize(rows, start) for start in finalists]
+        best = _best_third(starts[left[0]], [fit.evidence for fit in field], finalists)
+        field = [maximize(rows, start) for start in best]
     field.sort(key=lambda fit: -fit.evidence)
     if len(field[0].data) < len(order):
         field = [maximize(view[order], field[0].at)]

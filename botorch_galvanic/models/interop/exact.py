@@ -98,8 +98,9 @@ class Member:
             self.model.covar_module, self.index, tuple(range(inputs.shape[1]))
         )
         affine = _is_affine(getattr(self.model, "input_transform", None))
+        summed = self.kernel if type(self.model.covar_module) is SumKernel else None
         if terms and affine and type(self.model.mean_module) in (ConstantMean, ZeroMean):
-            return ClosedFormPrior(self.transform, self.mean(inputs[:1])[0], terms)
+            return ClosedFormPrior(self.transform, self.mean(inputs[:1])[0], terms, summed)
         return None
 
 
@@ -122,6 +123,14 @@ def _stationary_terms(
         scale = scale * _pick(kernel.outputscale, 0, member)
         kernel = kernel.base_kernel
         forward = type(kernel).forward
+    if forward is SumKernel.forward and len(columns) == kernel.cube.shape[1]:
+        widths = kernel.cube[1] - kernel.cube[0]
+        return [
+            replace(
+                t, variance=t.variance * scale, lengthscale=t.lengthscale * widths[[*t.columns]]
+            )
+            for t in kernel.summed.stationary(kernel.cube)
+        ]
     if forward is AdditiveKernel.forward:
         parts = [_stationary_terms(part, member, columns) for part in kernel.kernels]
         if not all(parts):

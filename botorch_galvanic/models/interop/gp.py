@@ -204,9 +204,9 @@ def fit_gp(
         train_Yvar: `n x 1` known noise variances. Without them, or where one is NaN, the noise is
             estimated, down to the round-off of an exact simulation.
         kernel: "rbf" or "matern" (5/2), with a length scale for each input. "auto" takes the
-            one with the higher marginal likelihood. "oblique" averages over richer kernels, which
-            add the effects of single inputs, or bend and shear them. It is often several times
-            as accurate, but its means over boxes need quadrature.
+            likelier of that Matérn kernel, and the RBF kernel plus an effect of each input alone.
+            "oblique" averages over richer kernels, which also bend and shear the inputs. It is
+            often more accurate, but slower, and its means over boxes need quadrature.
         groups: `n` whole numbers, equal for rows that share an error, as those of one specimen
             do. That error is estimated, and the posterior is of the function beneath it.
         shared_Yvar: `n x 1` known variances of the error that a row shares with its group.

@@ -16,7 +16,6 @@ from torch import Tensor
 from torch.nn import Module
 
 from botorch_galvanic.models.covariance.kernel import SumKernel
-from botorch_galvanic.models.covariance.radial import Radial
 from botorch_galvanic.models.covariance.stationary import RBF
 from botorch_galvanic.models.inference.average import Estimate, is_stock
 from botorch_galvanic.models.observations import Observations
@@ -113,8 +112,7 @@ def _kernel(estimate: Estimate, cube: Tensor, variance: float) -> Kernel:
     terms = [term.scaled(variance) for term in estimate.covariance.of("function")]
     if not is_stock(estimate.covariance):
         return SumKernel(terms, cube)
-    assert isinstance(terms[0], Radial)
-    term = terms[0].stationary(cube)
+    (term,) = terms[0].stationary(cube)
     kernel = _stock_kernel(term.nu, cube.shape[1])
     lengths = term.lengthscale[np.argsort(term.columns)]
     kernel.base_kernel.lengthscale = lengths * (cube[1] - cube[0])

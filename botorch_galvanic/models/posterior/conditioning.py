@@ -10,8 +10,7 @@ from torch import Tensor
 
 from botorch_galvanic.models.covariance.errors import Noise
 from botorch_galvanic.models.covariance.kernel import Summed
-from botorch_galvanic.models.covariance.radial import Radial
-from botorch_galvanic.models.inference.average import Estimate, is_stock
+from botorch_galvanic.models.inference.average import Estimate
 from botorch_galvanic.models.observations import Observations, rounded
 from botorch_galvanic.models.posterior.priors import ClosedFormPrior, Prior, QuadraturePrior, Sites
 from botorch_galvanic.models.posterior.process import Process
@@ -42,12 +41,11 @@ def conditioned(
     estimate: Estimate, data: Observations, bounds: Tensor, trend: Trend | None = None
 ) -> Process:
     """The process given `data`, whose unit cube is the `2 x d` `bounds`."""
-    terms, transform = estimate.covariance.of("function"), partial(_in_unit_cube, bounds)
+    kernel, transform = Summed(estimate.covariance.of("function")), partial(_in_unit_cube, bounds)
     mean = PriorMean(bounds, trend, estimate.power / estimate.spread)
-    prior: Prior = QuadraturePrior(transform, mean, Summed(terms))
-    if is_stock(estimate.covariance) and not estimate.power:
-        assert isinstance(terms[0], Radial)
-        prior = ClosedFormPrior(transform, bounds.new_zeros(()), [terms[0].stationary(bounds)])
+    prior: Prior = QuadraturePrior(transform, mean, kernel)
+    if not estimate.power and (terms := kernel.stationary(bounds)):
+        prior = ClosedFormPrior(transform, bounds.new_zeros(()), terms, kernel)
     shared, labels = shared_error(estimate, data, bounds)
     centred = rounded((data.y - estimate.mean - estimate.power * data.trend) / estimate.spread)
     process = Process.given(

@@ -1,5 +1,7 @@
 """The Gaussian posterior that our models return."""
 
+import warnings
+
 import torch
 from botorch.acquisition.objective import PosteriorTransform
 from botorch.posteriors import GPyTorchPosterior, Posterior
@@ -7,6 +9,7 @@ from botorch.posteriors.fully_bayesian import GaussianMixturePosterior
 from gpytorch.distributions import MultivariateNormal
 from linear_operator import to_linear_operator
 from linear_operator.utils.cholesky import psd_safe_cholesky
+from linear_operator.utils.warnings import NumericalWarning
 from torch import Tensor
 
 
@@ -28,7 +31,10 @@ class ScaleFreeNormal(MultivariateNormal):
             shape = (*(sample_shape or ()), *self.mean.shape)
             base_samples = torch.randn(shape, dtype=self.mean.dtype, device=self.mean.device)
         sd = self.variance.amax(-1, keepdim=True).detach().sqrt().unsqueeze(-1)
-        root = sd * psd_safe_cholesky(self.lazy_covariance_matrix.to_dense() / sd / sd, max_tries=8)
+        # Many points on a smooth function are singular as a matter of course.
+        with warnings.catch_warnings(action="ignore", category=NumericalWarning):
+            scaled = self.lazy_covariance_matrix.to_dense() / sd / sd
+            root = sd * psd_safe_cholesky(scaled, max_tries=8)
         return self.mean + torch.einsum("...ij,...j->...i", root, base_samples)
 
 

@@ -73,11 +73,15 @@ class Prior(Protocol):
 
 @dataclass(frozen=True)
 class ClosedFormPrior:
-    """A constant mean and a sum of RBF and Matérn kernels, behind an affine input transform."""
+    """A constant mean and a sum of RBF and Matérn kernels, behind an affine input transform.
+
+    A `kernel` is the same sum between points, where that is quicker than term by term.
+    """
 
     transform: Callable[[Tensor], Tensor]
     constant: Tensor
     terms: Sequence[Stationary]
+    kernel: Callable[[Tensor, Tensor], Tensor] | None = None
 
     def sites(self, X: Tensor, box: Box | None) -> Sites:
         mapped = Box(box.columns, self.transform(box.bounds)) if box else None
@@ -88,6 +92,8 @@ class ClosedFormPrior:
 
     def covariance(self, a: Sites, b: Sites) -> Tensor:
         A, B = a.points.squeeze(-2), b.points.squeeze(-2)
+        if self.kernel and not (a.box or b.box):
+            return self.kernel(A, B)
         first, *others = (term.covariance(A, a.box, B, b.box) for term in self.terms)
         return sum(others, first)
 
