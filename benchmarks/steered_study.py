@@ -1,7 +1,8 @@
 """The error of the yearly loss at a site after two rounds, in SYNTHETIC labs.
 
 The study that the site steers is set beside one with the usual bounds, and one that has the site's
-bounds but no [service]. The error is the mean over three cathode lengths.
+bounds but no [service]. It then gets four measurements of real couples, with 5% of noise. The
+error is the mean over three cathode lengths.
 """
 
 import argparse
@@ -25,6 +26,7 @@ ARMS = ("usual bounds", "the site's bounds", "steered")
 CATHODES, ANODE = (0.015, 0.07, 0.3), 0.01  # m
 SALT = {"salt load": 1.0}
 HOURS_PER_YEAR = 8766
+MEASUREMENTS, NOISE = 4, 0.05
 
 
 def started(arm: str, weather: Path, folder: Path, seed: int) -> Study:
@@ -38,14 +40,25 @@ def started(arm: str, weather: Path, folder: Path, seed: int) -> Study:
     return study
 
 
+def studies(lab: Lab, weather: Path, folder: Path, arms: list[str]) -> Iterator[tuple[str, Study]]:
+    for number, arm in enumerate(arms):
+        study = play_rounds(lab, started(arm, weather, folder / str(number), lab.seed), 2)
+        yield arm, study
+        if arm == "steered":
+            sheet = study.next(measure=MEASUREMENTS).measurements
+            noise = np.random.default_rng(lab.seed).normal(1, NOISE, len(sheet))
+            real = lab.truth(*sheet.iloc[:, 1:5].to_numpy().T).current
+            study.record(sheet.assign(**{"current (mA/m)": 1e3 * real * noise}), measured=True)
+            yield "steered and measured", study
+
+
 def one_lab(lab: Lab, weather: Path, folder: Path, arms: list[str]) -> Iterator[dict]:
     hours = wetness(read_weather(weather), SALT["salt load"]).conditions()
     *conditions, weights = hours.to_numpy().T
-    for number, arm in enumerate(arms):
-        study = play_rounds(lab, started(arm, weather, folder / str(number), lab.seed), 2)
+    rates = {x: corrosion_rate(lab.truth(*conditions, x).current / ANODE) for x in CATHODES}
+    for arm, study in studies(lab, weather, folder, arms):
         for length in CATHODES:
-            rates = corrosion_rate(lab.truth(*conditions, length).current / ANODE)
-            truth = rates @ weights / HOURS_PER_YEAR
+            truth = rates[length] @ weights / HOURS_PER_YEAR
             found = study.exposure(weather, SALT | {"cathode_length": length})
             yield {
                 "arm": arm,

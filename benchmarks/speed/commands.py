@@ -18,7 +18,7 @@ import pandas as pd
 from benchmarks.release import released_environment
 from benchmarks.speed.files import gamry_file, scratch
 from benchmarks.speed.harness import Contest, Job
-from benchmarks.speed.scanned import scanned_study
+from benchmarks.speed.scanned import scanned_study, weather_file
 from botorch_galvanic.cli import main as command_line
 from botorch_galvanic.corrosion import LARGE_BOX, assumed_current, synthetic_scans
 from botorch_galvanic.io import write_table
@@ -134,7 +134,27 @@ def _predict(make: Callable[[int, int], Study], rows: int, seed: int) -> Contest
     return _command("predict", make(500, seed).folder, file)
 
 
+def _measured(runs: int, seed: int) -> Contest:
+    """One real couple for every 20 runs."""
+    sheet = write_table(_results(runs // 20, seed + 100), scratch() / "measured.csv")
+    return _command("record", _scanned(runs, seed).folder, sheet, "--measured", "--accept")
+
+
+def _measure(runs: int, seed: int) -> Contest:
+    return _command("next", _scanned(runs, seed).folder, "--measure", runs // 30)
+
+
+def _at_site(runs: int, seed: int) -> Study:
+    """It has a year of hourly weather for every 120 runs."""
+    return _scanned(runs, seed, weather=weather_file(runs // 120, seed))
+
+
+def _answer(command: str, options: list[object], runs: int, seed: int) -> Contest:
+    return _command(command, _at_site(runs, seed).folder, *options, "--years", 10)
+
+
 WITH_SCANS = {
+    "scans and a site": _at_site,
     "scans": _scanned,
     "scans, planning the runs": partial(_scanned, fresh=4),
     "scans of three metals": partial(_scanned, cathodes=("steel", "brass", "titanium")),
@@ -177,6 +197,16 @@ JOBS = [
                 (f"next, {{:,}} runs with {name}", partial(_next, make), (120, 1_200))
                 for name, make in WITH_SCANS.items()
             ),
+            ("record --measured, {:,} runs", _measured, (120, 1_200)),
+            ("next --measure, {:,} runs", _measure, (120, 1_200)),
+            *(
+                (f"{name} at a site, {{:,}} runs", partial(_answer, name, options), (120, 1_200))
+                for name, options in (
+                    ("exposure", ["--set", "cathode_length=50 mm"]),
+                    ("size", ["cathode_length", "--limit", "3 mm"]),
+                )
+            ),
+            ("report at a site, {:,} runs", partial(_report, _at_site), (120, 1_200)),
             ("simulate {:,} runs of disks", _simulate_disks, (40, 400)),
             ("report, {:,} runs", partial(_report, _study), (500, 5_000)),
             ("report, {:,} runs with scans", partial(_report, _scanned), (120, 1_200)),

@@ -1,6 +1,7 @@
 """A study with SYNTHETIC scans, written straight into its ledger so that it takes no fits."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from benchmarks.labs import Lab
 from benchmarks.speed.files import scratch
 from botorch_galvanic.campaign.records import Result
 from botorch_galvanic.demo.campaign import in_box
+from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
 from botorch_galvanic.study.store.book import open_book
 from botorch_galvanic.study.store.records import ROLES, EnvironmentEntry, RunEntry, ScanEntry
@@ -24,6 +26,18 @@ _FILE = {
 }
 
 
+def weather_file(years: int, seed: int) -> Path:
+    hour = np.arange(8760 * years)
+    noise = np.random.default_rng(seed).normal(size=(2, len(hour)))
+    day, year = np.sin(2 * np.pi * hour / 24), np.sin(2 * np.pi * hour / 8760)
+    log = {
+        "time": pd.Timestamp("2020-01-01") + pd.to_timedelta(hour, "h"),
+        "temperature": (10 + 8 * year + 4 * day + 2 * noise[0]).round(1),
+        "humidity": (78 - 10 * day + 10 * noise[1]).clip(5, 100).round(),
+    }
+    return write_table(pd.DataFrame(log), scratch() / "weather.csv")
+
+
 def scanned_study(
     environments: int,
     seed: int,
@@ -32,13 +46,15 @@ def scanned_study(
     fresh: int = 0,
     shape: str = "strip",
     cathodes: Sequence[str] = (),
+    weather: Path | None = None,
 ) -> Study:
     """Each environment has a scan of each metal and ten runs. `fresh` further ones have no runs.
 
     The results are the lab's truth for a strip, with an error that an environment's runs share.
-    Unless `solved`, the runs are pending.
+    Unless `solved`, the runs are pending. The `weather` becomes the study's site.
     """
-    study = Study.create(scratch(), shape=shape, cathode=cathodes)
+    site = {"weather": weather, "values": {"salt load": 1}} if weather else {}
+    study = Study.create(scratch(), shape=shape, cathode=cathodes, **site)
     box = {name: spec.bounds for name, spec in study.settings.inputs.items() if spec.bounds}
     random = np.random.default_rng(seed)
     with open_book(study.folder, write=True) as book:

@@ -15,8 +15,7 @@ from contextlib import suppress
 import typer
 
 from botorch_galvanic.cli import answers, couple, recording, showcase, steps
-from botorch_galvanic.cli.printing import in_flags
-from botorch_galvanic.report.command import running
+from botorch_galvanic.report.command import in_flags, running
 
 app = typer.Typer(
     help="Learn a galvanic corrosion surrogate from few lab scans and simulations.\n\n"

@@ -10,7 +10,8 @@ import typer
 
 from botorch_galvanic.cli import options
 from botorch_galvanic.cli.options import SCAN, Texts, given, pairs
-from botorch_galvanic.cli.printing import in_flags, say
+from botorch_galvanic.cli.printing import say
+from botorch_galvanic.report.command import in_flags
 
 _PAGE = Path("couple.html")
 # The options that are numbers: the quantity, and the unit of a bare number.

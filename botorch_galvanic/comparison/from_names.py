@@ -117,7 +117,8 @@ class SeriesComparison:
         return as_text(opening, self._ranking(), [], self._notes())
 
     def _notes(self) -> list[str]:
-        return list(dict.fromkeys(note for answer in self.ranked[::-1] for note in answer.notes))
+        own = dict.fromkeys(note for answer in self.ranked[::-1] for note in answer.notes)
+        return [*own, "For an estimate, give those files in place of the names."]
 
     def _ranking(self) -> pd.DataFrame:
         factor, unit = prefixed(max(a.current_high for a in self.answers), self.answers[0].unit)
@@ -186,8 +187,7 @@ def _bound(anode: Metal, name: str, joint: Joint) -> CoupleBound:
     which = f"For a reversed couple, scan the {noble.name}" if voltage < 0 else "Scan the cathode"
     scan = (
         f"{which} from its rest potential down to {bound.lowest_potential - CLOSE:.1f} V against "
-        f"SCE, since that sets the current, and then the {base.name} upwards. For an estimate, "
-        "give the files in place of the names."
+        f"SCE, since that sets the current, and then the {base.name} upwards."
     )
     role = "cathode" if voltage < 0 else "anode"
     rate = float(corrosion_rate(bound.mean_density, *joint.faraday(role, base)))

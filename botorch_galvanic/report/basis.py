@@ -43,8 +43,8 @@ def basis_section(
         ("Not checked", unchecked),
         ("Conversions", conversions),
     ):
-        if text := " ".join(dict.fromkeys(sentences)):
-            blocks.append(f"{title}: {text}")
+        if items := list(dict.fromkeys(sentences)):
+            blocks += [f"{title}:", items]
     if constants:
         blocks.append(pd.DataFrame(constants.items(), columns=["constant", "value"]))
     if rows := list(dict.fromkeys(map(_file_row, files))):

@@ -12,13 +12,14 @@ from markupsafe import Markup, escape
 from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
+from botorch_galvanic.report.command import COMMAND, in_flags
 from botorch_galvanic.report.style import Sketch
 from botorch_galvanic.saving import PathLike
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-Block: TypeAlias = "str | pd.DataFrame | Sketch | go.Figure"
+Block: TypeAlias = "str | list[str] | pd.DataFrame | Sketch | go.Figure"
 
 _CONFIG = {
     "displaylogo": False,
@@ -37,7 +38,7 @@ _LONG = (
 
 @dataclass(frozen=True)
 class Section:
-    """A heading over paragraphs (plain text), tables and figures."""
+    """A heading over paragraphs (plain text), lists, tables and figures."""
 
     title: str
     blocks: Sequence[Block]
@@ -63,7 +64,9 @@ def page_path(path: PathLike) -> Path:
 
 def _html(block: Block) -> Markup:
     if isinstance(block, str):
-        return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", f"<p>{escape(block)}</p>"))
+        return Markup("<p>{}</p>").format(_text(block))
+    if isinstance(block, list):
+        return Markup("<ul><li>{}</li></ul>").format(Markup("</li><li>").join(map(_text, block)))
     if isinstance(block, pd.DataFrame):
         frame = _LONG if len(block) > _SHORT_ROWS else _SHORT
         return Markup(frame).format(table=_table(block), rows=len(block))
@@ -71,10 +74,17 @@ def _html(block: Block) -> Markup:
     return Markup(to_html(figure, _CONFIG, include_plotlyjs=False, full_html=False, validate=False))
 
 
+def _text(text: str) -> Markup:
+    said = in_flags(text) if COMMAND.get() else text
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(said))))
+
+
 def _table(frame: pd.DataFrame) -> Markup:
-    """pandas' own `to_html` takes seconds for the runs of a large study."""
+    """pandas' own `to_html` takes seconds for the runs of a large study. Blank columns go."""
+    frame = frame.astype(object).where(frame.notna(), "")
+    frame = frame.loc[:, frame.ne("").any() | frame.empty]
     head = "".join(f"<th>{escape(name)}</th>" for name in frame.columns)
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    cells = frame.to_numpy().tolist()
     body = "".join(f"<tr><td>{'</td><td>'.join(map(_cell, row))}</td></tr>\n" for row in cells)
     # A narrow cell then breaks before an interval, and not inside it.
     body = re.sub(r"(?<=\d) to (?=-?\d)", "&nbsp;to&nbsp;", body)

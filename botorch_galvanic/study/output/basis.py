@@ -21,21 +21,22 @@ def study_basis(book: Book, site: Site | None) -> Section:
     if measured:
         checked.append(f"The current, by {count(measured, 'real couple')}; see Measurements.")
     if settings.couple:
-        unchecked.append(
-            f"The {'' if measured else 'current and the '}rate at the junction. They hold for the "
-            "surfaces as they were scanned, without corrosion products, and leave out what the "
-            "anode would lose by itself."
-        )
+        unchecked += [
+            f"The {'' if measured else 'current and the '}rate at the junction.",
+            "Ageing of the surfaces, corrosion products and the anode's own corrosion, which the "
+            "simulation leaves out.",
+        ]
     if site:
         checked.append(
             "The drops, only in that their height was set on four outdoor logs of galvanic "
             "sensors, by the humidities in which the charge fell."
         )
-        unchecked.append(
-            "Brine below 75% humidity. Washing by rain, which is left out. The trench's depth, "
-            "which agrees with a simulated moving boundary in an immersed joint, and can be far "
-            "greater where the trench lays more of the cathode bare."
-        )
+        unchecked += [
+            "Brine below 75% humidity.",
+            "Washing by rain, which is left out.",
+            "The trench's depth, which agrees with a simulated moving boundary in an immersed "
+            "joint, and can be far greater where the trench lays more of the cathode bare.",
+        ]
     return basis_section(
         "Study.report",
         files=[

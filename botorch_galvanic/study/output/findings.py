@@ -15,6 +15,7 @@ from botorch_galvanic.study.plan.assessment import Assessment
 from botorch_galvanic.study.plan.correction import ESTIMATE
 from botorch_galvanic.study.plan.learner import Learner
 from botorch_galvanic.study.plan.validation import Validator
+from botorch_galvanic.study.record.entries import MEASUREMENT
 
 _ERRORS = {"validation_error": "Cross-validated", "expected_error": "Expected over the domain"}
 _MOST_POINTS = 1000
@@ -35,17 +36,23 @@ def measurements(learner: Learner, assessment: Assessment) -> list[Section]:
         return []
     settings, checks = learner.settings, pd.DataFrame(assessment.checks)
     record = in_column_units(settings, measurements_frame(learner.book, "done"))
-    blocks: list[Block] = [
-        f"{assessment.check_lines()[0]} A result in humid air is converted to that of a whole film."
-    ]
+    record = record.drop(columns=["status", "stated"])
+    blocks: list[Block] = []
+    figures = []
     for name, rows in checks.groupby("output", sort=False):
         estimates = [str(IntervalEstimate(*row)) for row in rows[ESTIMATE].to_numpy()]
         by_number = dict(zip(rows["measurement"], estimates, strict=True))
         at = list(record).index(label := settings.label(str(name))) + 1
         record.insert(at, f"{name} predicted without it", record.iloc[:, 0].map(by_number))
-        blocks.append(parity_plot(rows["measured"], **rows[ESTIMATE], label=label))
-    record = record.drop(columns="status").replace("", None).dropna(axis="columns", how="all")
-    return [Section("Measurements", [blocks[0], record, *blocks[1:]])]
+        figures.append(parity_plot(rows["measured"], **rows[ESTIMATE], label=label))
+    stated = pd.DataFrame(
+        {MEASUREMENT: entry.id} | entry.stated
+        for entry in learner.book.ledger.measurements_with("done")
+        if entry.stated
+    )
+    if len(stated):
+        blocks += ["Those currents are for a whole film, and were worked out from:", stated]
+    return [Section("Measurements", [assessment.check_lines()[0], record, *blocks, *figures])]
 
 
 def _learning(learner: Learner) -> list[Block]:

@@ -91,9 +91,7 @@ def accuracy(learner: Learner, assessment: Assessment, scan_advice: list[str]) -
     blocks += assessment.suspect_lines()
     blocks += _uncovered(learner)
     blocks += [assessment.advice] if assessment.advice else []
-    blocks += [f"For the runs of the latest environments: {' '.join(scan_advice)}"] * bool(
-        scan_advice
-    )
+    blocks += ["For the runs of the latest environments:", scan_advice] if scan_advice else []
     return Section("What limits the accuracy", blocks)
 
 

@@ -114,7 +114,7 @@ def _record(book: Book) -> list[Section]:
     tables = {
         "Runs": in_column_units(settings, exporting.runs_frame(book, "done", "pending", "failed")),
         "Environments": in_column_units(settings, environments),
-        "Scans": exporting.scans_frame(book),
+        "Scans": exporting.scans_frame(book).replace({"cell": {"still": ""}}),
         "Corrections": history[history["action"].isin(_CORRECTIONS)],
     }
     return [Section(title, [table]) for title, table in tables.items() if len(table)]

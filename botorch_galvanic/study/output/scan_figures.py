@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
 from botorch_galvanic.report.curves import Fitted, polarization_plot
@@ -13,7 +14,7 @@ from botorch_galvanic.study.record.solving import solve_rows
 from botorch_galvanic.study.store.book import Book
 from botorch_galvanic.study.store.records import ROLES, EnvironmentEntry, by_environment
 
-_SHOWN_FILM = 1e-4  # m
+_USUAL_FILM = 1e-4  # m. The curves are drawn for the study's film that is nearest to it.
 _MOST_FIGURES = 24
 # The advice comes from the latest environments, and from a few runs of each.
 _ADVISERS, _RUNS_EACH, _MOST_ADVICE = 4, 3, 3
@@ -43,7 +44,13 @@ def scan_section(book: Book) -> list[Section]:
 
 def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]) -> Block:
     """It adds a row to `findings` for each scan that has none yet."""
-    metals = []
+    settings, metals, film = book.settings, [], _USUAL_FILM
+    if settings.solver.knows("film_thickness"):
+        ends = {
+            name: np.array(spec.bounds) for name, spec in settings.inputs.items() if spec.bounds
+        }
+        films = settings.solver.value(ends, "film_thickness")
+        film = float(np.clip(film, np.min(films), np.max(films)))
     for role in ROLES:
         entries = book.ledger.scans_in_use(environment.id, role)
         fitted: dict[str, Fitted] = {}
@@ -52,15 +59,19 @@ def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]
         try:
             if not entries or (fit := book.fit(environment.id, entries)) is None:
                 continue
-            fitted[f"{role} under a film of {length(_SHOWN_FILM)}"] = fit, _SHOWN_FILM, None
+            fitted[f"{role} under a film of {length(film)}"] = (
+                fit,
+                film,
+                settings.solver.service_layer,
+            )
             found = fit.findings
         except ValueError as error:
             found = (str(error),) * len(entries)
         for entry, finding in zip(entries, found, strict=True):
             row = {"scan": entry.id, "file": entry.source, "its cell": finding}
             findings.setdefault(entry.id, row)
-    title = f"Environment {environment.id}: {described(book.settings, environment.point)}"
-    return polarization_plot(metals, book.settings.solver.scale, title)
+    title = f"Environment {environment.id}: {described(settings, environment.point)}"
+    return polarization_plot(metals, settings.solver.scale, title)
 
 
 def scan_advice(book: Book) -> list[str]:

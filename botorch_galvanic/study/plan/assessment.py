@@ -51,11 +51,12 @@ class Assessment:
 
     def lines(self) -> list[str]:
         """All of it, as sentences."""
-        named = len(self.errors) > 1
-        lines = [
-            f"Estimated error{f' of {name}' * named}: {error}, from {count(self.runs, 'run')}."
-            for name, error in self.errors.items()
-        ]
+        lines, runs = [], count(self.runs, "run")
+        # The outputs of one front or target share one error.
+        for error in dict.fromkeys(self.errors.values()):
+            names = " and ".join(name for name, own in self.errors.items() if own == error)
+            of = f" of {names}" * (len(self.errors) > 1)
+            lines.append(f"Estimated error{of}: {error}, from {runs}.")
         lines += [self.verdict, *filter(None, [self.advice])]
         return [*lines, *self.suspect_lines(), *self.check_lines()]
 
@@ -70,8 +71,8 @@ class Assessment:
             "{predicted:.3g} ({low:.3g} to {high:.3g})"
         )
         return [
-            f"{inside} of {count(len(self.checks), 'measured result')} lie in the 95% interval "
-            "that the study gives without them.",
+            "Measured results within the 95% interval that the study gives without each: "
+            f"{inside} of {len(self.checks)}.",
             *(line.format(**row) for row in self.checks if row in worst),
         ]
 
