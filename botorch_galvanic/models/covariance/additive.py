@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from botorch_galvanic.models.covariance.radial import Radial
-from botorch_galvanic.models.covariance.stationary import RBF, Stationary
+from botorch_galvanic.models.covariance.stationary import LOG2_E, RBF, Stationary
 from botorch_galvanic.models.covariance.term import (
     Derivatives,
     Features,
@@ -54,7 +54,7 @@ class Additive(Term):
             half_a, half_b = (-Z.square().sum(-1, keepdim=True) / 2 for Z in (a, b))
             left = torch.cat([a, half_a + log_shares, torch.ones_like(half_a)], -1)
             right = torch.cat([b, torch.ones_like(half_b), half_b], -1)
-            return (left @ right.mT).clamp_min_(-200).exp_().sum(-3)
+            return (left * LOG2_E @ right.mT).clamp_min_(-300).exp2_().sum(-3)
 
         return values
 

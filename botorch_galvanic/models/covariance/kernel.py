@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from botorch.sampling.pathwise import KernelFeatureMap
 from botorch.sampling.pathwise.features.generators import GenKernelFeatures
@@ -27,7 +28,7 @@ class Summed:
         """`... x p x d` and `... x q x d` points of the unit cube -> `... x p x q`."""
         if (key := (A.dtype, A.device)) not in self._forms:
             self._forms[key] = [term.form(A) for term in self.terms]
-        shape = (*torch.broadcast_shapes(A.shape[:-2], B.shape[:-2]), A.shape[-2], B.shape[-2])
+        shape = (*np.broadcast_shapes(A.shape[:-2], B.shape[:-2]), A.shape[-2], B.shape[-2])
         total = A.new_zeros(())
         for form in self._forms[key]:
             # The first sum is a tensor of its own, to which the others can be added in place.

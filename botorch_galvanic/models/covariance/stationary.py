@@ -10,6 +10,9 @@ from torch import Tensor
 RBF = math.inf
 """The smoothness ν at which a Matérn kernel becomes the RBF kernel."""
 
+# torch's exp2 takes a third of the time of its exp.
+LOG2_E = math.log2(math.e)
+
 
 def squared_distance(A: Tensor, B: Tensor) -> Tensor:
     """`... x p x d` and `... x q x d` -> `... x p x q`, in one matrix product."""
@@ -22,17 +25,17 @@ def correlation(r2: Tensor, nu: float, *, slope: bool = False) -> tuple[Tensor, 
     """The kernel at squared distances `r2`, which it overwrites, and its derivative in `r2`."""
     if nu == RBF:
         # The cap keeps products of these values clear of slow subnormal numbers.
-        value = r2.clamp_(0, 400).mul_(-0.5).exp_()
+        value = r2.clamp_(0, 400).mul_(-LOG2_E / 2).exp2_()
         return value, value * -0.5 if slope else None
     r = r2.clamp_(1e-30, 1e4).mul_(2 * nu).sqrt_()
-    decay = r.neg().exp_()
+    decay = r.mul(-LOG2_E).exp2_()
     if nu == 0.5:
         return decay, (decay / r).mul_(-0.5).masked_fill_(r < 1e-7, 0) if slope else None
     if nu == 1.5:
         return r.add_(1).mul_(decay), decay.mul_(-1.5) if slope else None
     derivative = torch.addcmul(decay, r, decay).mul_(-5 / 6) if slope else None
-    # 1 + r + r² / 3 as a square, in place: fresh memory would cost more than the arithmetic.
-    return r.add_(1.5).square_().div_(3).add_(0.25).mul_(decay), derivative
+    # In place, as fresh memory would cost more than the arithmetic.
+    return decay.addcmul_(decay, r.addcmul_(r, r, value=1 / 3)), derivative
 
 
 def _slope(r2: Tensor, nu: float) -> Tensor:
@@ -137,8 +140,8 @@ class Stationary:
             return left @ right.mT
         # One node at a time, so that memory stays that of the result.
         r2, total = r2.clamp_min(0), A.new_zeros(())
-        for node, rate in enumerate((-0.5 / factors.square()).tolist()):
-            decay = (r2 * rate).clamp_min_(-200).exp_()
+        for node, rate in enumerate((-LOG2_E / 2 / factors.square()).tolist()):
+            decay = (r2 * rate).clamp_min_(-300).exp2_()
             total = torch.addcmul(total, decay * left[..., node, None], right[..., None, :, node])
         return total
 
