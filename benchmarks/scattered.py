@@ -2,24 +2,21 @@
 
 All data are synthetic. Four truths have other kinetics than the trend, which is the built-in
 couple. Each environment has ten runs. The error is the mean relative one against the truth without
-scatter, and coverage is that of 95% intervals with `noise=False`. The labs, the trend and the
-results of version 0.1.0 are cached in .benchmark_cache.
+scatter, and coverage is that of 95% intervals with `noise=False`. The labs and the trend are
+cached in .benchmark_cache.
 """
 
 import argparse
-import pickle
-import subprocess
-import sys
-import tempfile
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from joblib import Memory
 from rich.progress import track
 
-from benchmarks.couple import runs
-from benchmarks.release import released_environment
+from benchmarks.couple import on_logs, runs, tuned_gp
 from benchmarks.specimens import GEOMETRIES, TRUTHS, design, measured
 from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, assumed_current
 from botorch_galvanic.learning import Surrogate
@@ -29,14 +26,6 @@ FIRST_SEED = 1000  # No default was set on these seeds.
 OPTIONS = {"bounds": LARGE_BOX, "log_inputs": list(LOG_INPUTS)}
 TEST = runs(400, 5, LARGE_BOX)[0]
 cached = Memory(".benchmark_cache", verbose=0).cache
-
-RELEASED = """
-import pickle, sys
-from botorch_galvanic.learning import Surrogate
-options, test, labs = pickle.load(sys.stdin.buffer)
-fits = (Surrogate(**options).fit(X, y, groups=groups) for X, y, groups in labs)
-pickle.dump([fit.predict_table(test, noise=False) for fit in fits], sys.stdout.buffer)
-"""
 
 
 @cached
@@ -84,14 +73,14 @@ def lab(truth: str, size: int, seed: int, scatter: float) -> tuple[pd.DataFrame,
 
 
 @cached
-def released(labs: list[tuple[pd.DataFrame, ...]]) -> list[pd.DataFrame]:
-    answer = subprocess.check_output(
-        [sys.executable, "-c", RELEASED],
-        input=pickle.dumps((OPTIONS, TEST, labs)),
-        cwd=tempfile.gettempdir(),
-        env=released_environment(),
-    )
-    return pickle.loads(answer)
+def stock_table(*case: Any) -> pd.DataFrame:
+    """The peer is given the right log scales."""
+    X, y, _ = lab(*case)
+    model = tuned_gp(on_logs(X), torch.tensor(y).log()[:, None], on_logs(pd.DataFrame(LARGE_BOX)))
+    with torch.no_grad():
+        normal = model.posterior(on_logs(TEST)).distribution
+    ends = {"predicted": 0.0, "low": -1.96, "high": 1.96}
+    return pd.DataFrame({name: (normal.mean + z * normal.stddev).exp() for name, z in ends.items()})
 
 
 def scores(table: pd.DataFrame, truth: str) -> tuple[float, float]:
@@ -105,9 +94,10 @@ def main() -> None:
     seeds, rows = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds), []
     for scatter, size in track(list(product(TRENDS, SIZES))):
         cases = list(product(TRUTHS, seeds))
-        labs = [lab(truth, size, seed, scatter) for truth, seed in cases]
-        for (truth, _), (X, y, groups), old in zip(cases, labs, released(labs), strict=True):
-            rows.append((scatter, "Version 0.1.0", size, *scores(old, truth), 0))
+        for truth, seed in cases:
+            X, y, groups = lab(truth, size, seed, scatter)
+            stock = stock_table(truth, size, seed, scatter)
+            rows.append((scatter, "Tuned stock GP", size, *scores(stock, truth), 0))
             for arm, trend in TRENDS[scatter].items():
                 fit = Surrogate(**OPTIONS, trend=trend).fit(X, y, groups=groups)
                 table = fit.predict_table(TEST, noise=False)

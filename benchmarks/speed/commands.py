@@ -1,7 +1,7 @@
 """The commands of a study, on synthetic results from the assumed kinetics.
 
 The quick ones are timed as whole processes. The others are timed in this process, so that their
-memory shows. Against version 0.1.0, both sides are whole processes on the same results.
+memory shows.
 """
 
 import io
@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.release import released_environment
 from benchmarks.speed.files import gamry_file, scratch
 from benchmarks.speed.harness import Contest, Job
 from benchmarks.speed.scanned import scanned_study, weather_file
@@ -57,10 +56,9 @@ def _study(runs: int, seed: int) -> Study:
     return Study.create(scratch(), _results(runs, seed))
 
 
-def _python(*arguments: object, released: bool = False) -> Callable[[], object]:
+def _python(*arguments: object) -> Callable[[], object]:
     command = [sys.executable, *map(str, arguments)]
-    place = {"env": released_environment(), "cwd": scratch()} if released else {}
-    return partial(subprocess.run, command, check=True, capture_output=True, **place)
+    return partial(subprocess.run, command, check=True, capture_output=True)
 
 
 def against_import(*arguments: object) -> Contest:
@@ -80,14 +78,6 @@ def _record_scan(points: int, seed: int) -> Contest:
     scan = gamry_file(synthetic_scans(25, 1, seed=seed)[1], points)
     where = ("--environment", "new", "--set", "temperature=25", "--set", "chloride=1")
     return against_import("record", _study(500, seed).folder, scan, "--metal", "cathode", *where)
-
-
-def _against_release(command: str, runs: int, seed: int) -> Contest:
-    data = write_table(_results(runs, seed), scratch() / "runs.csv")
-    released = partial(_python, "-m", "botorch_galvanic.cli", released=True)
-    released("init", folder := scratch(), "--data", data)()
-    ours = _python("-m", "botorch_galvanic.cli", command, _study(runs, seed).folder)
-    return Contest(ours, released(command, folder))
 
 
 def _command(*arguments: object) -> Contest:
@@ -177,16 +167,6 @@ JOBS = [
             1 / 1.5,
         )
         for kind, make in (("", _study), (" with scans", _scanned))
-    ),
-    *(
-        Job(
-            f"{name} as a whole process, 5,000 runs",
-            partial(_against_release, name, 5_000),
-            "Version 0.1.0",
-            4,
-            1,
-        )
-        for name in ("next", "report")
     ),
     *(
         Job(name.format(size), partial(prepare, size), repeats=1)

@@ -51,8 +51,14 @@ def calibrated_fit(
         best = replace(views[chosen].data, groups=data.groups, shared_sd=data.shared_sd)
         return Fit(best, estimate, views[chosen].trend, _positions(aside))
 
+    def polished(fit: Fit, aside: Rows) -> Fit:
+        """The best candidate of `fit` alone, which is several times as quick as a new choice."""
+        rows = fit.data.observations()[fit.kept & ~np.isin(range(len(data.y)), [*aside])]
+        estimate = estimated([rows], method.kernel, fit.estimate.best)[1]
+        return Fit(fit.data, estimate, fit.trend, _positions(aside))
+
     seen = data if method.lab_errors else replace(data, groups=None, shared_sd=None)
-    slips, doubtful = _tried(without) if method.lab_errors else (Rows(), Rows())
+    slips, doubtful = _tried(without, polished) if method.lab_errors else (Rows(), Rows())
     fit = without(slips)
     if doubtful:
         apart = without(slips | doubtful)
@@ -86,17 +92,24 @@ def add_ensemble(fit: Fit, seed: int, *, always: bool) -> None:
         fit.ensemble = NeuralEnsemble(*data.tensors(), seed=seed)
 
 
-def _tried(without: Callable[[Rows], Fit]) -> tuple[Rows, Rows]:
+def _tried(
+    without: Callable[[Rows], Fit], polished: Callable[[Fit, Rows], Fit]
+) -> tuple[Rows, Rows]:
     """The slips, and the doubtful rows. Each is set aside on trial, and judged by the others.
 
-    A slip blurs the fit that holds it, so there it need not be likely to get a trial.
+    A slip blurs the fit that holds it, so there it need not be likely to get a trial. Most rows
+    are cleared by a polish without them, and only the others cost a new choice of the model.
     """
     slips = tried = doubtful = Rows()
     # One slip can hide another, so the search goes on in the fit without it.
     while rows := verdicts(without(slips)).standing_out(FAR_LIKELIER**-2) - tried:
-        judged = verdicts(without(slips | rows))
-        tried, doubtful = tried | rows, doubtful | (rows & judged.standing_out(1))
-        slips |= rows & judged.slips
+        tried |= rows
+        if rows & verdicts(polished(without(slips), slips | rows)).standing_out(1 / FAR_LIKELIER):
+            judged = verdicts(without(slips | rows))
+            slips, doubtful = (
+                slips | (rows & judged.slips),
+                doubtful | (rows & judged.standing_out(1)),
+            )
     return slips, doubtful - slips
 
 
