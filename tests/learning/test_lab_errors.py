@@ -222,11 +222,12 @@ def test_an_output_stops_at_zero_only_if_that_is_declared():
     assert Surrogate().fit(X, cut).predict_table(test)["low"].min() < 0
 
 
-def test_a_trend_that_is_wrong_about_the_environment_loses_its_swings(tmp_path):
+@pytest.mark.parametrize("seed", [0, 2, 4])
+def test_a_trend_that_is_wrong_about_the_environment_loses_its_swings(seed, tmp_path):
     def swinging(X):
         return cheap(X) * np.exp(np.sin(40 * X["bath"]))
 
-    X, y, groups = lab(16, 0, scatter=0.1)
+    X, y, groups = lab(16, seed, scatter=0.1)
     surrogate = Surrogate(bounds=BOX, trend=swinging).fit(X, y, groups=groups)
     assert error(surrogate) < 0.15
     surrogate.save(tmp_path / "shape.json")

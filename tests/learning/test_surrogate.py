@@ -168,7 +168,7 @@ def test_saving_and_loading_keeps_every_answer(name, request, tmp_path):
 
 @pytest.mark.parametrize("kind", ["", "_grouped", "_known", "_paper"])
 def test_a_stored_file_of_format_1_predicts_as_it_did(request, kind, tmp_path):
-    path = request.path.with_name(f"surrogate_format_1{kind}.json")
+    path = request.path.parent / "format_1" / f"surrogate{kind}.json"
     Surrogate.load(path).save(tmp_path / "again.json")
     loaded, expected = (
         Surrogate.load(tmp_path / "again.json"),

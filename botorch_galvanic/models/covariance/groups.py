@@ -54,6 +54,8 @@ def group_terms(data: Observations) -> list[Term]:
         terms.append(Specimen.at(geometry, log_lengths=np.zeros(len(geometry)), log_share=-4.0))
         terms.append(Tilt.at(geometry, log_share=-6.0))
     if geometry and costly:
-        own = Environment.at(costly, log_lengths=np.zeros(len(costly)), log_share=scope - 1)
+        # From a long start, the offsets would take a quick effect for theirs, and keep it.
+        lengths = np.full(len(costly), math.log(0.5))
+        own = Environment.at(costly, log_lengths=lengths, log_share=scope - 1)
         terms.append(replace(own.bent(), scope=scope, costly=tuple(own.columns)))
     return terms
