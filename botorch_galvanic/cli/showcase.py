@@ -56,6 +56,9 @@ def regime_map(
 ) -> None:
     """Map wear-corrosion regimes, and suggest the next tests."""
     arguments = given(locals())
+    from botorch_galvanic.io.files import Source
+
+    Source.read(path).check_lines()  # Before the seconds that the models take to import.
     from botorch_galvanic.tribocorrosion import map_file
 
     say([map_file(**arguments).summary.replace("`conditions=`", "`condition=`")])

@@ -80,16 +80,16 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content, with each line ending in a plain newline."""
-        self._check_lines()
+        self.check_lines()
         # A table is no prose, so the library gets nothing to judge the language by.
         text = str(from_bytes(self.content, 1, 1, math.inf, cp_isolation=_ENCODINGS).best())
         if "\0" in (text := text.strip("\0\x1a\ufeff")):
             raise FileError(self.name, "this is a binary file. Save it as text, CSV or xlsx.")
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
-    def _check_lines(self) -> None:
+    def check_lines(self) -> None:
         """The limits are checked on the bytes, which takes no time and no memory."""
-        content, start = self.content, 0
+        content, start = b"" if self.is_workbook else self.content, 0
         while len(content) - start > MAX_LINE:
             end = max(content.rfind(mark, start, start + MAX_LINE) for mark in (b"\n", b"\r"))
             if end < 0:

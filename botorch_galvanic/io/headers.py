@@ -38,7 +38,9 @@ _LABELS = word_set(
 _ALTERING = re.compile(
     r"(?<![a-z])(?:log(?:10|e)?|ln|lg|sqrt|squared|inverse|reciprocal|(?:ten|hundred|thousand)ths?"
     r"|zehntel|hundreds?|thousands?|millions?|scaled|norm(?:ali[sz]ed)?|times|divided|multiplied"
-    r"|milli|micro|kilo|anomaly|difference|diff|ratio)(?![a-z])"
+    r"|milli|micro|kilo|anomaly|difference|diff|ratio|rise|offset|delta|excess|half)(?![a-z])"
+    r"|(?<!\d)[×*/] ?\d+(?![\w.])|(?<![\w.])\d+ ?[×*/] ?[a-z]|^[-−] ?(?=[a-z])"
+    r"|[?\ufffd](?![cf])[a-z]"  # What another code page has left of a µ.
     r"|(?:(?<![a-z])x|[×*·/÷]) ?(?:10+|1e-?\d+)(?![\d.])|(?<![\d.])(?:10+ ?[x×*]|0[.,]0*1(?!\d))"
     r"|(?<![\d.])(?:10 ?(?:\^|[-−]\d)|1e[-+]?\d|1 ?/ ?[a-z])|(?<![a-z])e[-+]\d|[Δ∆√]",
     re.IGNORECASE,
@@ -217,8 +219,7 @@ def _units_among(name: str, known: Collection[str], target: str) -> Iterator[str
     for token in re.finditer(r"[^\s_.,()\[\]]+", name):
         is_whole = is_convertible(token[0], target)
         for piece in [token] if is_whole else _WORD.finditer(name, *token.span()):
-            # A first letter is a symbol, as the L of a length is, and 2m is a height.
-            is_symbol = piece.end() == 1 or re.search(r"(\d ?|/)$", name[: piece.start()])
+            is_symbol = re.search(r"(\d ?|/)$", name[: piece.start()])  # As in a height of 2m.
             is_word = piece[0].lower() in (*known, "in", "min") or not piece[0].strip("-0123456789")
             if not (is_symbol or is_word) and is_convertible(piece[0], target):
                 yield piece[0]

@@ -72,7 +72,7 @@ QUANTITIES = {
 _BY_KEY = {name_key(name): quantity for name, quantity in QUANTITIES.items()}
 
 _CHLORINE_MOLAR_MASS = 35.453
-_SALT = re.compile(r"(?:\b(?:of|as) )?(?:NaCl|sodium chloride|salt)", re.IGNORECASE)
+_SALT = re.compile(r"(?:\b(?:of|as) )?(?<!\bin )(?:NaCl|sodium chloride|salt)", re.IGNORECASE)
 _ION = re.compile(
     r"(?:\b(?:of|as) )?(?:(?<![a-z])Cl(?![a-z])[-⁻−]?|(?:chloride.)?(?<![a-z])ions?\b)",
     re.IGNORECASE,
@@ -108,6 +108,10 @@ def require_possible(name: str, values: ArrayLike, unit: str = "") -> None:
 
 def convert_as(name: str, values: Values, unit: str, target: str, header: str = "") -> Values:
     """As `convert`, but a chloride may also be given by mass, of the salt or of the ion."""
+    if name_key(name) == "saltload" and re.search(
+        r"(?i)(?<![a-z])(?<!sodium )(cl\b|chlor)", header
+    ):
+        raise ValueError("a salt load is of the whole salt, which is 1.65 times its chloride.")
     if name_key(name) not in ("chloride", "nacl") or not is_convertible(target, "mol/L"):
         return convert(values, unit, target)
     plain = _ION.sub("", _SALT.sub("", unit)).strip(" ,")

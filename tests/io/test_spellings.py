@@ -28,7 +28,8 @@ QUANTITIES = {
     "film_thickness": (
         "m", 2.54e-4, "film_thickness|Film thickness|film|thickness|FilmThickness|Dicke",
         {254: "µm|um|μm|microns|micrometres|10^-6 m|10⁻⁶ m|1e-6 m", 0.254: "mm|MM|millimeters",
-         0.01: "in|inch|inches", 10: "mil|mils|thou", 2.54e-4: "m|metres", 2.54e6: "Å"},
+         0.01: "in|inch|inches", 10: "mil|mils|thou", 2.54e-4: "m|metres", 2.54e6: "Å",
+         254.001: "?m|\ufffdm"},
     ),
     "rate": (
         "mm/year", 0.254, "rate|Rate|corrosion rate|CR",
@@ -59,6 +60,7 @@ FORMS = [
 ]
 WORDS = ["mean", "bath", "avg", "sensor 2", "(measured)", "east wing", "Ch1", "#3", "after rinse"]
 FACTORS = {"x10": 10, "× 1000": 1000, "*100": 100, "/1000": 1e-3, "tenths": 10, "x 10^3": 1000}
+FACTORS |= {"* 2": 2, "half": 0.5, "rise": 0.2, "offset": 0.2}
 
 
 def composed_header(rng):
@@ -231,7 +233,9 @@ def test_clocks_follow_their_zone_names():
     assert read_weather(apart)["hour"].tolist() == [0, 1, 2]
 
 
-@pytest.mark.parametrize("header", ["Temp imperial", "tmpf", "Temp (°C) °F", "Temp x10 (°C)"])
+@pytest.mark.parametrize(
+    "header", ["Temp imperial", "tmpf", "1000/T", "Temp (°C) °F", "Temp x10 (°C)"]
+)
 def test_a_question_is_answered_by_naming_the_column_with_its_unit(header):
     table = Table.from_frame(pd.DataFrame({header: [77]}))
     with pytest.raises(FileError, match="Give the unit"):
@@ -264,6 +268,18 @@ def test_a_chloride_by_mass_says_what_was_weighed():
     assert typed_quantity("chloride", "19000 ppm Cl", "mol/L") == pytest.approx(0.546, abs=2e-3)
     with pytest.raises(ValueError, match="of the salt or of the chloride ion"):
         typed_quantity("chloride", "35 g/L", "mol/L")
+    table = Table.from_frame(pd.DataFrame({"chloride in salt water (g/L)": [19], "Cl (g/m2)": 1}))
+    for column, unit, name in zip(
+        table.frame, ("M", "g/m2"), ("chloride", "salt load"), strict=True
+    ):
+        with pytest.raises(FileError, match=r"1\.65"):
+            table.numbers(column, unit, name=name)
+
+
+@pytest.mark.parametrize("header", ["F", "F temp", "fTemp"])
+def test_a_unit_may_come_first(header):
+    table = Table.from_frame(pd.DataFrame({header: [77]}))
+    assert table.numbers(header, "°C", name="temperature") == pytest.approx([25])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Which columns of a potentiostat's table hold the potential and the current, and in what unit."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from botorch_galvanic.io.headers import Header, UnclearHeader, name_key, word_set
@@ -25,7 +26,7 @@ POTENTIAL = ScanColumn(
     word_set(
         "potential voltage pot vf ewe we working electrode control app appl sig spannung potenzial "
         "potentiel ir drop free corr comp compensated uncorrected uncompensated not for ohmic δ "
-        "overpotential eta polarization polarisation"
+        "overpotential overvoltage delta eta polarization polarisation"
     ),
 )
 # The current comes before its density.
@@ -45,7 +46,9 @@ def find_column(
     found, word = table.require(column) if column else _recognize(table, quantity), quantity.word
     unit = unit or table.units.get(found)
     try:
-        own = [table.header(found).unit_as(quantity.words, target) for target in quantity.units]
+        header = table.header(found)
+        header = replace(header, name=header.name.lstrip("-−"))  # The reader heeds that sign.
+        own = [header.unit_as(quantity.words, target) for target in quantity.units]
         if quantity is CURRENT and _PER_AREA.search(found) and is_convertible(own[0] or "?", "A"):
             raise UnclearHeader(f"it is named as a density, but {own[0]} is a current")
     except UnclearHeader as doubt:

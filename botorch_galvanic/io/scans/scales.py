@@ -11,7 +11,9 @@ from botorch_galvanic.io.scans.instruments import Export
 from botorch_galvanic.io.scans.statements import OPEN_CIRCUIT, corrected_share
 from botorch_galvanic.io.units import ELECTRODE
 
-_RELATIVE = re.compile(r"over(potential|voltage)|polari[sz]ation|\beta\b|[ηΔ∆]|^dE\b", re.I)
+_RELATIVE = re.compile(
+    r"over(potential|voltage)|polari[sz]ation|\beta\b|[ηΔ∆]|^d(elta.?)?E\b", re.I
+)
 _SUBSCRIPT = re.compile(r"(?<![A-Za-z])(?:H|E_?0)(?![A-Za-z])")  # Short, but no mere labels.
 _NEAR_ZERO = 0.1  # V. A rest potential drifts less than this before and during a scan.
 _REST = "e ?oc[pv]?|oc[pv]|e ?corr|(open circuit|rest|(free )?corrosion)( potential| voltage)?"

@@ -18,7 +18,7 @@ from botorch_galvanic.io.units import is_convertible
 from botorch_galvanic.space import Point, Value
 from botorch_galvanic.study.store.couple import SOLVER_UNITS
 from botorch_galvanic.study.store.records import RunEntry
-from botorch_galvanic.study.store.sections import InputSection, choices_meant
+from botorch_galvanic.study.store.sections import InputSection, choice_key, choices_meant
 from botorch_galvanic.study.store.settings import MAX_RUNS, Settings
 
 RUN_NAMES = ("run", "run number", "run no", "run id")
@@ -243,6 +243,10 @@ def read_column(table: Table, column: str, name: str, settings: Settings) -> Any
         if text not in choices:
             with table.blaming(at, column):
                 choices[text] = typed_value(name, spec, text)
+                # A cell that was read as a number no longer shows whether it said 1.4 or 1.40.
+                alike = [one for one in spec.choices if choice_key(one) == choice_key(text)]
+                if alike[1:] and not isinstance(table.frame[column].iloc[at], str):
+                    raise ValueError(f"a table cannot tell {' from '.join(alike)}. Rename one.")
     return np.array([choices[text] for text in texts], dtype=object)
 
 
