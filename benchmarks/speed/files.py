@@ -77,6 +77,16 @@ def _read_log(seed: int) -> Contest:
     return Contest(partial(read_table, path), partial(pd.read_csv, path))
 
 
+def _read_shape(rows: int, columns: int, is_wordy: bool, seed: int) -> Contest:
+    frame = pd.DataFrame(np.random.default_rng(seed).random((rows, columns)).round(5))
+    frame = frame.rename(columns="x{} (mm)".format)
+    if is_wordy:
+        frame = frame.assign(label=frame.index.map("S{}".format), alloy="Gefüge B")
+        frame["note"] = frame.index.map("coupon {} was rinsed".format)
+    path = write_table(frame, scratch() / "table.csv")
+    return Contest(partial(read_table, path), partial(pd.read_csv, path))
+
+
 def _write(rows: int, suffix: str, seed: int) -> Contest:
     frame, path = _frame(rows, seed), scratch() / f"table.{suffix}"
     peer = frame.to_csv if suffix == "csv" else frame.to_excel
@@ -103,4 +113,7 @@ JOBS = [
     Job("load_table, 5,000 x 7, decimal commas and a summary", _read_as_saved, "pandas"),
     Job("read_table, 50,000 x 6, some cells n/a", _read_with_gaps, "pandas"),
     Job("read_table, 52,560 x 7, times and some cells n/a", _read_log, "pandas"),
+    Job("read_table, 50 x 6", partial(_read_shape, 50, 6, False), "pandas"),
+    Job("read_table, 1,000 x 500", partial(_read_shape, 1_000, 500, False), "pandas"),
+    Job("read_table, 50,000 x 5, mostly text", partial(_read_shape, 50_000, 2, True), "pandas"),
 ]

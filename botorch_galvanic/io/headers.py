@@ -39,7 +39,7 @@ _ALTERING = re.compile(
     r"(?<![a-z])(?:log(?:10|e)?|ln|lg|sqrt|squared|inverse|reciprocal|(?:ten|hundred|thousand)ths?"
     r"|zehntel|hundreds?|thousands?|millions?|scaled|norm(?:ali[sz]ed)?|times|divided|multiplied"
     r"|milli|micro|kilo|anomaly|difference|diff|ratio|rise|offset|delta|excess|half)(?![a-z])"
-    r"|(?<!\d)[×*/] ?\d+(?![\w.])|(?<![\w.])\d+ ?[×*/] ?[a-z]|^[-−] ?(?=[a-z])"
+    r"|(?<!\d)[×*/] ?\d+(?![a-z\d.])|(?<![\w.])\d+ ?[×*/] ?[a-z]|^[-−] ?(?=[a-z])"
     r"|[?\ufffd](?![cf])[a-z]"  # What another code page has left of a µ.
     r"|(?:(?<![a-z])x|[×*·/÷]) ?(?:10+|1e-?\d+)(?![\d.])|(?<![\d.])(?:10+ ?[x×*]|0[.,]0*1(?!\d))"
     r"|(?<![\d.])(?:10 ?(?:\^|[-−]\d)|1e[-+]?\d|1 ?/ ?[a-z])|(?<![a-z])e[-+]\d|[Δ∆√]",

@@ -192,7 +192,7 @@ def _temperature(unit: str) -> tuple[float, float] | None:
 def _readings(unit: str) -> list[_Unit]:
     """What `unit` may mean: first as written, then with the letter case free."""
     factors = _FACTOR.findall(unit)
-    if _FACTOR.sub("", unit) or len(factors) > 4:
+    if _FACTOR.sub("", unit) or len(factors) > 4 or unit.endswith(("*", "·")):
         return []
     exponents = [int(power or 1) * (-1 if slash else 1) for slash, _, power in factors]
     options = [

@@ -210,6 +210,14 @@ def test_the_sheets_are_recordable_whatever_the_choices_look_like(tmp_path, choi
     assert tuple(entry.point["cathode"] for entry in measured) == choices
 
 
+def test_choices_that_are_one_number_are_not_taken_for_each_other(tmp_path):
+    study = Study.create(tmp_path, cathode=("1.40", "1.4"))
+    row = {"temperature": 25, "chloride": 1, "film_thickness": 1e-4, "cathode_length": 0.1}
+    file = write_table(pd.DataFrame([row | {"cathode": "1.40", "current": 9}]), tmp_path / "a.csv")
+    with pytest.raises(ValueError, match=r"cannot tell 1\.40 from 1\.4"):
+        study.record(file)
+
+
 @pytest.mark.parametrize("name", ["2027.01.04", "v1.2"])
 def test_a_dot_in_a_folders_name_is_no_file_type(study, tmp_path, name):
     assert (study.export(tmp_path / name) / "results.csv").is_file()
