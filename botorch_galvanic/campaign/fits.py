@@ -33,13 +33,10 @@ class Fits:
         strategy: Strategy,
         trend: Trend | None,
         levels: Sequence[Any],
-        *,
-        grouped: bool = True,
     ) -> Surrogate:
         """The surrogate of `output` on `runs`, which all have it.
 
-        `levels` are its thresholds, targets and limits. If `grouped`, the runs of an
-        environment may share an error.
+        `levels` are its thresholds, targets and limits.
         """
         real = np.array([run.real for run in runs], dtype=bool)
         if (simulated := int((~real).sum())) < LEAST_RUNS:
@@ -51,10 +48,11 @@ class Fits:
         results = [run.results[output.name] for run in runs]
         data = np.array([(r.value, r.sd, r.shared_sd, r.confirmed) for r in results], dtype=float)
         y, sd, shared_sd, confirmed = data.T
-        groups, scale = specimens(runs, space) if grouped else None, _scale(output, y, levels)
-        slot = output.name if grouped else f"{output.name}, ungrouped"
-        options = (space, scale, strategy.method, strategy.seed, groups, real.nonzero()[0].tolist())
-        content = repr(options).encode() + space.encode(X).tobytes() + data.tobytes()
+        groups, scale = specimens(runs, space), _scale(output, y, levels)
+        options = (space, scale, strategy.method, strategy.seed, strategy.revisit, groups)
+        content = repr(options).encode() + b"".join(
+            map(np.ndarray.tobytes, (space.encode(X), data, real))
+        )
         key = hashlib.sha256(content).hexdigest()
 
         def fit() -> Surrogate:
@@ -67,13 +65,15 @@ class Fits:
                 "y_sd": sd,
                 "groups": groups,
                 "shared_sd": shared_sd,
+                "repeatable": strategy.revisit,
                 "confirmed": confirmed > 0,
+                "fidelity": real,
             }
-            return self.fitted(output.name, model, X, y, known | {"fidelity": real})
+            return self.fitted(output.name, model, X, y, known)
 
-        if self._latest.get(slot, [None])[0] != key:
-            self._latest[slot] = key, self.kept(slot, key, fit)
-        return self._latest[slot][1]
+        if self._latest.get(output.name, [None])[0] != key:
+            self._latest[output.name] = key, self.kept(output.name, key, fit)
+        return self._latest[output.name][1]
 
     def fitted(
         self, output: str, model: Surrogate, X: pd.DataFrame, y: np.ndarray, known: dict[str, Any]

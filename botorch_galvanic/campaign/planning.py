@@ -201,15 +201,17 @@ class Planning:
         return Batch(ENVIRONMENT, proposals)
 
     def _repeats_in_vain(self, chosen: Tensor) -> bool:
-        """Whether the `chosen` environments were all measured, and specimens may well be alike."""
+        """Whether the `chosen` environments were all measured, and no specimen's error is stated.
+
+        One specimen of each cannot tell such an error from the effect of its environment.
+        """
         if self.strategy.revisit or len(chosen) == 0:
             return False
         columns, region = self.planner.environment, self.planner.region
         done = self._points(self.records.simulations, "done")[:, columns]
         tried = torch.cat([done, self._known_environments()["measured"]])
-        return bool((region.distance(chosen, tried, columns) <= SAME).all()) and not any(
-            map(self.campaign.specimens_differ, self.campaign.surrogates())
-        )
+        stated = any(r.shared_sd for run in self.records.runs for r in run.results.values())
+        return not stated and bool((region.distance(chosen, tried, columns) <= SAME).all())
 
     def _one_stage(self, count: int, round_: int) -> Batch:
         chosen = self.planner.batch(self._evidence, count)
@@ -248,7 +250,7 @@ class Planning:
 
     def _aim(self, *, measuring: bool) -> Aim | None:
         # With fewer runs than a plane has coefficients, filling space is the better guide.
-        surrogates = self.campaign.guides(least=len(self.space.inputs) + 1)
+        surrogates = self.campaign.surrogates(least=len(self.space.inputs) + 1)
         return self.campaign.aim(surrogates, measuring=measuring)
 
     def _about(self, runs: Sequence[Run], aim: Aim | None) -> Evidence:

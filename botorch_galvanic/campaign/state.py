@@ -20,9 +20,6 @@ from botorch_galvanic.learning.aims import Limits, aim_of
 from botorch_galvanic.models.methods import method_named
 from botorch_galvanic.space import ChoiceInput, Output, Point, Space
 
-# The log of a Bayes factor of 150, which Kass and Raftery call very strong.
-STRONG_EVIDENCE = 5.0
-
 
 @dataclass(frozen=True)
 class Campaign:
@@ -84,7 +81,7 @@ class Campaign:
         """The model of any result that the runs report; by default, of the first output."""
         name = self.names[0] if name is None else name
         if name not in self._fitted:
-            self._fitted[name] = self._fit(name, grouped=True)
+            self._fitted[name] = self._fit(name)
         return self._fitted[name]
 
     def surrogates(self, least: int = LEAST_RUNS, last_round: float = 1e9) -> dict[str, Surrogate]:
@@ -97,26 +94,6 @@ class Campaign:
                 whole = self.surrogate(name)
                 found[name] = whole if len(rows) == len(runs) else whole.given(rows)
         return found
-
-    def guides(self, least: int = LEAST_RUNS) -> dict[str, Surrogate]:
-        """The `surrogates` to plan with: those that users see, with one exception.
-
-        A few environments cannot tell their own errors from their effects. Intervals must allow
-        for both, but a search that did would put each good result down to luck, and never close
-        in. So it takes such errors as nil, unless `specimens_differ`. So does a plan whose settings
-        are revisited, since they rest on no specimen.
-        """
-        found = self.surrogates(least)
-        if (self.strategy.seeks or self.strategy.revisit) and self.space.costly:
-            found |= {k: self._fit(k, grouped=False) for k in found if not self.specimens_differ(k)}
-        return found
-
-    def specimens_differ(self, name: str) -> bool:
-        """Whether an error of each environment is stated for this result, or strongly evident."""
-        if any(run.results[name].shared_sd is not None for run in self.records.with_result(name)):
-            return True
-        shown, plain = self.surrogate(name), self._fit(name, grouped=False)
-        return shown.fit_.estimate.log_evidence > plain.fit_.estimate.log_evidence + STRONG_EVIDENCE
 
     def suspects(self) -> dict[str, list[Run]]:
         """By output, the runs whose results are set aside as slips."""
@@ -154,7 +131,7 @@ class Campaign:
         or if the goal seeks no runs. Unless `predicted`, the reported results decide: those of the
         measurements, if there are any.
         """
-        if not (names := self.objectives) or (aim := self.aim(self.guides())) is None:
+        if not (names := self.objectives) or (aim := self.aim(self.surrogates())) is None:
             return []
         goal, runs, results = aim.goals[names[0]], having("done", self.records.runs), None
         assert isinstance(goal, Search)
@@ -174,7 +151,7 @@ class Campaign:
         request = Request(self.names, strategy.goal_options, self.maximize, self.limits)
         return strategy.kind.about(request)
 
-    def _fit(self, name: str, *, grouped: bool) -> Surrogate:
+    def _fit(self, name: str) -> Surrogate:
         known = {output.name: output for output in (*self.outputs, *self.further)}
         trend, bounds = (
             by_output(getattr(self.strategy, option), option, [*known, *self.limits]).get(name)
@@ -185,9 +162,7 @@ class Campaign:
         # A direction is no level.
         wish = self._wishes[1].get(name)
         levels = None if isinstance(wish, bool) else wish, self.limits.get(name)
-        return self.fits.surrogate(
-            output, runs, self.space, self.strategy, trend, levels, grouped=grouped
-        )
+        return self.fits.surrogate(output, runs, self.space, self.strategy, trend, levels)
 
     def _meets_limits(self, run: Run) -> bool:
         ends = ((run.results[name].value, *pair) for name, pair in self.limits.items())

@@ -26,6 +26,7 @@ class Observations:
         inputs: Those that vary. The others can tell a fit nothing.
         single: Whether the model will work in single precision.
         log_odds: The prior of this view of the rows, against others.
+        repeatable: Whether the groups are settings, which may well have no error of their own.
     """
 
     X: np.ndarray
@@ -38,6 +39,7 @@ class Observations:
     inputs: Inputs
     single: bool = False
     log_odds: float = 0.0
+    repeatable: bool = False
 
     @classmethod
     def of(

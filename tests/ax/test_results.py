@@ -149,7 +149,9 @@ def test_a_run_may_be_measured_at_other_values_too():
     client.attach_data(trial, {"length_measured": 0.99})
     run = read_tables(client)[0].loc[[trial]]
     assert run["length"].item() == 0.99
-    assert predictions(client, run)[0] == pytest.approx(run["current"].item(), rel=1e-3)
+    # To an ammeter's 2%. At the proposed length the current is far from that.
+    assert predictions(client, run)[0] == pytest.approx(run["current"].item(), rel=0.02)
+    assert current(**point) != pytest.approx(run["current"].item(), rel=0.1)
 
 
 def test_the_last_step_of_a_progression_is_the_result():

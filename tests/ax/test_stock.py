@@ -18,6 +18,7 @@ from ax.generation_strategy.generation_node import GenerationNode
 from ax.generation_strategy.generation_strategy import GenerationStrategy
 from ax.generation_strategy.generator_spec import GeneratorSpec
 from ax.generators.torch.botorch_modular.surrogate import ModelConfig, SurrogateSpec
+from botorch.acquisition.multi_objective.parego import qLogNParEGO
 
 from botorch_galvanic.acquisition import ExpectedInformationGain, PredictiveSD, VarianceReduction
 from botorch_galvanic.ax import (
@@ -292,7 +293,9 @@ def test_our_gp_takes_a_second_metric_inside_a_stock_node(objective, constraints
         results = {"current": length**2} | ({"mass": mass(length)} if mass(length) else {})
         client.complete_trial(client.attach_trial({"length": length}), results)
     spec = SurrogateSpec(model_configs=[ModelConfig(botorch_model_class=FittedGP)])
-    client.set_generation_strategy(stock_strategy(surrogate_spec=spec))
+    # Ax's own choice for a front compiles an extension on first use, which takes over a minute.
+    acquisition = qLogNParEGO if "," in objective else None
+    client.set_generation_strategy(stock_strategy(acquisition, surrogate_spec=spec))
     assert len(client.get_next_trials(1)) == 1
     models = client._generation_strategy.adapter.botorch_model.models
     assert [type(model) for model in models] == [FittedGP] * 2

@@ -82,7 +82,9 @@ def test_a_front_is_traced_and_its_error_falls(costly):
     front = pd.DataFrame([run.point for run in campaign.best_runs()])
     assert len(front) >= 7 and front["a"].is_monotonic_increasing | bool(costly)
     assert front["a"].min() < 0.4 and front["a"].max() > 0.6
-    assert (front["b"] - 0.3 - (front["a"] - 0.2) * 2 / 3).abs().median() < 0.06
+    # The front is the line between the two wells, where the distances to them sum to the least.
+    detour = sum(np.sqrt(y) for y in opposed(**front).values()) / np.hypot(0.6, 0.4) - 1
+    assert detour.median() < 0.05
     budget = Budget(rule=StopRule(target_relative_error=0.3))
     rows = history(campaign, budget, [0, campaign.records.last_round], validate=False)
     assert rows["error"][1] < 0.7 * rows["error"][0]

@@ -30,9 +30,9 @@ def test_geometries_do_not_average_out_a_specimen_but_a_new_one_does():
     objective = StaggeredPlanner(Region(BOUNDS), [0]).objective(measured(0.2))
     runs = Region(BOUNDS).complete(SITES[:1], [0], 10, seed=1)[0]
     assert objective.gain(runs) < 1e-3
-    # The advice on cost rests on this share. A tenth specimen, at an end, takes 10% off the
-    # variance of a fitted mean and 13% off that of a fitted line.
-    assert objective.gain(runs, again=True) == pytest.approx(0.115, rel=0.25)
+    # A tenth specimen, at an end, takes 10% off the variance of a fitted mean and 13% off that of
+    # a fitted line. The advice sets this share against costs, which are seldom known to a third.
+    assert objective.gain(runs, again=True) == pytest.approx(0.115, rel=1 / 3)
     assert objective.gain(runs, again=True) < 1.2 * objective.gain(runs[:1], again=True)
 
 

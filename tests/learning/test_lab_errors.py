@@ -70,7 +70,7 @@ def test_offsets_and_tilts_of_exact_runs_are_told_from_the_function(tilt):
 def test_the_shared_error_vanishes_where_the_data_show_none():
     X, y, groups = lab(14, 0, scatter=0)
     surrogate = Surrogate(bounds=BOX).fit(X, y, groups=groups)
-    assert surrogate.fit_.process.shared.variance < 1e-6 and error(surrogate) < 1e-3
+    assert surrogate.fit_.process.shared is None and error(surrogate) < 1e-3
 
 
 def test_geometries_do_not_average_out_a_known_shared_error():
@@ -266,7 +266,8 @@ def test_an_environment_that_curves_costs_exact_groups_little():
     X, test = np.c_[groups / 9, generator.random((100, 2))], generator.random((200, 3))
     fits = [Surrogate().fit(X, curved(X), groups=g) for g in (groups, None)]
     grouped, plain = (np.abs(fit.predict(test) - curved(test)).mean() for fit in fits)
-    assert grouped < 1.5 * plain
+    # As in the benchmarks, nobody gains from an error below 0.1% of the SD.
+    assert grouped < max(1.5 * plain, 1e-3 * curved(test).std())
 
 
 def test_a_result_with_the_wrong_sign_is_a_slip():

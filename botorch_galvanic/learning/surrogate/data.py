@@ -25,6 +25,7 @@ class ScaledData:
         trend: The trend's value at each row.
         confirmed: Whether each row is known to be no slip.
         fidelity: Whether each row is a measurement of the real thing, among simulations of it.
+        repeatable: Whether the groups are settings, and not specimens.
     """
 
     space: Space
@@ -37,6 +38,7 @@ class ScaledData:
     trend: np.ndarray | None = None
     confirmed: np.ndarray | None = None
     fidelity: np.ndarray | None = None
+    repeatable: bool = False
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
@@ -106,7 +108,7 @@ class ScaledData:
         noise, shared = (
             None if sd is None else (sd / slope) ** 2 for sd in (self.y_sd, self.shared_sd)
         )
-        return Observations.of(
+        seen = Observations.of(
             self.points,
             self.latent,
             self.space.bounds,
@@ -117,6 +119,7 @@ class ScaledData:
             slope=slope,
             inputs=self.inputs,
         )
+        return replace(seen, repeatable=self.repeatable)
 
     def tensors(self) -> tuple[Tensor, Tensor, Tensor]:
         """`train_X`, `train_Y` and `bounds`."""

@@ -111,6 +111,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
         groups: Table = None,
         *,
         shared_sd: Table = None,
+        repeatable: bool = False,
         confirmed: Table = None,
         fidelity: Table = None,
         start: "Surrogate | None" = None,
@@ -126,6 +127,8 @@ class Surrogate(RegressorMixin, BaseEstimator):
             groups: A label for each row, or a table of them. The rows of a group share an
                 error, as those of one scan do. Its size is estimated, and may be nil.
             shared_sd: The SD of an error that each row is known to share with its group.
+            repeatable: Whether the groups are settings that can be made again, and not specimens.
+                An error of their own is then as likely as none, before the data are seen.
             confirmed: The rows that are known to be no slips: positions, or a flag for each.
             fidelity: For each row, 1 if it is a measurement of the real thing, and 0 if it is a
                 simulation of it. Predictions are then of the real thing.
@@ -154,6 +157,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
             None if trend is None else trend(table),
             None if confirmed is None else row_mask(confirmed, n, "confirmed"),
             measured_rows(fidelity, n),
+            repeatable,
         )
         warm = None if start is None else data.on_scales_of(start.fit_.data)
         choose = method.log_scales and warm is None

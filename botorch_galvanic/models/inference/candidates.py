@@ -11,7 +11,7 @@ import numpy as np
 from botorch_galvanic.checks import checked_choice
 from botorch_galvanic.models.covariance.additive import Additive
 from botorch_galvanic.models.covariance.errors import Known, Noise
-from botorch_galvanic.models.covariance.groups import Offset, group_terms
+from botorch_galvanic.models.covariance.groups import group_terms
 from botorch_galvanic.models.covariance.radial import Detail, Radial
 from botorch_galvanic.models.covariance.stationary import RBF
 from botorch_galvanic.models.covariance.term import Term
@@ -20,8 +20,8 @@ from botorch_galvanic.models.observations import Inputs, Observations
 
 # Shears are d (d - 1) parameters, and an additive term keeps an n x n matrix for each input.
 MOST_SHEARED, MOST_ADDED = 8, 40
-# The log odds that groups are of exact runs, which share next to no error.
-EXACT_GROUPS = -2.5
+# The log odds that groups share no error: if each is a specimen, and if it is a mere setting.
+EXACT_SPECIMENS, EXACT_SETTINGS = -2.5, 0.0
 
 Kernel = Callable[[Inputs], list[Term]]
 """Gives the function's terms and then its noise, or nothing if it cannot take these inputs."""
@@ -93,15 +93,15 @@ KERNELS: dict[str, Sequence[Kernel]] = {
 
 
 def candidates(data: Observations, kernel: str) -> list[Hyperparameters]:
-    """Each kernel. With groups, each with all that they may share, and then as if exact."""
+    """Each kernel. With groups, each with all that they may share, and then with nothing."""
     makers = KERNELS[checked_choice(kernel, "kernel", list(KERNELS))]
     kernels = [terms for make in makers if (terms := make(data.inputs))]
     if not data.grouped:
         return [Hyperparameters(_completed(terms, [], data)) for terms in kernels]
-    shared, slight = group_terms(data), [Offset.at(log_share=-9.0)]
+    shared, odds = group_terms(data), EXACT_SETTINGS if data.repeatable else EXACT_SPECIMENS
     return [
         *(Hyperparameters(_completed(_held_back(terms, data), shared, data)) for terms in kernels),
-        *(Hyperparameters(_completed(terms, slight, data), EXACT_GROUPS) for terms in kernels),
+        *(Hyperparameters(_completed(terms, [], data), odds) for terms in kernels),
     ]
 
 
