@@ -73,7 +73,8 @@ def decoded(table: Table) -> tuple[Table, dict[str, str]]:
         # Those who pass a file on often convert it. Tenths are whole, and no weather has 200 °C.
         if not unit or (unit == "0.1 °C" and (numbers % 1 > 0).any()):
             unit = "K" if numbers.median() > 200 else "°C"
-        units = {column: table.header(column).unit or unit for column in scaled}
+        usual = dict.fromkeys(found.values(), "%") | dict.fromkeys(scaled, unit)
+        units = {column: table.header(column).unit or own for column, own in usual.items()}
         return replace(table, frame=frame, units=units | dict(table.units)), found
     return table, {}
 
