@@ -144,7 +144,8 @@ def map_file(
         raise table.error(f"`confirm=` takes the rows of tests, and row {min(unknown)} holds none.")
     options["confirmed"] = np.isin(table.rows, confirm)
     logs = [table.require(name) for name in log]
-    with Console(stderr=True).status(f"Mapping {len(tests):,} tests") as status:
+    terminal = Console(stderr=True, force_jupyter=False)  # A notebook would keep a dead widget.
+    with terminal.status(f"Mapping {len(tests):,} tests") as status:
         maps = draw_maps(tests, losses, axes[0], axes[1], log=logs, unit=unit, **options)
         status.update("Validating the maps")
         suggestions = write_table(maps.suggestions, _free_place(page, Path(path)))

@@ -129,7 +129,7 @@ def draw_maps(
 
     # The slips are out by now, and no other test may be left out of a map without being named.
     everyone = np.ones(len(sound), dtype=bool)
-    template = Surrogate(log_inputs=log or "auto", log_output=False, nonnegative=False, seed=seed)
+    template = Surrogate(log_inputs=log or "auto", log_output=False, seed=seed)
     total = without_zeros(wear + corrosion)
     loss = clone(template).set_params(log_output=True)
     scatter = min(regime_map.scatter_, MOST_SCATTER)

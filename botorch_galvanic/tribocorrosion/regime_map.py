@@ -82,7 +82,6 @@ class RegimeMap(BaseEstimator):
             bounds=self.bounds,
             log_inputs=self.log_conditions,
             log_output=False,
-            nonnegative=False,
             seed=self.seed,
         )
         self.ratio_ = fit_log_ratio(template, self.tests_, wear[lost], corrosion[lost], sure[lost])
