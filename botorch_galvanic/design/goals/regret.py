@@ -1,6 +1,7 @@
 """The score of a search: the share of the regret that a batch removes, draw by draw."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -73,7 +74,10 @@ class RegretScore:
     def shares(self, drawn: dict[int, tuple[Tensor, Tensor]]) -> Tensor:
         """What each of `q` runs removes in each draw, given every output's values and SDs there."""
         lead = (self._merits({key: one[0] for key, one in drawn.items()}) - self.bar) / self.unit
-        shares = -torch.expm1(-_smooth_plus(lead, GAIN_SMOOTHING))
+        return self.within_limits(-torch.expm1(-_smooth_plus(lead, GAIN_SMOOTHING)), drawn)
+
+    def within_limits(self, shares: Tensor, drawn: dict[int, tuple[Tensor, Tensor]]) -> Tensor:
+        """`shares`, in the draws where the runs meet the limits."""
         for limit in self.limits:
             values, sd = drawn[id(limit.belief)]
             room = torch.minimum(values - limit.low, limit.high - values) / sd
@@ -91,22 +95,25 @@ class RegretTally:
     def __init__(self, score: RegretScore, candidates: Tensor) -> None:
         self.score, self.reached = score, torch.zeros_like(score.bar)
         self.paths = {key: CandidatePaths(paths, candidates) for key, paths in score.paths.items()}
-        self._shares: Tensor | None = None
+        # Once the runs so far leave nothing to gain, one that meets the limits still comes first.
+        chances = score.within_limits(torch.ones_like(score.bar), self._drawn()).mean(0)
+        self._least = 1e-8 * chances.round()
 
     def scores(self) -> Tensor:
-        return (self._drawn() - self.reached).clamp_min_(0).mean(0)
+        return (self._shares - self.reached).clamp_min_(0).mean(0) + self._least
 
     def take(self, index: int) -> None:
-        self.reached = self.reached.maximum(self._drawn()[:, index, None])
-        self._shares = None
+        self.reached = self.reached.maximum(self._shares[:, index, None])
         for paths in self.paths.values():
             paths.take(index)
+        del self._shares
 
-    def _drawn(self) -> Tensor:
-        if self._shares is None:
-            drawn = {key: (paths.values(), paths.sd) for key, paths in self.paths.items()}
-            self._shares = self.score.shares(drawn)
-        return self._shares
+    @cached_property
+    def _shares(self) -> Tensor:
+        return self.score.shares(self._drawn())
+
+    def _drawn(self) -> dict[int, tuple[Tensor, Tensor]]:
+        return {key: (paths.values(), paths.sd) for key, paths in self.paths.items()}
 
 
 def _size(x: Tensor, width: float) -> Tensor:
