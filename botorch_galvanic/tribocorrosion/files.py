@@ -1,6 +1,7 @@
 """From a table of tests to a page of maps and a list of tests to run."""
 
 import hashlib
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -144,7 +145,8 @@ def map_file(
         raise table.error(f"`confirm=` takes the rows of tests, and row {min(unknown)} holds none.")
     options["confirmed"] = np.isin(table.rows, confirm)
     logs = [table.require(name) for name in log]
-    terminal = Console(stderr=True, force_jupyter=False)  # A notebook would keep a dead widget.
+    # A notebook would keep a dead widget, or every turn of the spinner.
+    terminal = Console(stderr=True, force_jupyter=False, force_terminal=sys.stderr.isatty())
     with terminal.status(f"Mapping {len(tests):,} tests") as status:
         maps = draw_maps(tests, losses, axes[0], axes[1], log=logs, unit=unit, **options)
         status.update("Validating the maps")
