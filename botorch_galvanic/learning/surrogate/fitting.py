@@ -108,7 +108,7 @@ def _tried(
             judged = verdicts(without(slips | rows))
             slips, doubtful = (
                 slips | (rows & judged.slips),
-                doubtful | (rows & judged.standing_out(1)),
+                doubtful | (rows & judged.doubtful),
             )
     return slips, doubtful - slips
 

@@ -24,14 +24,22 @@ FAR_LIKELIER = 10.0
 
 @dataclass(frozen=True)
 class Verdicts:
-    """For some `rows`: the odds against honest scatter, and those of a slip against all else."""
+    """For some `rows`: the odds against honest scatter, and those of a slip against all else.
+
+    A row is `large` if it is far enough off to matter, beside the spread of the outputs.
+    """
 
     rows: np.ndarray
     gross: np.ndarray
     slipped: np.ndarray
+    large: np.ndarray
 
     def standing_out(self, odds: float) -> frozenset[int]:
         return frozenset(self.rows[self.gross > odds].tolist())
+
+    @property
+    def doubtful(self) -> frozenset[int]:
+        return frozenset(self.rows[(self.gross > 1) & self.large].tolist())
 
     @property
     def slips(self) -> frozenset[int]:
@@ -43,10 +51,10 @@ def verdicts(fit: Fit) -> Verdicts:
     found, usual = _standing_out(fit.precision)
     rows = np.append(fit.suspects, np.flatnonzero(fit.kept)[found])
     if not len(rows):
-        return Verdicts(rows, rows, rows)
+        return Verdicts(rows, rows, rows, rows)
     folds = np.arange(len(fit.kept))
     folds[rows] = rows[0]
-    scatter, gross, peak, slip = _densities(fit, folds, usual)
+    scatter, gross, peak, slip, large = _densities(fit, folds, usual)
     share = PEAKS
     for _ in range(5):
         # Where many rows are far off and bear no mark, one more is no surprise.
@@ -54,11 +62,16 @@ def verdicts(fit: Fit) -> Verdicts:
         share = max(PEAKS, peaks.mean())
     others = np.maximum(PEAKS, (peaks.sum() - peaks) / len(folds))
     against_scatter = (PEAKS + sum(SLIPS.values()) / 1000) * gross / scatter
-    return Verdicts(rows, against_scatter[rows], (slip / (scatter + others * peak))[rows])
+    return Verdicts(
+        rows, against_scatter[rows], (slip / (scatter + others * peak))[rows], large[rows]
+    )
 
 
 def _densities(fit: Fit, folds: np.ndarray, usual: float) -> tuple[np.ndarray, ...]:
-    """Of each row's value, without its fold: as scatter, a gross residual, a peak and a slip."""
+    """Of each row's value, without its fold: as scatter, a gross residual, a peak and a slip.
+
+    The last array says which residuals are large.
+    """
     data, scale, y = fit.data, fit.data.output, fit.data.y
     held = fit.held_out(folds)
     centre = data.latent - held.residual
@@ -81,7 +94,8 @@ def _densities(fit: Fit, folds: np.ndarray, usual: float) -> tuple[np.ndarray, .
     )
     sizes = np.maximum(np.abs([y, expected]), 1e-9 * reach)
     peak = (gross + _far(np.log(sizes[0] / sizes[1]), 1.0) / sizes[0]) / 2
-    return honest(y) + 1e-300, gross, peak, slip * ((y != 0) & ~data.is_confirmed)
+    large = ~scale.holds(y) | (np.abs(held.residual) > spread / 3)
+    return honest(y) + 1e-300, gross, peak, slip * ((y != 0) & ~data.is_confirmed), large
 
 
 def _student(z: np.ndarray) -> np.ndarray:
