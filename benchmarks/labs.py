@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from botorch_galvanic.corrosion import CoupleSolution, PolarizationCurve, brine
+from botorch_galvanic.corrosion import Cell, CoupleSolution, PolarizationCurve, brine
 from botorch_galvanic.corrosion.scans.curves import CurveFamily
 from botorch_galvanic.corrosion.solver.couple import solve_cases
 from botorch_galvanic.corrosion.solver.geometry import geometries
@@ -142,9 +142,18 @@ class Lab:
         return 1e3 * np.tanh(1e-3 * warmth * 10 ** np.minimum(above, 8))
 
     def scans(
-        self, temperature: float, chloride: float, replicates: int = 1, seed: int = 0
+        self,
+        temperature: float,
+        chloride: float,
+        replicates: int = 1,
+        seed: int = 0,
+        rpm: float | None = None,
     ) -> tuple[list[PolarizationCurve], list[PolarizationCurve]]:
-        """Scans of fresh specimens of the anode and of the cathode. Neither states its cell."""
+        """Scans of fresh specimens of the anode and of the cathode. Neither states its cell.
+
+        With `rpm`, the cathode is on a rotating disk.
+        """
+        layer = Cell(rpm=rpm).layer(temperature, chloride) if rpm else self.layer
         environment = [round(1e3 * temperature), round(1e6 * chloride)]
         random = np.random.default_rng([self.seed, seed, *environment])
         resistance = self.resistance * np.sqrt(5.5 / brine.conductivity(temperature, chloride))
@@ -152,7 +161,7 @@ class Lab:
         for _ in range(replicates):
             first, second = (self._specimen(random) for _ in range(2))
             anode = self.anode(temperature, chloride, first)
-            cathode = self.cathode(temperature, chloride, self.layer, second)
+            cathode = self.cathode(temperature, chloride, layer, second)
             anodes.append(self._scan(anode, 1, resistance, random))
             cathodes.append(self._scan(cathode, -1, resistance, random))
         return anodes, cathodes

@@ -1,7 +1,8 @@
 """The error of the yearly loss at a site after two rounds, in SYNTHETIC labs.
 
 The study that the site steers is set beside one with the usual bounds, and one that has the site's
-bounds but no [service]. It then gets four measurements of real couples, with 5% of noise. The
+bounds but no [service]. It then gets four measurements of real couples, with 5% of noise. In the
+last arm the lab scans its cathodes on a rotating disk, as a steered study's bench sheet asks. The
 error is the mean over three cathode lengths.
 """
 
@@ -22,7 +23,7 @@ from botorch_galvanic.corrosion.electrolyte.wetness import wetness
 from botorch_galvanic.io.weather import read_weather
 from botorch_galvanic.study import Study
 
-ARMS = ("usual bounds", "the site's bounds", "steered")
+ARMS = ("usual bounds", "the site's bounds", "steered", "steered, on a disk")
 CATHODES, ANODE = (0.015, 0.07, 0.3), 0.01  # m
 SALT = {"salt load": 1.0}
 HOURS_PER_YEAR = 8766
@@ -35,14 +36,15 @@ def started(arm: str, weather: Path, folder: Path, seed: int) -> Study:
     file = folder / "study.toml"
     text = file.read_text("utf-8").replace("seed = 0", f"seed = {seed}")
     file.write_text(
-        text if arm == "steered" else re.sub(r"\n\[service\](\n\w.*)+", "", text), "utf-8"
+        text if "steered" in arm else re.sub(r"\n\[service\](\n\w.*)+", "", text), "utf-8"
     )
     return study
 
 
 def studies(lab: Lab, weather: Path, folder: Path, arms: list[str]) -> Iterator[tuple[str, Study]]:
     for number, arm in enumerate(arms):
-        study = play_rounds(lab, started(arm, weather, folder / str(number), lab.seed), 2)
+        study = started(arm, weather, folder / str(number), lab.seed)
+        play_rounds(lab, study, 2, rpm=1600 if "disk" in arm else None)
         yield arm, study
         if arm == "steered":
             sheet = study.next(measure=MEASUREMENTS).measurements

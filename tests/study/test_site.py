@@ -87,3 +87,14 @@ def test_a_site_that_is_not_fully_stated_leaves_no_folder(
 ):
     assert message in terminal.refused("init", tmp_path / "s", "--weather", weather, *options)
     assert not (tmp_path / "s").exists()
+
+
+def test_the_bench_sheet_asks_for_a_disk_where_the_service_brings_much_oxygen(tmp_path, weather):
+    def asks(study):
+        (sheet,) = (file for file in study.next().files if file.suffix == ".csv")
+        return "1600 rpm" in sheet.read_text("utf-8")
+
+    flowing = Study.create(tmp_path / "pipe")
+    edit_settings(flowing.folder, "# service_layer", "service_layer")
+    assert asks(Study.create(tmp_path / "coast", weather=weather, values={"salt load": 1}))
+    assert asks(flowing) and not asks(Study.create(tmp_path / "tank"))

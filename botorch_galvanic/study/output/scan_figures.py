@@ -46,11 +46,7 @@ def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]
     """It adds a row to `findings` for each scan that has none yet."""
     settings, metals, film = book.settings, [], _USUAL_FILM
     if settings.solver.knows("film_thickness"):
-        ends = {
-            name: np.array(spec.bounds) for name, spec in settings.inputs.items() if spec.bounds
-        }
-        films = settings.solver.value(ends, "film_thickness")
-        film = float(np.clip(film, np.min(films), np.max(films)))
+        film = float(np.clip(film, *settings.solver.ends("film_thickness")))
     for role in ROLES:
         entries = book.ledger.scans_in_use(environment.id, role)
         fitted: dict[str, Fitted] = {}

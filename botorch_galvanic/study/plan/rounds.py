@@ -17,7 +17,7 @@ from botorch_galvanic.study.plan.sheets import (
     run_writers,
     sheet_writers,
 )
-from botorch_galvanic.study.record.bench import PROTOCOL, bench_sheet
+from botorch_galvanic.study.record.bench import bench_sheet, protocol
 from botorch_galvanic.study.record.results import check_room
 from botorch_galvanic.study.store.book import MIN_RESULTS, Book
 from botorch_galvanic.study.store.records import EnvironmentEntry, MeasurementEntry, RunEntry
@@ -83,12 +83,12 @@ def plan_next(book: Book, *, geometries_only: bool, anyway: bool) -> tuple[Plan,
             raise ValueError(f"{error} {advice}") from None
     environments, runs = ledger.environments_with("pending"), ledger.runs_with("pending")
     bench, sheet = bench_sheet(settings, environments), run_table(settings, runs).assign(note="")
-    protocol = PROTOCOL if environments and settings.couple else ""
-    writers = sheet_writers(book, "bench", bench, protocol=protocol) if environments else {}
+    how = protocol(settings) if environments and settings.couple else ""
+    writers = sheet_writers(book, "bench", bench, protocol=how) if environments else {}
     writers |= run_writers(book, runs, sheet) if runs else {}
     if last := last_assessment(book):
         book.messages.extend(last.suspect_lines() if last.stale else last.lines())
-    if protocol:
+    if how:
         book.say("The bench sheet has the protocol for a good scan.")
     if writers:
         book.messages.extend(f"To do: {step}" for step in to_do(book))

@@ -1,5 +1,6 @@
 """The bench sheet: what to measure, and reading it back once it is filled in."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,21 +24,35 @@ from botorch_galvanic.study.store.settings import Settings
 from botorch_galvanic.study.wording import count
 
 SALT = "NaCl (g/L)"
-PROTOCOL = (
+_PROTOCOL = (
     "For a good scan: (1) Take a fresh specimen with the finish that it has in service. Mask its "
-    "edges and measure the exposed area. (2) Aerate the brine at the setpoint. Then stop bubbling "
-    "or use a disk at a known speed. (3) Wait until the rest potential is steady. That takes about "
-    "an hour. (4) Note the reference electrode and measure the uncompensated resistance. (5) Sweep "
-    "at about 10 mV a minute. Start the cathode 80 mV above its rest potential and run it down "
-    "past the oxygen plateau until hydrogen evolution rises. Start the anode 80 mV below its own "
-    "and run it up to about 10 mA/cm². (6) Scan a second specimen if you can."
+    "edges and measure the exposed area. (2) Aerate the brine at the setpoint. {cell} (3) Wait "
+    "until the rest potential is steady. That takes about an hour. (4) Note the reference "
+    "electrode and measure the uncompensated resistance. (5) Sweep at about 10 mV a minute. Start "
+    "the cathode 80 mV above its rest potential and run it down past the oxygen plateau until "
+    "hydrogen evolution rises. Start the anode 80 mV below its own and run it up to about "
+    "10 mA/cm². (6) Scan a second specimen if you can."
 )
+_STILL = "Then stop bubbling or use a disk at a known speed."
+_DISK = (
+    "Scan the cathode on a disk at about 1600 rpm if you can and note its speed: a still cell "
+    "hides how fast it reduces oxygen in this service. Otherwise stop bubbling."
+)
+_THIN_LAYER = 1e-4  # m: as many times that disk's layer as still brine's is of it
 # Columns about a row's scans, by their option: the name, the sheet's unit and the option's.
 _CELL_COLUMNS = {
     "area_cm2": ("area", "cm2", "cm2"),
     "diffusion_layer": ("diffusion layer", "mm", "m"),
     "resistance_ohm": ("resistance", "ohm", "ohm"),
 }
+
+
+def protocol(settings: Settings) -> str:
+    """It asks for the cell whose supply of oxygen is most like that in service."""
+    layer = settings.solver.service_layer or math.inf
+    if settings.solver.knows("film_thickness"):
+        layer = min(layer, math.sqrt(math.prod(settings.solver.ends("film_thickness"))))
+    return _PROTOCOL.format(cell=_DISK if layer < _THIN_LAYER else _STILL)
 
 
 def bench_sheet(settings: Settings, pending: Sequence[EnvironmentEntry]) -> pd.DataFrame:

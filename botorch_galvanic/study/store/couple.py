@@ -147,6 +147,12 @@ class SolverTerms:
             return getattr(self.couple, name)
         return convert(point[name], self._unit(name), SOLVER_UNITS[name])
 
+    def ends(self, name: str) -> list[float]:
+        """The least and the most of one of the solver's numbers that the study `knows`."""
+        if name not in self.inputs:
+            return [getattr(self.couple, name)] * 2
+        return [float(self.value({name: end}, name)) for end in self.inputs[name].limits]
+
     def as_inputs(self, numbers: Mapping[str, Any]) -> dict[str, Any]:
         """Those of the solver's `numbers` that are inputs of the study, in its units."""
         return {
