@@ -111,12 +111,12 @@ pd.crosstab(held_out["observed"], held_out["predicted"])
 #
 # One misplaced decimal point would bend the whole map. Here we make one test's wear ten times too
 # large. The map leaves that test out and names it as a *slip*, until we correct it or pass it as
-# `confirmed`. With so few tests, about one such slip in four passes for a real feature, so still
+# `confirmed`. With so few tests, about one such slip in ten passes for a real feature, so still
 # check your table.
 
 # %%
 mistyped = tests.copy()
-mistyped.loc[4, "Kw (mg)"] *= 10
+mistyped.loc[3, "Kw (mg)"] *= 10
 mistyped.iloc[fit(RegimeMap(bounds=EXAMPLE_BOUNDS), mistyped).suspects_]
 
 # %% [markdown]

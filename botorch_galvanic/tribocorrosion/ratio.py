@@ -75,7 +75,9 @@ def _fitted(
     least = LEAST_SCATTER * sd_per_scatter
     # A misplaced decimal point leaves its mark on the loss, and not on its logarithm.
     judge = clone(template).set_params(log_output=True)
-    found = [judge.fit(tests, 10**values, confirmed=confirmed).suspects_ for values in parts]
+    judged = [clone(judge).fit(tests, 10**values, confirmed=confirmed) for values in parts]
+    # A lone peak would be an island in the map, so a doubtful test must be confirmed too.
+    found = [rows for fit in judged for rows in (fit.suspects_, fit.doubtful_)]
     suspects = np.unique(np.concatenate(found)).astype(int)
     kept = np.delete(np.arange(len(tests)), suspects)
     sure = np.ones(len(kept), dtype=bool)
