@@ -159,7 +159,7 @@ mark(panels[2], batch)
 plt.show()
 
 # %% [markdown]
-# On the hot side the truth climbs out of the model's band: a GP that extrapolates can be too sure.
+# On the hot side the truth runs along the edge of the model's band: extrapolation is unsafe.
 # The runs still go to the right place, because the model is least sure there.
 #
 # ## Does it pay?
