@@ -10,8 +10,8 @@ from ax.core.observation import ObservationFeatures
 from ax.core.types import TModelPredictArm
 
 from botorch_galvanic.ax.front import Front, Snapshot, in_ax_terms
-from botorch_galvanic.campaign.strategy import GOAL_OPTIONS
 from botorch_galvanic.design import Optimum
+from botorch_galvanic.design.goals import GOAL_OPTIONS
 from botorch_galvanic.space import Point
 
 Best = dict[int, tuple[Point, TModelPredictArm | None]]

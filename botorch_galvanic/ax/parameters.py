@@ -1,16 +1,48 @@
 """An Ax search space as a `Space`. Fixed and derived parameters and the fidelity are no inputs."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from ax.core.parameter import DerivedParameter, FixedParameter, ParameterType, RangeParameter
+from ax.core.parameter import (
+    ChoiceParameter,
+    DerivedParameter,
+    FixedParameter,
+    ParameterType,
+    RangeParameter,
+)
 from ax.core.search_space import SearchSpace
 
-from botorch_galvanic.ax.fidelity import Fidelity
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.space import ChoiceInput, Input, LinearConstraint, NumberInput, Point, Space
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """The choice parameter that tells a measurement from a simulation, and its two labels."""
+
+    name: str
+    real: Any
+    simulated: Any
+
+    @classmethod
+    def of(cls, search_space: SearchSpace, option: Mapping[str, Any]) -> Self:
+        ((name, real),) = option.items()
+        parameter = search_space.parameters.get(name)
+        if not isinstance(parameter, ChoiceParameter) or len(parameter.values) != 2:
+            raise ValueError(
+                f"fidelity names {name!r}, which must be a choice parameter with two labels, one "
+                f"for the simulation and one for the real thing. The experiment has "
+                f"{parameter or list(search_space.parameters)}."
+            )
+        if real not in parameter.values:
+            raise ValueError(f"fidelity: {name} has the labels {parameter.values}, not {real!r}.")
+        position = parameter.values.index(real)
+        return cls(name, parameter.values[position], parameter.values[1 - position])
+
+    def label(self, real: bool) -> dict[str, Any]:
+        return {self.name: self.real if real else self.simulated}
 
 
 class Parameters:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from botorch_galvanic.ax.fidelity import checked_fidelity
+import numpy as np
+
 from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.learning.surrogate.trends import trend_from_data, trend_to_data
 
@@ -40,7 +41,7 @@ class NodeSettings(Strategy):
                     raise ValueError(f"{option} must list distinct {kind} names, got {name!r}.")
             # Ax's storage refuses NumPy's strings.
             object.__setattr__(self, option, tuple(map(str, names)))
-        object.__setattr__(self, "fidelity", checked_fidelity(self.fidelity))
+        object.__setattr__(self, "fidelity", _checked_fidelity(self.fidelity))
         if both := [name for name in self.fidelity or () if name in self.environment]:
             raise ValueError(f"{both[0]} is the fidelity, so leave it out of environment.")
 
@@ -62,6 +63,18 @@ class NodeSettings(Strategy):
         elif "trend" in fields:
             fields["trend"] = _loaded(fields["trend"])
         return cls(**fields)
+
+
+def _checked_fidelity(option: Any) -> dict[str, Any] | None:
+    """The user's option as plain values, which Ax can store."""
+    if option is None:
+        return None
+    if not isinstance(option, Mapping) or len(option) != 1:
+        raise ValueError(
+            "fidelity must give one choice parameter and its label for the real thing, "
+            f'as {{"source": "lab"}}, not {option!r}.'
+        )
+    return {str(name): np.asarray(label).tolist() for name, label in option.items()}
 
 
 def _loaded(saved: Mapping[str, Any]) -> Any:

@@ -10,8 +10,8 @@ from ax.generation_strategy.generation_strategy import GenerationStrategy
 from botorch_galvanic.ax.nodes import StageNode
 from botorch_galvanic.ax.settings import NodeSettings
 from botorch_galvanic.campaign.schedule import ENVIRONMENT, GEOMETRY, ONE_STAGE
-from botorch_galvanic.campaign.strategy import GOAL_OPTIONS
 from botorch_galvanic.checks import checked_count
+from botorch_galvanic.design.goals import GOAL_OPTIONS
 from botorch_galvanic.learning.surrogate.trends import Trend
 
 _OF_TWO_STAGES = {"environment", "n_environments", "n_geometries", "revisit"}
@@ -56,6 +56,7 @@ def staggered_strategy(
             Rounds are simulations, at its other label, and `real_runs` gives measurements.
         revisit: Whether an environment costs each time it is set, as a furnace's temperature does.
             It may then be set again, and a round never has more than `n_environments` settings.
+            A setting is also less likely than a specimen to have an error of its own.
         candidates: The only runs that can be made, with a column for each parameter that varies.
         trend: A cheap model that the GP corrects, for the first metric or by metric. It takes a
             frame of the parameters that vary, and returns a value for each row.

@@ -8,8 +8,7 @@ import pandas as pd
 
 from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
 from botorch_galvanic.design import CRITERIA
-from botorch_galvanic.design.goals import GOAL_OPTIONS as GOAL_OPTIONS
-from botorch_galvanic.design.goals import GOALS, Goal, checked_options
+from botorch_galvanic.design.goals import GOAL_OPTIONS, GOALS, Goal, checked_options
 from botorch_galvanic.learning.aims import Thresholds
 from botorch_galvanic.learning.surrogate.trends import Trend
 from botorch_galvanic.models.methods import method_named

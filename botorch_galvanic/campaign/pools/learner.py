@@ -10,14 +10,14 @@ import pandas as pd
 from botorch_galvanic.campaign.budget import Budget
 from botorch_galvanic.campaign.fits import LEAST_RUNS
 from botorch_galvanic.campaign.history import history, rounds_with_results
-from botorch_galvanic.campaign.pools.labels import results_of
 from botorch_galvanic.campaign.pools.rows import Chooser, domain_of, space_filling
-from botorch_galvanic.campaign.pools.table import PoolFits, read_pool
+from botorch_galvanic.campaign.pools.table import PoolFits, read_pool, results_of
 from botorch_galvanic.campaign.records import Records, Run
 from botorch_galvanic.campaign.state import Campaign
-from botorch_galvanic.campaign.strategy import GOAL_OPTIONS, Strategy
+from botorch_galvanic.campaign.strategy import Strategy
 from botorch_galvanic.checks import by_output, checked_choice, checked_count
 from botorch_galvanic.design import CRITERIA, Conditions
+from botorch_galvanic.design.goals import GOAL_OPTIONS
 from botorch_galvanic.learning import StopRule, Surrogate
 from botorch_galvanic.learning.aims import Limits, checked_limits
 from botorch_galvanic.learning.tables import Bounds, Table
