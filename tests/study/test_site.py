@@ -95,6 +95,6 @@ def test_the_bench_sheet_asks_for_a_disk_where_the_service_brings_much_oxygen(tm
         return "1600 rpm" in sheet.read_text("utf-8")
 
     flowing = Study.create(tmp_path / "pipe")
-    edit_settings(flowing.folder, "# service_layer", "service_layer")
+    edit_settings(flowing.folder, ("# service_layer", "service_layer"))
     assert asks(Study.create(tmp_path / "coast", weather=weather, values={"salt load": 1}))
     assert asks(flowing) and not asks(Study.create(tmp_path / "tank"))
