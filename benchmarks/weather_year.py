@@ -1,11 +1,9 @@
-"""A study's loss over a weather series, beside solving each wet hour directly.
+"""For tests and timings: a study for outdoors, and its loss from solving each wet hour directly.
 
 The scans are exact and SYNTHETIC, from the assumed kinetics. The direct sum shares no code with
 `exposure` but the solver and the rules for the film and for the depth.
 """
 
-import argparse
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,6 @@ import tomlkit
 
 from botorch_galvanic.corrosion import assumed_couple, salt_named, synthetic_scans, trench_depth
 from botorch_galvanic.io import write_table
-from botorch_galvanic.io.weather import read_weather
 from botorch_galvanic.study import Study
 
 OUTDOORS = {"temperature": (0, 25), "chloride": (0.5, 5.4), "film_thickness": (3e-6, 3e-4)}
@@ -55,29 +52,3 @@ def direct_losses(hourly: pd.DataFrame, cathode_length: float = CATHODE_LENGTH) 
     couple = assumed_couple(hourly["temperature"].clip(lower=0), chloride, film, cathode_length)
     mean, flat = (share @ rate / 8766 for rate in (couple.mean_rate(), couple.junction_rate()))
     return np.array([mean, 1e3 * trench_depth(flat / 1e3, mean / 1e3, np.median(film), 0.01)])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("weather", type=Path, help="an hourly series, such as a TMY3 file")
-    parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--seeds", type=int, default=3)
-    options = parser.parse_args()
-    mean, junction = direct_losses(read_weather(options.weather))
-    print(f"Solved directly: {mean:.4g} mm on average, and {junction:.4g} mm at the junction.")
-    values = {"salt load": SALT_LOAD, "cathode_length": CATHODE_LENGTH}
-    for name, bounds in (("outdoor", OUTDOORS), ("default", None)):
-        for seed in range(options.seeds):
-            with tempfile.TemporaryDirectory() as folder:
-                study = scanned_study(Path(folder), options.rounds, seed, bounds)
-                found = study.exposure(options.weather, values)
-            print(
-                f"{name} bounds, seed {seed}: mean {found.loss_mm / mean - 1:+.1%} "
-                f"({found.low / mean - 1:+.0%} to {found.high / mean - 1:+.0%}), junction "
-                f"{found.junction_loss_mm / junction - 1:+.1%}, "
-                f"{found.share_beyond_data:.0%} from beyond the data"
-            )
-
-
-if __name__ == "__main__":
-    main()

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.weather_year import scan_file
 from botorch_galvanic.io import write_table
 from botorch_galvanic.study import Study
+from botorch_galvanic.study.store.book import open_book
 from botorch_galvanic.study.store.site import service_site
 from tests.study.lab import INPUTS, add_settings, earlier_runs, edit_settings, small_rounds
 
@@ -98,3 +100,16 @@ def test_the_bench_sheet_asks_for_a_disk_where_the_service_brings_much_oxygen(tm
     edit_settings(flowing.folder, ("# service_layer", "service_layer"))
     assert asks(Study.create(tmp_path / "coast", weather=weather, values={"salt load": 1}))
     assert asks(flowing) and not asks(Study.create(tmp_path / "tank"))
+
+
+def test_the_bench_sheet_takes_the_speed_of_the_cathodes_disk(tmp_path):
+    study = Study.create(tmp_path / "joint", cathode=["steel", "titanium"])
+    row = study.next().environments[:1].copy()
+    for role in ("anode", "cathode"):
+        brine = row[INPUTS[:2]].iloc[0]
+        row[f"{role} scans"] = str(scan_file(tmp_path / f"{role}.csv", role, *brine))
+    row["cathode disk speed (rpm)"] = 100
+    study.record(write_table(row, tmp_path / "bench.csv"), accept=True)
+    with open_book(study.folder, write=False) as book:
+        speeds = {scan.metal: scan.rpm for scan in book.ledger.scans.values()}
+    assert speeds == {"anode": None, "cathode": 100}

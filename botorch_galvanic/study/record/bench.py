@@ -41,6 +41,7 @@ _DISK = (
 _THIN_LAYER = 1e-4  # m: as many times that disk's layer as still brine's is of it
 # Columns about a row's scans, by their option: the name, the sheet's unit and the option's.
 _CELL_COLUMNS = {
+    "rpm": ("cathode disk speed", "rpm", "rpm"),
     "area_cm2": ("area", "cm2", "cm2"),
     "diffusion_layer": ("diffusion layer", "mm", "m"),
     "resistance_ohm": ("resistance", "ohm", "ohm"),
@@ -117,7 +118,8 @@ def record_bench_sheet(
             with table.blaming(at, columns[metal] or ""):
                 sources = _files(book, table, named)
                 _refuse_withdrawn(book, sources)
-                record_scans(book, sources, found.id, metal, replace(conditions, **cells[at]))
+                own = {k: v for k, v in cells[at].items() if k != "rpm" or metal == "cathode"}
+                record_scans(book, sources, found.id, metal, replace(conditions, **own))
     if untouched == len(table.frame):
         raise table.error("nothing is filled in. Give the values used, the scans or a status.")
     if untouched:
