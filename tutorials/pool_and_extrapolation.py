@@ -77,7 +77,7 @@ unguided.predict_table(test[:3]).assign(truth=simulate(test[:3]))
 # variance over the pool, one at a time, and calls your function for those rows only.
 #
 # A real study has no test set, so the history gives two estimates. `error` is what the model itself
-# expects over the pool. `validation_error` comes from 10-fold cross-validation on the chosen rows.
+# expects over the pool. `validation_error` predicts each of the chosen rows from the others.
 # Those are the hardest to predict, so it runs high.
 
 

@@ -18,7 +18,6 @@
 # %%
 import logging
 import os
-import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -37,8 +36,6 @@ from botorch_galvanic.learning import StopRule
 
 # Ax logs every trial.
 logging.getLogger("ax.api.client").setLevel(logging.ERROR)
-# The formula makes no typing mistakes, so a loaf that stands out needs no second look.
-warnings.filterwarnings("ignore", message=".* is kept, as it may be right")
 ROUNDS = 3 if os.environ.get("SMOKE_TEST") else 7
 
 

@@ -1,7 +1,7 @@
 """When to stop spending."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,10 +96,10 @@ class StopRule:
         last, outputs = history.iloc[-1], self._outputs(history, goal, units)
         wanted = [output for output in outputs if output.target is not None]
         if wanted and all(output.on_target for output in wanted):
-            return " ".join(output.verdict(output.shown(output.target)) for output in wanted)
+            return _each_once(output.verdict(output.shown(output.target)) for output in wanted)
         share = self.target_relative_error
         if share is not None and all(output.relative <= share for output in outputs):
-            return " ".join(output.verdict(_percent(share)) for output in outputs)
+            return _each_once(output.verdict(_percent(share)) for output in outputs)
         if self.budget is not None and last["runs"] >= self.budget:
             return f"The budget of {self.budget} runs is spent."
         if self.scan_budget is not None and last.get("environments", 0) >= self.scan_budget:
@@ -203,7 +203,8 @@ class _Progress:
         return shown_error(error, relative, self.goal, self.unit)
 
     def verdict(self, target: str) -> str:
-        what = KINDS[self.goal].error_name + (f" of {self.name}" if self.name else "")
+        kind = KINDS[self.goal]
+        what = kind.error_name + (f" of {self.name}" if self.name and not kind.joint else "")
         error = self.shown(self.errors[-1], self.relative)
         return f"The {what}, {error}, meets the target of {target}."
 
@@ -225,6 +226,10 @@ def _by_name(label: str, option: Any, names: list[str]) -> dict[str, Any]:
     if unknown := [name for name in option if str(name) not in names]:
         raise ValueError(f"{label} names {unknown}, but the history has no such output.")
     return {str(name): value for name, value in option.items()}
+
+
+def _each_once(sentences: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(sentences))
 
 
 def _percent(share: float) -> str:

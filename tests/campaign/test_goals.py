@@ -88,7 +88,7 @@ def test_a_front_is_traced_and_its_error_falls(costly):
     budget = Budget(rule=StopRule(target_relative_error=0.3))
     rows = history(campaign, budget, [0, campaign.records.last_round], validate=False)
     assert rows["error"][1] < 0.7 * rows["error"][0]
-    assert "missed hypervolume" in reason_to_stop(campaign, budget, rows)
+    assert reason_to_stop(campaign, budget, rows).count("The missed hypervolume, ") == 1
 
 
 def test_a_limit_on_an_objective_is_the_front_s_reference():

@@ -115,6 +115,8 @@ class Goal(ABC):
     """Whether it looks for the best runs, and so follows the objectives."""
     in_output_units: ClassVar[bool] = True
     """Whether the error is in the output's units, and not a share."""
+    joint: ClassVar[bool] = False
+    """Whether its outputs have one error together."""
     everywhere: ClassVar[bool] = False
     """Whether it cares about the whole domain, whatever the results are."""
     draws: ClassVar[int]

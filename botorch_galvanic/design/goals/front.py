@@ -53,7 +53,7 @@ class Front(Search):
     name = "front"
     error_name = "missed hypervolume"
     error_meaning = "the share of the best trade-offs' hypervolume that further runs can still add"
-    in_output_units = False
+    in_output_units, joint = False, True
     paths = 512
 
     def __post_init__(self) -> None:

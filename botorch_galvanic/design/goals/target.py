@@ -74,4 +74,4 @@ class Targets(Target):
     """Several outputs have no common unit, so their error is a share of the distance's range."""
 
     name = "targets"
-    in_output_units = False
+    in_output_units, joint = False, True
