@@ -16,6 +16,7 @@ MODULES = (
     "gpu",
     "tables",
     "public",
+    "emulation",
     "goals",
     "ax_loop",
     "solver",
@@ -31,7 +32,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modules", nargs="*", help=f"any of {', '.join(MODULES)}; all by default")
     parser.add_argument("--only", default="", help="run the jobs whose name holds this text")
+    parser.add_argument("--tables", default="", help="the folder of the measured tables")
     options, console, rows = parser.parse_args(), Console(stderr=True, markup=False), []
+    os.environ["BENCHMARK_TABLES"] = options.tables  # The jobs' processes inherit it.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as processes:
         for module in options.modules or MODULES:
             for number, job in enumerate(jobs(module)):

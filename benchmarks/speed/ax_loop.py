@@ -248,13 +248,12 @@ def saving(n: int, seed: int, load: bool = False) -> Contest:
 
 
 JOBS = [
-    Job("Ax round, 4 + 40 trials, on 200", round_on_the_couple, "get_next_trials(40)", target=10),
+    Job("Ax round, 4 + 40 trials, on 200", round_on_the_couple, "get_next_trials(40)"),
     *(
         Job(
             f"Ax round beside stock Ax, {sizes[0]} x {sizes[1]} on {n}, {goal}",
             partial(goal_round, goal, n, sizes),
             "Stock Ax on the same goal",
-            target=10,
         )
         for n, sizes in ((200, (4, 10)), (40, (1, 5)))
         for goal in GOALS

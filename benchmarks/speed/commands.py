@@ -152,11 +152,11 @@ WITH_SCANS = {
     **{f"scans and {name}": partial(_edited, "# [goal]", goal) for name, goal in GOALS.items()},
 }
 JOBS = [
-    Job("--help", lambda _: against_import("--help"), PEER, 3),
-    *(Job(f"status, {n:,} runs", partial(_status, n), PEER, 3) for n in (500, 5_000)),
-    *(Job(f"record 40 rows of xlsx on {n:,}", partial(_record, n), PEER, 3) for n in (500, 5_000)),
+    Job("--help", lambda _: against_import("--help"), PEER),
+    *(Job(f"status, {n:,} runs", partial(_status, n), PEER) for n in (500, 5_000)),
+    *(Job(f"record 40 rows of xlsx on {n:,}", partial(_record, n), PEER) for n in (500, 5_000)),
     *(
-        Job(f"record a scan of {n:,} points", partial(_record_scan, n), PEER, 3)
+        Job(f"record a scan of {n:,} points", partial(_record_scan, n), PEER)
         for n in (2_000, 100_000)
     ),
     *(
@@ -164,7 +164,6 @@ JOBS = [
             f"next as a whole process, 500 runs{kind}",
             partial(_next_process, make, 500),
             PEER,
-            1 / 1.5,
         )
         for kind, make in (("", _study), (" with scans", _scanned))
     ),

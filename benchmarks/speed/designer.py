@@ -43,9 +43,9 @@ def _size(seed: int) -> Contest:
 
 
 JOBS = [
-    Job("couple, with its page", partial(_couple, 1), PEER, 3),
+    Job("couple, with its page", partial(_couple, 1), PEER),
     Job("couple, 10 cathodes", partial(_couple, 10), PEER),
-    Job("exposure, a year of hours", partial(_exposure, 1), PEER, 1 / 1.5),
+    Job("exposure, a year of hours", partial(_exposure, 1), PEER),
     Job("exposure, ten years of hours", partial(_exposure, 10), PEER, repeats=1),
     Job("size", _size, PEER, repeats=1),
 ]

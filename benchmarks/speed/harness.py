@@ -31,7 +31,6 @@ class Job:
     name: str
     prepare: Callable[[int], Contest]
     peer: str = ""
-    target: float | None = None
     repeats: int = 3
 
 
@@ -85,7 +84,6 @@ def measure(module: str, number: int) -> dict[str, object]:
             "peer GB": max(peer_memory),
             "ratio": statistics.median(ratios),
             "each": " ".join(f"{ratio:.3g}" for ratio in ratios),
-            "target": job.target,
             "accuracy": "; ".join(notes),
         }
     return row

@@ -54,7 +54,7 @@ def surrogate(n: int, repeat: int) -> Contest:
 
 
 JOBS = [
-    Job(f"{name}, {n} points of public functions", partial(prepare, n), peer, 2, len(functions))
+    Job(f"{name}, {n} points of public functions", partial(prepare, n), peer, len(functions))
     for name, prepare, peer, functions in (
         ("`fit_gp`", gp, "libKriging, Matérn 5/2", EXACT),
         ("`Surrogate.fit`", surrogate, "A tuned stock GP", FUNCTIONS),

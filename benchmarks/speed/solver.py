@@ -50,7 +50,7 @@ def _solves(count: int, shape: str, gap: float, seed: int) -> Contest:
 
 
 JOBS = [
-    Job(f"solve_couple, {count:,} {name}", partial(_solves, count, shape, gap), PEER, 20)
+    Job(f"solve_couple, {count:,} {name}", partial(_solves, count, shape, gap), PEER)
     for count, name, shape, gap in (
         (2520, "strips", "strip", 0.0),
         (2520, "cathode disks", "cathode-disk", 0.0),

@@ -122,14 +122,13 @@ JOBS = [
         "`learn_pool`, 50 to 450 of 2,000",
         pool,
         "Refit and `PosteriorStandardDeviation` at each step",
-        50,
     ),
     *(
-        Job(f"`Surrogate.fit`, {n:,} rows", partial(fitting, n), "A tuned stock GP", 2, repeats)
-        for n, repeats in ((200, 7), (450, 5), (2000, 1))
+        Job(f"`Surrogate.fit`, {n:,} rows", partial(fitting, n), "A tuned stock GP", repeats)
+        for n, repeats in ((50, 7), (100, 7), (200, 7), (450, 5), (2000, 1))
     ),
     *(
-        Job("`predict_table`, 100,000 rows on 450", partial(predicting, peer), peer, 1)
+        Job("`predict_table`, 100,000 rows on 450", partial(predicting, peer), peer)
         for peer in PREDICTORS
     ),
     *(

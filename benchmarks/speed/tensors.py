@@ -108,17 +108,16 @@ def alone(call: str, n: int, d: int, size: int, seed: int) -> Contest:
 
 JOBS = [
     *(
-        Job(f"`fit_gp`, {n:,} points", partial(fitting, n), "libKriging, Matérn 5/2", 2, repeats)
+        Job(f"`fit_gp`, {n:,} points", partial(fitting, n), "libKriging, Matérn 5/2", repeats)
         for n, repeats in ((200, 7), (450, 5), (1000, 3))
     ),
     Job(
         "`VarianceReduction`, 2,000 candidates",
         variance_reduction,
         "`qNegIntegratedPosteriorVariance`",
-        100,
     ),
     Job("Information gain, 10,000 candidates on 450", information_gain),
-    Job("`NeuralEnsemble`, 450 points", ensemble, "Five `MLPRegressor`s", 3, 5),
+    Job("`NeuralEnsemble`, 450 points", ensemble, "Five `MLPRegressor`s", 5),
     *(
         Job(name, partial(alone, *arguments), repeats=1)
         for name, *arguments in (

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 
-import numpy as np
 import pandas as pd
 
 from botorch_galvanic.report.curves import Fitted, polarization_plot
@@ -46,7 +45,8 @@ def _figure(book: Book, environment: EnvironmentEntry, findings: dict[int, dict]
     """It adds a row to `findings` for each scan that has none yet."""
     settings, metals, film = book.settings, [], _USUAL_FILM
     if settings.solver.knows("film_thickness"):
-        film = float(np.clip(film, *settings.solver.ends("film_thickness")))
+        thinnest, thickest = settings.solver.ends("film_thickness")
+        film = min(max(film, thinnest), thickest)
     for role in ROLES:
         entries = book.ledger.scans_in_use(environment.id, role)
         fitted: dict[str, Fitted] = {}
