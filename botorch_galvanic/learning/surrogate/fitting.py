@@ -99,13 +99,16 @@ def _tried(
 
     A slip blurs the fit that holds it, so there it need not be likely to get a trial. Most rows
     are cleared by a polish without them, and only the others cost a new choice of the model.
+    That choice may end worse than the polish, so the one with more evidence is the judge.
     """
     slips = tried = doubtful = Rows()
     # One slip can hide another, so the search goes on in the fit without it.
     while rows := verdicts(without(slips)).standing_out(FAR_LIKELIER**-2) - tried:
         tried |= rows
-        if rows & verdicts(polished(without(slips), slips | rows)).standing_out(1 / FAR_LIKELIER):
-            judged = verdicts(without(slips | rows))
+        polish = polished(without(slips), slips | rows)
+        if rows & verdicts(polish).standing_out(1 / FAR_LIKELIER):
+            fits = without(slips | rows), polish
+            judged = verdicts(max(fits, key=lambda fit: fit.estimate.log_evidence))
             slips, doubtful = (
                 slips | (rows & judged.slips),
                 doubtful | (rows & judged.doubtful),
