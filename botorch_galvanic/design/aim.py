@@ -24,11 +24,11 @@ class Aim:
         >>> from botorch_galvanic.design import Threshold
         >>> from botorch_galvanic.models import fit_gp
         >>> X = torch.linspace(0, 1, 5, dtype=torch.float64)[:, None]
-        >>> belief = Belief.of(fit_gp(X, X**2, X[[0, -1]]))
-        >>> aim = Aim({"y": Threshold(belief, levels=[0.36])})
+        >>> belief = Belief.of(fit_gp(X, X**4, X[[0, -1]]))
+        >>> aim = Aim({"y": Threshold(belief, levels=[0.6])})
         >>> planner = StaggeredPlanner(Region(X[[0, -1]]))
         >>> round(float(planner.batch(Evidence(done=X, aim=aim), 1)), 1)
-        0.6
+        0.9
     """
 
     goals: Mapping[Any, Goal]
