@@ -23,9 +23,8 @@ from botorch_galvanic.models.inference.race import MOST_FITTED, race
 from botorch_galvanic.models.observations import Observations
 from botorch_galvanic.models.threads import threads_for
 
-# No kernel is the true one, so the evidence is trusted as if it came from at most this many
-# independent observations: rows, or groups where rows share an error.
-TRUSTED = 16
+# No kernel is the true one, so the evidence is trusted as if it came from at most this many rows.
+TRUSTED_ROWS = 16
 # A candidate with less weight than this would slow every prediction, and change none.
 LEAST_WEIGHT = 0.02
 # The prior variance of the constant mean, over its posterior variance: nearly flat.
@@ -107,7 +106,7 @@ def averaged(members: Sequence[Member]) -> Estimate:
 
 
 def _weighted(field: Sequence[Evaluation]) -> list[Member]:
-    trust = min(1, TRUSTED / len(np.unique(field[0].data.groups)))
+    trust = min(1, TRUSTED_ROWS / len(field[0].data))
     weights = softmax([trust * fit.evidence + fit.at.log_odds for fit in field])
     weights[weights < LEAST_WEIGHT] = 0
     members = zip((weights / weights.sum()).tolist(), field, strict=True)
