@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 import uqtestfuns
+from botorch.exceptions.errors import ModelFittingError
 from pylibkriging import Kriging
 
 from benchmarks.couple import mean_of, tuned_gp
@@ -60,13 +62,16 @@ def gp(rows: int, repeat: int) -> Contest:
 
 def surrogate(source: Callable[[int, int], Problem], rows: int, repeat: int) -> Contest:
     X, Y, cube, test = as_tensors(problem := source(rows, repeat))
-    Surrogate().fit(problem.X[:30], problem.y[:30]), tuned_gp(X[:30], Y[:30], cube)
+    Surrogate().fit(problem.X[:30], problem.y[:30])
+    with suppress(ModelFittingError):
+        tuned_gp(X[:30], Y[:30], cube)
     return Contest(
         lambda: Surrogate().fit(problem.X, problem.y),
         partial(tuned_gp, X, Y, cube),
         compare=lambda ours, theirs: error_ratio(
             problem, ours.predict(problem.test), mean_of(theirs, test)
         ),
+        failures=(ModelFittingError,),
     )
 
 

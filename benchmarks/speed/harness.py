@@ -15,13 +15,15 @@ class Contest:
     """The calls to time, with their data already built.
 
     `peer_scale` multiplies the peer's time where it runs on a sample of the work. `compare`
-    takes our result and the peer's, and describes their accuracy in a few words.
+    takes our result and the peer's, and describes their accuracy in a few words. A repeat in which
+    the peer raises one of `failures` is left out, as its retries would flatter us.
     """
 
     ours: Callable[[], object]
     peer: Callable[[], object] | None = None
     peer_scale: float = 1.0
     compare: Callable[..., str] | None = None
+    failures: tuple[type[Exception], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,14 +69,18 @@ def measure(module: str, number: int) -> dict[str, object]:
     for repeat in range(job.repeats):
         contest = job.prepare(repeat)
         result, seconds, peak = timed(contest.ours)
-        ours.append(seconds)
-        memory.append(peak)
         if contest.peer is not None:
-            peer_result, seconds, peak = timed(contest.peer)
-            peers.append(seconds * contest.peer_scale)
-            peer_memory.append(peak)
+            try:
+                peer_result, peer_seconds, peer_peak = timed(contest.peer)
+            except contest.failures:
+                notes.append("the peer failed")
+                continue
+            peers.append(peer_seconds * contest.peer_scale)
+            peer_memory.append(peer_peak)
             if contest.compare is not None:
                 notes.append(contest.compare(result, peer_result))
+        ours.append(seconds)
+        memory.append(peak)
     row: dict[str, object] = {"job": job.name, "s": statistics.median(ours), "GB": max(memory)}
     if peers:
         ratios = [b / a for a, b in zip(ours, peers, strict=True)]
