@@ -44,7 +44,7 @@ def fitting(n: int, seed: int) -> Contest:
         lambda: Surrogate().fit(X[:n], y[:n]),
         lambda: tuned_gp(points[:n], latent[:n], bounds),
         compare=lambda ours, peer: error_ratio(
-            np.log(ours.predict(X[n:])), mean_of(peer, points[n:]), latent[n:]
+            ours.predict(X[n:]), mean_of(peer, points[n:]), latent[n:]
         ),
     )
 
@@ -59,7 +59,7 @@ def predicting(peer: str, seed: int) -> Contest:
         lambda: surrogate.predict_table(new),
         lambda: [predict(unit[block]) for block in blocks],
         compare=lambda ours, theirs: error_ratio(
-            np.log(ours["predicted"][:500]), theirs[0][0].ravel(), latent[450:]
+            ours["predicted"][:500], theirs[0][0].ravel(), latent[450:]
         ),
     )
 

@@ -21,7 +21,8 @@ SEEDS = 1000  # the first of these is one that no default was set on
 
 
 def error_ratio(ours: np.ndarray, peer: np.ndarray, truth: Tensor) -> str:
-    errors = [np.abs(np.exp(mean) - truth.exp().numpy()[:, 0]).mean() for mean in (ours, peer)]
+    """`ours` are currents. `peer` and `truth` are their logs."""
+    errors = [np.abs(mean - truth.exp().numpy()[:, 0]).mean() for mean in (ours, np.exp(peer))]
     return f"MAE x{errors[0] / errors[1]:.2f}"
 
 
@@ -34,7 +35,7 @@ def fitting(n: int, seed: int) -> Contest:
 
     def compare(model: FittedGP, kriging: Kriging) -> str:
         theirs = kriging.predict(unit[n:].copy(), False, False, False)[0][:, 0]
-        return error_ratio(mean_of(model, X[n:]), theirs, Y[n:])
+        return error_ratio(np.exp(mean_of(model, X[n:])), theirs, Y[n:])
 
     # Both sides load code and thread pools on their first call.
     fit_gp(X[:30], Y[:30], bounds), peer(30)

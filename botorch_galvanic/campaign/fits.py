@@ -115,4 +115,5 @@ def announce(step: str, runs: int) -> None:
         # Under Ax's logger, so that its users see it. The command line shows it too.
         logger = logging.getLogger("ax.botorch_galvanic")
         logger.setLevel(logger.level or logging.INFO)
-        logger.info(step)
+        # Ax's format needs this field, which its own loggers add.
+        logger.info(step, extra={"output_name": logger.name})

@@ -1,10 +1,14 @@
 """More geometries, costs, a growing domain and stop rules."""
 
+import io
+import logging
+
 import numpy as np
 import pandas as pd
 import pytest
 from ax.api.configs import ChoiceParameterConfig, RangeParameterConfig
 from ax.exceptions.core import DataRequiredError
+from ax.utils.common.logger import ROOT_STREAM_HANDLER
 
 from botorch_galvanic.ax import (
     attach_tables,
@@ -29,6 +33,14 @@ from tests.ax.campaigns import (
     simulate,
     unrefined,
 )
+
+
+def test_slow_steps_are_told_through_axs_own_handler(monkeypatch):
+    monkeypatch.setattr("botorch_galvanic.campaign.fits.SLOW_FROM", 1)
+    monkeypatch.setattr(logging.getLogger("ax.botorch_galvanic"), "filters", [])
+    monkeypatch.setattr(ROOT_STREAM_HANDLER, "stream", shown := io.StringIO())
+    unrefined(15, sizes=(2, 2)).get_next_trials(2)
+    assert "ax.botorch_galvanic: Fitting the model of current to 15 runs." in shown.getvalue()
 
 
 def test_a_round_of_geometries_alone_stays_in_measured_environments():
