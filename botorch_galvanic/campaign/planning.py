@@ -125,24 +125,19 @@ class Planning:
         """
         if self._evidence.aim is None:
             return None
-        count, price, evidence = (
-            self._affordable_scans,
-            self.budget.measurement_cost,
-            self._evidence,
-        )
-        if price is not None:
-            evidence = replace(evidence, aim=self._aim(measuring=True))
+        count, price = self._affordable_scans, self.budget.measurement_cost
         chosen, comparison = self.planner.environments_and_costs(
-            evidence,
+            self._evidence,
             max(count, 1),
             self.strategy.n_geometries,
             **self._known_environments(),
             scan_cost=self.budget.scan_cost,
             simulation_cost=self.budget.simulation_cost,
             revisitable=self._places(self._measured_sites()),
+            valued_by=None if price is None else self._aim(measuring=True),
         )
+        self._chosen_environments = chosen[:count]
         if price is None:
-            self._chosen_environments = chosen[:count]
             return comparison
         best = self._measurer.batch(self._measuring, 1)
         gain = self._measurer.objective(self._measuring).gain(best)

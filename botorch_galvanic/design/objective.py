@@ -49,7 +49,7 @@ class Objective:
     def __init__(
         self, aim: Aim, region: Region, pending: Tensor, expected: Tensor | None, seed: int
     ) -> None:
-        expected = pending[:0] if expected is None else expected
+        self.expected = expected = pending[:0] if expected is None else expected
         self.goals = [
             (share, goal.after(pending).after(expected, again=True))
             for share, goal in aim.shares(region)

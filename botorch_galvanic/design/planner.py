@@ -1,12 +1,13 @@
 """The two stages of a round: which environments to measure, and which geometries to run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from botorch_galvanic.checks import checked_choice, checked_count, refuse_large_round
+from botorch_galvanic.design.aim import Aim
 from botorch_galvanic.design.candidates import Candidates
 from botorch_galvanic.design.costs import (
     CostComparison,
@@ -105,6 +106,7 @@ class StaggeredPlanner:
         pending: Tensor | None = None,
         failed: Tensor | None = None,
         revisitable: Tensor | None = None,
+        valued_by: Aim | None = None,
     ) -> tuple[Tensor, CostComparison]:
         """`environments`, and whether the best of them buys more than further geometries do.
 
@@ -118,13 +120,17 @@ class StaggeredPlanner:
             pending: As for `environments`.
             failed: As for `environments`.
             revisitable: The `k x e` environments that can take more runs; by default `measured`.
+            valued_by: The aim that sets the gains, if not the one that chooses the environments.
         """
         scan = checked_cost(scan_cost, "scan_cost")
         simulations = n_geometries * checked_cost(simulation_cost, "simulation_cost")
         new, candidates = self._stage_one(
             evidence, n_environments, n_geometries, measured, pending, failed
         )
-        objective = (candidates.objective or self.objective(evidence)).learning
+        objective = candidates.objective or self.objective(evidence)
+        if valued_by is not None:
+            objective = self.objective(replace(evidence, aim=valued_by), objective.expected)
+        objective = objective.learning
         old = self._environment_rows(measured if revisitable is None else revisitable)
         gain = scan_gain(candidates, objective, new, n_geometries)
         other, reach = geometry_gains(candidates, objective, old, n_geometries)

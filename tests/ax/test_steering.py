@@ -37,7 +37,9 @@ from tests.ax.campaigns import (
 
 def test_slow_steps_are_told_through_axs_own_handler(monkeypatch):
     monkeypatch.setattr("botorch_galvanic.campaign.fits.SLOW_FROM", 1)
-    monkeypatch.setattr(logging.getLogger("ax.botorch_galvanic"), "filters", [])
+    # Ax's own calls in earlier tests leave its log levels raised.
+    logging.getLogger("ax.botorch_galvanic").setLevel(logging.NOTSET)
+    monkeypatch.setattr(ROOT_STREAM_HANDLER, "level", logging.INFO)
     monkeypatch.setattr(ROOT_STREAM_HANDLER, "stream", shown := io.StringIO())
     unrefined(15, sizes=(2, 2)).get_next_trials(2)
     assert "ax.botorch_galvanic: Fitting the model of current to 15 runs." in shown.getvalue()
