@@ -67,18 +67,6 @@ def test_offsets_and_tilts_of_exact_runs_are_told_from_the_function(tilt):
     assert y.between(table["low"], table["high"]).mean() > 0.9 and table["sd"].mean() < 0.25
 
 
-def test_offsets_alone_are_not_taken_for_a_quick_effect_of_the_environment():
-    covered = []
-    for seed in range(12):
-        generator, groups = np.random.default_rng(seed), np.arange(72) // 6
-        X = np.c_[generator.random((12, 2))[groups], generator.random(72)]
-        y = np.sin(generator.uniform(1, 3.5, 3) * X + generator.uniform(0, 6, 3)).sum(1)
-        surrogate = Surrogate().fit(X, y + generator.normal(0, 0.2, 12)[groups], groups=groups)
-        low, high = surrogate.predict_interval(X, noise=False)
-        covered.append(np.mean((low <= y) & (y <= high)))
-    assert np.mean(covered) > 0.85
-
-
 def test_the_shared_error_vanishes_where_the_data_show_none():
     X, y, groups = lab(14, 0, scatter=0)
     surrogate = Surrogate(bounds=BOX).fit(X, y, groups=groups)

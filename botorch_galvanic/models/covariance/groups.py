@@ -44,7 +44,7 @@ class Specimen(Radial):
 
 
 def group_terms(data: Observations) -> list[Term]:
-    """Their starts, the offset first. A good trend leaves little for the environment to do."""
+    """Their starts. A trend that explains much leaves little for the environment to do."""
     costly = tuple(columns for columns in data.inputs if set(columns) <= set(data.environment))
     geometry = tuple(columns for columns in data.inputs if columns not in costly)
     scope = math.log(data.unexplained)

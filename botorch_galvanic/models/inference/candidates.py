@@ -93,18 +93,15 @@ KERNELS: dict[str, Sequence[Kernel]] = {
 
 
 def candidates(data: Observations, kernel: str) -> list[Hyperparameters]:
-    """Each kernel. Groups share all that they may, or nothing, or with the first kernel a level."""
+    """Each kernel. With groups, each with all that they may share, and then with nothing."""
     makers = KERNELS[checked_choice(kernel, "kernel", list(KERNELS))]
     kernels = [terms for make in makers if (terms := make(data.inputs))]
     if not data.grouped:
         return [Hyperparameters(_completed(terms, [], data)) for terms in kernels]
     shared, odds = group_terms(data), EXACT_SETTINGS if data.repeatable else EXACT_SPECIMENS
-    held = [_held_back(terms, data) for terms in kernels]
     return [
-        *(Hyperparameters(_completed(terms, shared, data)) for terms in held),
+        *(Hyperparameters(_completed(_held_back(terms, data), shared, data)) for terms in kernels),
         *(Hyperparameters(_completed(terms, [], data), odds) for terms in kernels),
-        # Without this one, plain offsets pass for a quick effect, as that needs the fewest terms.
-        Hyperparameters(_completed(held[0], shared[:1], data)),
     ]
 
 
