@@ -108,6 +108,13 @@ def test_the_random_features_of_every_term_estimate_it():
         close(features @ features.T, term.form(inputs)(inputs, inputs), atol=0.03 * term.share)
 
 
+def test_the_variance_of_every_term_is_the_diagonal_of_its_form():
+    inputs = 2 * torch.tensor(observations().X[:6]) - 0.5
+    singly = inputs[:, None]
+    for term in (t for at in somewhere(observations("all kinds")) for t in at.of("function")):
+        close(Summed([term])(singly, singly)[:, 0, 0], term.form(inputs)(inputs, inputs).diagonal())
+
+
 def test_a_smooth_exact_function_is_interpolated():
     model, rbf = (fit_gp(X, response(X), BOUNDS, kernel=kernel) for kernel in ("auto", "rbf"))
     assert isinstance(model, SingleTaskGP)

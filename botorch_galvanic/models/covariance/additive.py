@@ -23,6 +23,7 @@ class Additive(Term):
 
     PRIORS: ClassVar = {"log_shares": (-2.0, 3.0), "log_lengths": (-0.5, 1.0)}
     FLOOR: ClassVar = 0.3
+    EVEN: ClassVar = True
 
     def add_to(self, R: np.ndarray, data: Observations) -> Derivatives:
         distances = data.squared_distances(self.inputs)

@@ -29,8 +29,11 @@ class Summed:
         if (key := (A.dtype, A.device)) not in self._forms:
             self._forms[key] = [term.form(A) for term in self.terms]
         shape = (*np.broadcast_shapes(A.shape[:-2], B.shape[:-2]), A.shape[-2], B.shape[-2])
-        total = A.new_zeros(())
-        for form in self._forms[key]:
+        forms, total = self._forms[key], A.new_zeros(())
+        if B is A and A.shape[-2] == 1:
+            forms = [form for form, term in zip(forms, self.terms, strict=True) if not term.EVEN]
+            total += sum(term.share for term in self.terms if term.EVEN)
+        for form in forms:
             # The first sum is a tensor of its own, to which the others can be added in place.
             total = total.add_(form(A, B)) if total.shape == shape else total + form(A, B)
         return total.expand(shape)

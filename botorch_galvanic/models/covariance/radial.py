@@ -56,6 +56,7 @@ class Radial(Term):
     COSTLY_SHEAR: ClassVar = 0.4
     CHOICE: ClassVar = (0.0, 1.0)
     FLOOR: ClassVar = 1.0
+    EVEN: ClassVar = True
 
     @property
     def numbers(self) -> int:

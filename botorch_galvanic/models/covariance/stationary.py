@@ -10,7 +10,7 @@ from torch import Tensor
 RBF = math.inf
 """The smoothness ν at which a Matérn kernel becomes the RBF kernel."""
 
-# torch's exp2 takes a third of the time of its exp.
+# torch's exp2 and rsqrt can take a third of the time of its exp and sqrt.
 LOG2_E = math.log2(math.e)
 
 
@@ -27,7 +27,8 @@ def correlation(r2: Tensor, nu: float, *, slope: bool = False) -> tuple[Tensor, 
         # The cap keeps products of these values clear of slow subnormal numbers.
         value = r2.clamp_(0, 400).mul_(-LOG2_E / 2).exp2_()
         return value, value * -0.5 if slope else None
-    r = r2.clamp_(1e-30, 1e4).mul_(2 * nu).sqrt_()
+    r = r2.clamp_(1e-30, 1e4).mul_(2 * nu)
+    r.mul_(r.rsqrt())
     decay = r.mul(-LOG2_E).exp2_()
     if nu == 0.5:
         return decay, (decay / r).mul_(-0.5).masked_fill_(r < 1e-7, 0) if slope else None

@@ -43,6 +43,7 @@ class Term:
             the error of one row.
         FLOOR: How much of the least noise its round-off calls for. On exact data, a full share
             for the lesser terms would press their variances down.
+        EVEN: Whether its variance is `share` at every point, and so needs no call of its form.
     """
 
     parameters: dict[str, np.ndarray]
@@ -53,6 +54,7 @@ class Term:
     PRIORS: ClassVar[dict[str, tuple[float, float]]] = {}
     PART: ClassVar[Part] = "function"
     FLOOR: ClassVar[float] = 1e-3
+    EVEN: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         KINDS[cls.__name__] = cls

@@ -93,7 +93,7 @@ class ClosedFormPrior:
     def covariance(self, a: Sites, b: Sites) -> Tensor:
         A, B = a.points.squeeze(-2), b.points.squeeze(-2)
         if self.kernel and not (a.box or b.box):
-            return self.kernel(A, B)
+            return self.kernel(A, A if b is a else B)
         first, *others = (term.covariance(A, a.box, B, b.box) for term in self.terms)
         return sum(others, first)
 
@@ -155,9 +155,10 @@ def mean_covariance(kernel: Callable[[Tensor, Tensor], Tensor], a: Sites, b: Sit
             b.points.reshape(-1, q * t, d).split(size),
             strict=True,
         )
-        blocks = [_mean(kernel(A, B).unflatten(-1, (q, t)), -1) for A, B in pairs]
-    values = torch.cat(blocks) if len(blocks) > 1 else blocks[0]
-    return _mean(values.reshape(*batch, p, s, q), -2)
+        values = (kernel(A, A if b is a else B) for A, B in pairs)
+        blocks = [_mean(block.unflatten(-1, (q, t)), -1) for block in values]
+    whole = torch.cat(blocks) if len(blocks) > 1 else blocks[0]
+    return _mean(whole.reshape(*batch, p, s, q), -2)
 
 
 def _mean(values: Tensor, dim: int) -> Tensor:
