@@ -139,8 +139,7 @@ class Planning:
         self._chosen_environments = chosen[:count]
         if price is None:
             return comparison
-        best = self._measurer.batch(self._measuring, 1)
-        gain = self._measurer.objective(self._measuring).gain(best)
+        gain = self._measurer.best_gain(self._measuring)
         return replace(comparison, measurement_gain=gain, measurement_cost=price)
 
     def resumed(self, batch: Batch) -> Batch:

@@ -208,6 +208,16 @@ class StaggeredPlanner:
             raise ValueError("This planner has costly inputs; use environments, then geometries.")
         return self.geometries(evidence, self.region.bounds.new_zeros(1, 0), n_runs)[0]
 
+    def best_gain(self, evidence: Evidence) -> float:
+        """The share of the loss that the best single run removes, where no input is costly.
+
+        Like the gains that it is compared with, it is that of a candidate, before refinement.
+        """
+        candidates = self._candidates(evidence)
+        objective = candidates.objective or self.objective(evidence)
+        choices = candidates.runs(self.region.bounds.new_zeros(1, 0), 512, again=True)
+        return objective.gain(torch.cat(choices.greedy(objective, 1)), again=True)
+
     def revisit(self, evidence: Evidence, environments: Tensor, n_runs: int) -> Plan:
         """More runs on the specimens that were measured, spread over those that gain most.
 
