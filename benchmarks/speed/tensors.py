@@ -82,7 +82,7 @@ def ensemble(seed: int) -> Contest:
         )
 
     return Contest(
-        lambda: mean_of(NeuralEnsemble(X[:450], Y[:450], bounds), X[450:]),
+        lambda: np.exp(mean_of(NeuralEnsemble(X[:450], Y[:450], bounds), X[450:])),
         peer,
         compare=partial(error_ratio, truth=Y[450:]),
     )
