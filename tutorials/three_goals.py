@@ -18,6 +18,7 @@
 # %%
 import logging
 import os
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -36,6 +37,8 @@ from botorch_galvanic.learning import StopRule
 
 # Ax logs every trial.
 logging.getLogger("ax.api.client").setLevel(logging.ERROR)
+# Among the first few loaves, one on the peak is named as doubtful. A formula makes no slips.
+warnings.filterwarnings("ignore", ".* but is kept, as it may be right")
 ROUNDS = 3 if os.environ.get("SMOKE_TEST") else 7
 
 
