@@ -209,9 +209,10 @@ class StaggeredPlanner:
         return self.geometries(evidence, self.region.bounds.new_zeros(1, 0), n_runs)[0]
 
     def best_gain(self, evidence: Evidence) -> float:
-        """The share of the loss that the best single run removes, where no input is costly.
+        """The share of the loss that the best single run removes, given the `evidence`.
 
-        Like the gains that it is compared with, it is that of a candidate, before refinement.
+        No input may be costly. Like the gains that it is compared with, it is that of a
+        candidate, before refinement.
         """
         candidates = self._candidates(evidence)
         objective = candidates.objective or self.objective(evidence)
