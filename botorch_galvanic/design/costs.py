@@ -109,11 +109,16 @@ def only_scans_help(gain: float, reach: float) -> bool:
     return reach < min(FUTILE, gain)
 
 
-def scan_gain(candidates: Candidates, objective: Objective, sites: Tensor, n: int) -> float:
-    """The gain of the most promising of the `k x e` sites, on a new specimen with `n` runs."""
+def scan_gain(
+    candidates: Candidates, objective: Objective, sites: Tensor, n: int, breadth: int = 64
+) -> float:
+    """The gain of the most promising of the `k x e` sites, on a new specimen with `n` runs.
+
+    Those are chosen from at least `breadth` candidates in each site.
+    """
     if len(sites) == 0:
         return 0.0
-    pool, owners = candidates.runs(sites, max(64, 4 * n), again=True).pool
+    pool, owners = candidates.runs(sites, max(breadth, 4 * n), again=True).pool
     if len(pool) == 0:
         return 0.0
     greedy = objective.greedy(pool, again=True)

@@ -216,8 +216,7 @@ class StaggeredPlanner:
         """
         candidates = self._candidates(evidence)
         objective = candidates.objective or self.objective(evidence)
-        choices = candidates.runs(self.region.bounds.new_zeros(1, 0), 512, again=True)
-        return objective.gain(torch.cat(choices.greedy(objective, 1)), again=True)
+        return scan_gain(candidates, objective, self.region.bounds.new_zeros(1, 0), 1, breadth=512)
 
     def revisit(self, evidence: Evidence, environments: Tensor, n_runs: int) -> Plan:
         """More runs on the specimens that were measured, spread over those that gain most.
