@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from benchmarks.paper.experiments import ARMS, RANDOM, WHOLE_POOL, Rerun, errors
 from botorch_galvanic.corrosion import LARGE_BOX, LOG_INPUTS, SMALL_BOX
-from botorch_galvanic.demo.page import ENVIRONMENT, GEOMETRY, LABELS
+from botorch_galvanic.demo.page import ENVIRONMENT, GEOMETRY, LABELS, shown
 from botorch_galvanic.report.accuracy import learning_curve, parity_plot
 from botorch_galvanic.report.design import design_plot, log_axis
 from botorch_galvanic.report.style import COLOURS, GREY, styled
@@ -87,9 +87,9 @@ def error_distributions(predictions: Predictions) -> dict[str, go.Figure]:
 
 
 def input_densities(rerun: Rerun) -> dict[str, go.Figure]:
-    panels = {}
+    panels, pool, extrapolation = {}, shown(rerun.pool), shown(rerun.extrapolation)
     for name in GEOMETRY:
-        low, high = rerun.extrapolation[name].agg(["min", "max"])
+        low, high = extrapolation[name].agg(["min", "max"])
         edges = np.geomspace(low, high, 31)
         figure = styled(
             go.Figure(),
@@ -97,8 +97,8 @@ def input_densities(rerun: Rerun) -> dict[str, go.Figure]:
             yaxis={"title": "Density per decade", "rangemode": "tozero"},
         )
         for runs, label, colour in (
-            (rerun.pool, "Pool", COLOURS[0]),
-            (rerun.extrapolation, "Extrapolation", SET_COLOURS["Extrapolation"]),
+            (pool, "Pool", COLOURS[0]),
+            (extrapolation, "Extrapolation", SET_COLOURS["Extrapolation"]),
         ):
             density, _ = np.histogram(np.log10(runs[name]), np.log10(edges), density=True)
             line = {"color": colour, "shape": "hv"}
@@ -109,14 +109,14 @@ def input_densities(rerun: Rerun) -> dict[str, go.Figure]:
 
 def chosen_points(rerun: Rerun) -> dict[str, go.Figure]:
     sets = {"Extrapolation set": rerun.extrapolation[:400]}
-    points = pd.concat(sets | {arm: rerun.rounds[arm].runs for arm in ARMS}, names=["set"])
-    panels = {}
+    points = shown(pd.concat(sets | {arm: rerun.rounds[arm].runs for arm in ARMS}, names=["set"]))
+    panels, (small, large) = {}, (shown(pd.DataFrame(box)) for box in (SMALL_BOX, LARGE_BOX))
     for title, (x, y) in (("Environments", ENVIRONMENT), ("Geometries", GEOMETRY)):
         figure = design_plot(points.reset_index("set"), x, y, "set", LOG_INPUTS, LABELS)
-        for name, box, dash in (("Small box", SMALL_BOX, "solid"), ("Large box", LARGE_BOX, "dot")):
+        for name, box, dash in (("Small box", small, "solid"), ("Large box", large, "dot")):
             figure.add_scatter(
-                x=np.take(box[x], [0, 1, 1, 0, 0]),
-                y=np.take(box[y], [0, 0, 1, 1, 0]),
+                x=box[x].take([0, 1, 1, 0, 0]),
+                y=box[y].take([0, 0, 1, 1, 0]),
                 name=name,
                 mode="lines",
                 line={"color": "black", "width": 1, "dash": dash},

@@ -66,7 +66,7 @@ def _errors(history: pd.DataFrame, n_held_out: int) -> Section:
 def _chosen_points(runs: pd.DataFrame, environments: pd.DataFrame) -> Section:
     def plot(points: pd.DataFrame, x: str, y: str) -> go.Figure:
         names = points["round_index"].map(lambda index: f"Round {index}" if index else "Start")
-        return design_plot(_shown(points).assign(name=names), x, y, "name", LOG_INPUTS, LABELS)
+        return design_plot(shown(points).assign(name=names), x, y, "name", LOG_INPUTS, LABELS)
 
     start = runs[runs["round_index"] == 0]
     return Section(
@@ -100,12 +100,12 @@ def _acquisition_maps(start: Surrogate, runs: pd.DataFrame, chosen: pd.DataFrame
             heat_map(environments, *ENVIRONMENT, "gain", LOG_INPUTS, LABELS, chosen),
             f"Then the geometries in each environment, here at {first['temperature']:.1f} °C and "
             f"{first['chloride']:.2g} mol/L.",
-            heat_map(_shown(geometries), *GEOMETRY, "gain", LOG_INPUTS, LABELS, _shown(children)),
+            heat_map(shown(geometries), *GEOMETRY, "gain", LOG_INPUTS, LABELS, shown(children)),
         ],
     )
 
 
-def _shown(points: pd.DataFrame) -> pd.DataFrame:
+def shown(points: pd.DataFrame) -> pd.DataFrame:
     """`points` in the units of `LABELS`."""
     film, cathode = (points[name] for name in GEOMETRY)
     return points.assign(film_thickness=1e6 * film, cathode_length=1e3 * cathode)

@@ -40,6 +40,14 @@ def test_the_quick_run_writes_tables_that_agree_and_a_page_that_works_offline(tm
         assert page.locator(".js-plotly-plot").count() == 9
         assert "Synthetic data" in page.inner_text(".notice")
         assert "toy sizes" in page.inner_text(".notice")
+        films = page.evaluate(
+            """[...document.querySelectorAll(".js-plotly-plot")].flatMap(plot =>
+                Object.values(plot.layout)
+                    .filter(axis => axis.title?.text == "Film thickness (µm)")
+                    .map(axis => 10 ** axis.range[1]))"""
+        )
+        assert len(films) == 2
+        assert min(films) > 1000
 
 
 @pytest.mark.parametrize(("pool", "median_film"), [(LINEAR, 2.5e-3), (LOG, 2.24e-4)])
