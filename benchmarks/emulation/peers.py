@@ -10,7 +10,6 @@ import pandas as pd
 import torch
 from botorch.exceptions.errors import ModelFittingError
 from joblib import Memory
-from pylibkriging import Kriging
 from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
 
 from benchmarks.couple import mean_of, stock_gp, tuned_gp
@@ -33,6 +32,8 @@ def _gp(fit: Callable, X: np.ndarray, y: np.ndarray, test: np.ndarray) -> np.nda
 
 
 def _kriging(X: np.ndarray, y: np.ndarray, test: np.ndarray, **options: object) -> np.ndarray:
+    from pylibkriging import Kriging  # The tests import this module without it.
+
     model = Kriging(((y - y.mean()) / y.std())[:, None], X.copy(), **options)
     return y.mean() + y.std() * model.predict(test.copy(), False, False, False)[0][:, 0]
 
