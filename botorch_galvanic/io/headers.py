@@ -38,11 +38,19 @@ _LABELS = word_set(
 _ALTERING = re.compile(
     r"(?<![a-z])(?:log(?:10|e)?|ln|lg|sqrt|squared|inverse|reciprocal|(?:ten|hundred|thousand)ths?"
     r"|zehntel|hundreds?|thousands?|millions?|scaled|norm(?:ali[sz]ed)?|times|divided|multiplied"
-    r"|milli|micro|kilo|anomaly|difference|diff|ratio|rise|offset|delta|excess|half)(?![a-z])"
+    r"|milli|micro|kilo|anomaly|difference|diff|ratio|rise|offset|delta|excess|half|change"
+    r"|cumulative|sd|std|stdev|stddev|deviation|variance|uncertainty|error|range)(?![a-z])"
+    r"|(?<![a-z])(?-i:d[A-Z])"  # A difference, as in "dT".
     r"|(?<!\d)[×*/] ?\d+(?![a-z\d.])|(?<![\w.])\d+ ?[×*/] ?[a-z]|^[-−] ?(?=[a-z])"
     r"|[?\ufffd](?![cf])[a-z]"  # What another code page has left of a µ.
     r"|(?:(?<![a-z])x|[×*·/÷]) ?(?:10+|1e-?\d+)(?![\d.])|(?<![\d.])(?:10+ ?[x×*]|0[.,]0*1(?!\d))"
     r"|(?<![\d.])(?:10 ?(?:\^|[-−]\d)|1e[-+]?\d|1 ?/ ?[a-z])|(?<![a-z])e[-+]\d|[Δ∆√]",
+    re.IGNORECASE,
+)
+# A concentration's unit does not say of what, and a mole of MgCl₂ holds two of chloride.
+_OTHER_SALT = re.compile(
+    r"(?<![a-z])(?:(?:K|H|Li|NH4|Mg|Ca|Fe|Cu|Zn|Al)Cl\d?|[a-z\d]*(?:SO4|NO3|CO3|PO4)"
+    r"|sul(?:f|ph)ate|nitrate|(?:magnes|calc|potass|lith|ammon)ium|ferric)(?![a-z])",
     re.IGNORECASE,
 )
 _LONGEST = 200  # Anything longer is a sentence, which would only be slow to search.
@@ -102,6 +110,8 @@ class Header:
         for found in _ALTERING.finditer(name + factor):
             if found[0].lower() not in known:
                 raise UnclearHeader(f"{found[0]!r} may change what the numbers mean")
+        if "nacl" in known and (salt := _OTHER_SALT.search(name)):
+            raise UnclearHeader(f"{salt[0]!r} is another salt than NaCl")
         unknown = [word for word in self.words if word not in (*known, *NEUTRAL, *_LABELS)]
         for word, following in pairwise(unknown):
             if word == "per" and is_unit(following):

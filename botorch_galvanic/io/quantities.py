@@ -66,7 +66,9 @@ QUANTITIES = {
     "potential": Quantity("V", -15, 15),
     "duration": Quantity("h", 0, 1e6, "time length stage step hours"),
     # Only a study's own conditions bound a result.
-    "loss": Quantity("", -math.inf, math.inf, "wear corrosion pure mass volume kw kc vw vc kwc"),
+    "loss": Quantity(
+        "", -math.inf, math.inf, "wear corrosion pure mass volume change kw kc vw vc kwc"
+    ),
     "current": Quantity("A/m", -math.inf, math.inf, "curr ig igalv itot line integral"),
 }
 _BY_KEY = {name_key(name): quantity for name, quantity in QUANTITIES.items()}

@@ -61,6 +61,7 @@ FORMS = [
 WORDS = ["mean", "bath", "avg", "sensor 2", "(measured)", "east wing", "Ch1", "#3", "after rinse"]
 FACTORS = {"x10": 10, "× 1000": 1000, "*100": 100, "/1000": 1e-3, "tenths": 10, "x 10^3": 1000}
 FACTORS |= {"* 2": 2, "half": 0.5, "rise": 0.2, "offset": 0.2}
+FACTORS |= dict.fromkeys(["SD", "std", "error", "uncertainty", "range", "change"], 0.1)
 
 
 def composed_header(rng):
@@ -90,6 +91,24 @@ def test_a_header_gives_the_clean_value_or_a_question():
         assert found[0] == pytest.approx(clean, rel=2e-3), header
         read += 1
     assert read > 0.75 * plain
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        *[("temperature", header) for header in ("dT (°C)", "dT/K", "dTemp", "bath_dT_C")],
+        *[
+            ("chloride", header)
+            for header in ("MgCl2 (M)", "CaCl₂ wt%", "KCl wt%", "cacl2_M", "Na2SO4 (M)")
+        ],
+        ("chloride", "magnesium chloride (M)"),
+        ("chloride", "chloride (M) as FeCl3"),
+    ],
+)
+def test_a_header_of_a_kindred_quantity_is_questioned(name, header):
+    table, unit = Table.from_frame(pd.DataFrame({header: [2.0]})), QUANTITIES[name][0]
+    with pytest.raises(FileError, match=r"may change what the numbers mean|another salt"):
+        table.numbers(header, unit, name=name)
 
 
 DATES = "%Y-%m-%d|%Y/%m/%d|%d.%m.%Y|%d/%m/%Y|%m/%d/%Y|%m/%d/%y|%d-%m-%y|%y-%m-%d|%Y%m%d|%d %b %Y"
