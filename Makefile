@@ -7,7 +7,7 @@ BIN := .venv/bin
 # Modules are compiled when first imported, and without their cache each process would start slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-newest install-newest lint tutorials
+.PHONY: demo test test-newest lint tutorials
 
 demo: .venv/.runtime
 	$(BIN)/botorch-galvanic demo
@@ -16,14 +16,12 @@ test: lint
 	$(BIN)/pytest -n 2 --dist worksteal
 
 # The demo and the quick tests on another Python, with the newest dependencies that it gets.
-test-newest: install-newest
-	.venv-newest/bin/botorch-galvanic demo --rounds 1 --out .venv-newest/demo
-	.venv-newest/bin/pytest -n 2 --dist worksteal $(QUICK)
-
-install-newest:
+test-newest:
 	$(NEWEST) -m venv --clear .venv-newest
 	.venv-newest/bin/python -m pip install --quiet uv
 	.venv-newest/bin/uv pip install --quiet --python .venv-newest ".[test]"
+	.venv-newest/bin/botorch-galvanic demo --rounds 1 --out .venv-newest/demo
+	.venv-newest/bin/pytest -n 2 --dist worksteal $(QUICK)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
