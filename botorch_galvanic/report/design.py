@@ -27,7 +27,7 @@ def design_plot(
     With `grey_first`, the first of several groups is the starting data, drawn small and grey.
     `log` lists the columns on a log axis, and `labels` maps columns to axis titles.
     """
-    groups = list(points.groupby(group, sort=False)) if group else [("Runs", points)]
+    groups = list(points.groupby(group, sort=not grey_first)) if group else [("Runs", points)]
     looks = zip(cycle(COLOURS), cycle(_SYMBOLS))
     figure = go.Figure()
     for position, (name, rows) in enumerate(groups):
@@ -116,7 +116,8 @@ def band_plot(
     labels: Mapping[str, str] | None = None,
 ) -> go.Figure:
     """The column `predicted` against `x`, in a band from `low` to `high`, for each of `group`."""
-    groups = list(grid.groupby(group, sort=False)) if group else [("", grid)]
+    # Groups are sorted, so that a metal has the same colour in each figure of a page.
+    groups = list(grid.groupby(group)) if group else [("", grid)]
     figure = go.Figure()
     for (name, rows), colour in zip(groups, cycle(COLOURS)):
         shared = {"name": plain(name), "legendgroup": plain(name), "mode": "lines"}

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from botorch_galvanic.report.design import design_plot, heat_map, log_axis
+from botorch_galvanic.report.design import band_plot, design_plot, heat_map, log_axis
 from botorch_galvanic.report.style import GREY
 
 
@@ -10,6 +10,18 @@ def test_a_design_plot_has_a_trace_for_each_group_with_the_start_in_grey():
     start, later = design_plot(points, "x", "alloy", "round").data
     assert (list(start.x), list(start.y), start.marker.color) == ([1, 3], ["&lt;i&gt;", "b"], GREY)
     assert (list(later.x), later.name) == ([2], "&lt;1&gt;")
+
+
+def test_a_metal_keeps_its_colour_whatever_the_order_of_rows():
+    grid = pd.DataFrame({"metal": ["zinc", "brass"], "x": 1, "low": 1, "predicted": 2, "high": 3})
+    found = []
+    for rows in (grid, grid[::-1]):
+        lines = band_plot(rows, "x", "metal", "y").data[1::2]
+        points = design_plot(rows, "x", "low", "metal", grey_first=False).data
+        found.append({line.name: line.line.color for line in lines})
+        found.append({trace.name: trace.marker.color for trace in points})
+    assert len(set(found[0].values())) == 2
+    assert found == [found[0]] * 4
 
 
 def test_a_heat_map_puts_each_value_in_its_cell_whatever_the_order_of_rows():
