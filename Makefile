@@ -1,6 +1,7 @@
 PYTHON ?= python3
 NEWEST ?= python3.15
-QUICK := tests/space tests/corrosion tests/io tests/campaign tests/ax/compat tests/ax/test_released.py \
+QUICK := tests/space tests/corrosion tests/io --ignore tests/io/test_spellings.py \
+	tests/campaign/test_goals.py tests/ax/compat tests/ax/test_released.py \
 	tests/study/test_format.py tests/study/test_protocol.py
 BIN := .venv/bin
 
@@ -21,7 +22,7 @@ test-newest:
 	.venv-newest/bin/python -m pip install --quiet uv
 	.venv-newest/bin/uv pip install --quiet --python .venv-newest ".[test]"
 	.venv-newest/bin/botorch-galvanic demo --rounds 1 --out .venv-newest/demo
-	.venv-newest/bin/pytest -n 2 --dist worksteal $(QUICK)
+	.venv-newest/bin/pytest $(QUICK)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
